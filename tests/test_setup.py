@@ -55,7 +55,7 @@ def test_it_installs_once_and_again_when_the_project_changes(checkout):
     assert calls.endswith("greylight play a.glb --no-open\n")
     assert "pip" not in checkout.run("play")
     calls = checkout.run("test", "-k", "doors")
-    assert "[dev,train,reference,diffusion]" in calls and calls.endswith(
+    assert "[dev,train,reference,diffusion,envs]" in calls and calls.endswith(
         "python -m pytest -k doors\n"
     )
     assert "pip" not in checkout.run("test") + checkout.run("play")

@@ -7,7 +7,7 @@ from greylight.looks.hud import hud_layer
 from greylight.scene.snapshot import PlayerPose
 
 POSE = PlayerPose("ada", 1, (0, 0, 0), (0, 1.6, 0), yaw=0, pitch=0)
-AT_DOOR = replace(POSE, can_use=True)
+AT_DOOR = replace(POSE, prompt="open")
 
 
 @pytest.mark.parametrize("size", [(16, 16), (97, 65), (640, 360), (1920, 1080), (16, 900)])

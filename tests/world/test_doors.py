@@ -3,7 +3,6 @@ from dataclasses import replace
 import pytest
 from world.rigs import FLOOR, door, level_of, run, sheet, two_rooms, world_with_ada
 
-from greylight.scene.publish import snapshot_of
 from greylight.world.world import World
 
 
@@ -42,7 +41,7 @@ def test_holding_use_keeps_it_open(world):
 @pytest.mark.parametrize(("x", "opens"), [(0.95, True), (0.85, False), (5.05, True), (5.15, False)])
 def test_reach_is_two_metres_from_the_box(x, opens):
     world = world_with_ada(FLOOR, door(), at=(x, 0, 0))
-    assert snapshot_of(world).players[0].can_use == opens
+    assert world.can_use("ada") == opens
     assert history(world, 1, use=True)[0].open == opens
 
 

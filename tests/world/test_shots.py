@@ -2,6 +2,7 @@ import pytest
 from world.rigs import FLOOR, box, door, lamp, quads, run, sheet, two_rooms, world_with_ada
 
 from greylight.scene.publish import snapshot_of
+from greylight.world import marks
 from greylight.world.world import World
 
 ROOM = box((-3, 0, -3), (3, 3, 3), inward=True)
@@ -95,10 +96,10 @@ def test_marks_move_with_a_door_even_when_made_on_an_open_one():
     run(world, 1, fire=True, use=True)
     run(world, 40)
     run(world, 1, fire=True)
-    assert [m.position[1] for m in snapshot_of(world).marks] == pytest.approx([2.6, 1.6])
+    assert [m.position[1] for m in world.marks] == pytest.approx([2.6, 1.6])
     assert snapshot_of(world).openness == ((102, 1.0),)
     run(world, 400)
-    assert [m.position[1] for m in snapshot_of(world).marks] == pytest.approx([1.6, 0.6])
+    assert [m.position[1] for m in world.marks] == pytest.approx([1.6, 0.6])
     assert snapshot_of(world).openness == ()
 
 
@@ -109,4 +110,4 @@ def test_snapshots_share_their_marks_until_one_changes():
     run(world, 20, fire=True, use=True)
     assert snapshot_of(world).marks is before.marks
     run(world, 8, fire=True, turn=2)
-    assert (len(snapshot_of(world).marks), len(before.marks)) == (2, 1)
+    assert (marks.count(snapshot_of(world).marks), marks.count(before.marks)) == (2, 1)

@@ -17,9 +17,11 @@ from greylight.world.world import World
 def test_players_take_the_spawns_in_turn():
     second = Entity("second", "spawn", 99, (5.0, 0.0, 5.0), yaw=270.0)
     world = World(level_of(FLOOR, spawn((1.0, 0.0, 2.0), yaw=30.0), second))
-    poses = [(p.position, p.yaw) for p in map(world.join, "abc")]
+    poses = [(p.position, p.yaw) for p in map(world.join, "ab")]
+    world.leave("a")
+    poses.append((world.join("c").position, world.player("c").yaw))
     assert poses == [((1, 0, 2), 30), ((5, 0, 5), -90), ((1, 0, 2), 30)]
-    assert world.player("a").eye == (1, 1.6, 2)
+    assert world.player("c").eye == (1, 1.6, 2)
 
 
 @pytest.mark.parametrize("toward", [(3, 0.2, -4), (-2, 5, 1), (1, 9, 2), np.array([1, 1, 7])])

@@ -31,6 +31,11 @@ Up = Annotated[str | None, typer.Option(metavar="AXIS", help="The file's up axis
 Map = Annotated[
     str | None, typer.Option("--map", metavar="NAME", help="Which map, in a file of several.")
 ]
+Rules = Annotated[
+    Path | None,
+    typer.Option("--rules", metavar="FILE", help="A Python file of extra rules. It is run."),
+]
+Name = Annotated[str, typer.Option("--name", metavar="NAME", help="Your player's name.")]
 
 
 def parse_size(text: str) -> tuple[int, int]:

@@ -1,8 +1,9 @@
 """The TOML level file: rooms, entities, materials, light and an optional imported source."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 
 from greylight.errors import GreylightError
@@ -11,8 +12,9 @@ from greylight.level.palette import Palette, parse_tint
 from greylight.level.plan import plan_cells
 from greylight.level.rooms import room_nodes
 from greylight.level.schema import FORMAT, LevelSpec, SkySpec
-from greylight.level.things import Site, build_entity, direction_of
+from greylight.level.things import FIXED, Site, build_entity, direction_of
 from greylight.level.value import Entity, Level, Node, Note, Sky, Sun
+from greylight.level.wiring import check_wiring, game_of
 from greylight.limits import MAX_LAMPS, MAX_TRIANGLES
 from greylight.tomlfile import Document, parse_color
 
@@ -54,6 +56,13 @@ def _build(spec: LevelSpec, document: Document, source: Level, folder: Path) -> 
     entities, bodies = _entities(spec, palette, document, source, first_id)
     names = _names("room", [(room.name, "room") for room in spec.room], (), document)
     rooms = room_nodes(plan_cells(spec.room, names, palette, document), first_id + len(entities))
+    spare_ids = count(1 + max([first_id + len(entities), *(room.id for room in rooms)]))
+    fixed_ids: defaultdict[str, int] = defaultdict(lambda: next(spare_ids))
+    bodies = [
+        replace(node, id=fixed_ids[node.name.rpartition("/")[0]]) if node.id == FIXED else node
+        for node in bodies
+    ]
+    check_wiring(entities, source.entities, document)
     nodes = (*source.nodes, *rooms, *bodies)
     if all(node.fixture for node in nodes):
         raise GreylightError(
@@ -74,6 +83,7 @@ def _build(spec: LevelSpec, document: Document, source: Level, folder: Path) -> 
         strength=direction.strength,
         choices=direction.choices,
         notes=(read, *source.notes, *unmatched(direction.choices, nodes, document)),
+        game=game_of(spec.game, document),
     )
 
 

@@ -4,10 +4,12 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
 
+from greylight.level.value import Game
 from greylight.limits import (
     MAX_CHOICES,
     MAX_COORDINATE_M,
     MAX_ENTITIES,
+    MAX_NOTICE_CHARACTERS,
     MAX_PROMPT_CHARACTERS,
     MAX_ROOMS,
 )
@@ -24,6 +26,8 @@ Share = Annotated[float, Meta(ge=0, le=1)]
 Brightness = Annotated[float, Meta(ge=0, le=1e6)]
 Name = Annotated[str, Meta(min_length=1, max_length=200)]
 Text = Annotated[str, Meta(min_length=1)]
+Amount = Annotated[int, Meta(ge=0, le=1_000_000)]
+Some = Annotated[int, Meta(ge=1, le=1_000_000)]
 Point = tuple[Metres, Metres, Metres]
 PlanPoint = tuple[Metres, Metres]  # x, z
 # Not tuple[Length, Length, Length]: msgspec 0.23 corrupts memory on a bounded number | fixed tuple.
@@ -106,6 +110,24 @@ class DoorSpec(_Thing, frozen=True, kw_only=True, tag="door"):
     slide: Point = (0.0, 1.0, 0.0)
     material: str | None = None
     color: Color | None = None
+    key: Name | None = None
+
+
+class LiftSpec(_Thing, frozen=True, kw_only=True, tag="lift"):
+    at: Point
+    end: Point = field(name="to")
+    size: Size = (2.0, 0.2, 2.0)
+    speed: Annotated[float, Meta(ge=0.1, le=8)] = 2.0
+    material: str | None = None
+    color: Color | None = None
+
+
+class WallSpec(_Thing, frozen=True, kw_only=True, tag="wall"):
+    at: Point
+    size: Size
+    health: Some = 100
+    material: str | None = None
+    color: Color | None = None
 
 
 class PropSpec(_Thing, frozen=True, kw_only=True, tag="prop"):
@@ -122,6 +144,7 @@ class PropSpec(_Thing, frozen=True, kw_only=True, tag="prop"):
     start: Point | None = field(default=None, name="from")
     end: Point | None = field(default=None, name="to")
     sag: Metres = 0.0
+    health: Amount = 0
 
 
 class KeySpec(_Thing, frozen=True, kw_only=True, tag="key"):
@@ -129,7 +152,51 @@ class KeySpec(_Thing, frozen=True, kw_only=True, tag="key"):
     color: Color = "#ffc832"
 
 
-EntitySpec = SpawnSpec | LampSpec | DoorSpec | PropSpec | KeySpec
+class HealthSpec(_Thing, frozen=True, kw_only=True, tag="health"):
+    at: Point
+    amount: Some = 40
+
+
+class AmmoSpec(_Thing, frozen=True, kw_only=True, tag="ammo"):
+    at: Point
+    amount: Some = 40
+
+
+class _Signal(_Thing, frozen=True, kw_only=True):
+    at: Point
+    target: Name | Annotated[tuple[Name, ...], Meta(max_length=256)] = ()
+    message: Annotated[str, Meta(max_length=MAX_NOTICE_CHARACTERS)] = ""
+    once: bool = False
+
+
+class SwitchSpec(_Signal, frozen=True, kw_only=True, tag="switch"):
+    color: Color = "#ff5a1f"
+
+
+class TriggerSpec(_Signal, frozen=True, kw_only=True, tag="trigger"):
+    size: Size = 2.0
+    damage: Amount = 0
+
+
+class GoalSpec(_Thing, frozen=True, kw_only=True, tag="goal"):
+    at: Point
+    size: Size = (1.6, 2.0, 1.6)
+    key: Name | None = None
+    color: Color = "#3dff9a"
+
+
+EntitySpec = (
+    SpawnSpec | LampSpec | DoorSpec | LiftSpec | WallSpec | PropSpec | KeySpec | HealthSpec
+    | AmmoSpec | SwitchSpec | TriggerSpec | GoalSpec
+)  # fmt: skip
+
+
+class GameSpec(Struct, frozen=True):
+    health: Some = Game.health
+    damage: Amount = Game.damage
+    ammo: Amount | None = Game.ammo
+    max_ammo: Some = Game.max_ammo
+    score: Amount = Game.score
 
 
 class DressSpec(Struct, frozen=True):
@@ -160,6 +227,7 @@ class LevelSpec(Struct, frozen=True):
     map: str | None = None
     sun: SunSpec | None = None
     sky: SkySpec | None = None
+    game: GameSpec = GameSpec()
     material: dict[str, MaterialSpec] = {}
     room: Annotated[tuple[RoomSpec, ...], Meta(max_length=MAX_ROOMS)] = ()
     entity: Annotated[tuple[EntitySpec, ...], Meta(max_length=MAX_ENTITIES)] = ()

@@ -7,14 +7,18 @@ import numpy as np
 from greylight.arrays import Array, Vec3
 from greylight.errors import GreylightError
 from greylight.geometry.trig import atan2_degrees, sin_cos
-from greylight.level import fixtures, schema, shapes
+from greylight.level import fixtures, schema, shapes, tokens
 from greylight.level.lettering import CHARACTERS, lettering
 from greylight.level.palette import Finish, Palette, parse_tint
-from greylight.level.value import Entity, Light, Material, Mesh, Node
+from greylight.level.value import Entity, Light, Mesh, Node
 from greylight.limits import MAX_COORDINATE_M
 from greylight.tomlfile import Document
 
 Built = tuple[Entity, list[Node]]
+Painted = schema.DoorSpec | schema.LiftSpec | schema.WallSpec | schema.PropSpec
+Token = schema.KeySpec | schema.HealthSpec | schema.AmmoSpec | schema.SwitchSpec | schema.GoalSpec
+
+FIXED = 0  # as a node's id: a part that stays put when its entity moves, and so needs its own
 
 _CONE_DEGREES = 90.0
 _FULL_CONE = 0.6  # the share of a spot's angle that is at full strength; the rest is its soft edge
@@ -22,6 +26,7 @@ _LAMP_M = 0.3
 _LETTER_M = 0.4
 _PIPE_M = 0.05
 _SAG_LEGS = 8
+_LEAST_TRIP_M = 0.01
 _TINY = 1e-6  # a shorter vector has no direction
 
 
@@ -41,7 +46,7 @@ class Site:
     def error(self, key: str, message: str) -> GreylightError:
         return GreylightError(f"{self.place(key)}: {message}")
 
-    def finish(self, spec: schema.DoorSpec | schema.PropSpec) -> Finish:
+    def finish(self, spec: Painted) -> Finish:
         keys = ("entity", self.index)
         finish = self.palette.named(spec.material or spec.kind, (*keys, "material"))
         return self.palette.recolored(finish, spec.color, (*keys, "color"))
@@ -59,6 +64,18 @@ def build_entity(spec: schema.EntitySpec, site: Site) -> Built:
             return _prop(spec, site)
         case schema.KeySpec():
             return _key(spec, site)
+        case schema.LiftSpec():
+            return _lift(spec, site)
+        case schema.WallSpec():
+            return _wall(spec, site)
+        case schema.HealthSpec() | schema.AmmoSpec():
+            return _pickup(spec, site)
+        case schema.SwitchSpec():
+            return _switch(spec, site)
+        case schema.TriggerSpec():
+            return _trigger(spec, site)
+        case schema.GoalSpec():
+            return _goal(spec, site)
 
 
 def direction_of(vector: Vec3, where: str) -> Vec3:
@@ -119,7 +136,22 @@ def _door(spec: schema.DoorSpec, site: Site) -> Built:
     x, y, z = direction_of(spec.slide, site.place("slide"))
     along = mesh.positions[:, 0] * x + mesh.positions[:, 1] * y + mesh.positions[:, 2] * z
     travel = float(along.max() - along.min())
-    return replace(entity, slide=(x * travel, y * travel, z * travel)), nodes
+    return replace(entity, slide=(x * travel, y * travel, z * travel), key=spec.key), nodes
+
+
+def _lift(spec: schema.LiftSpec, site: Site) -> Built:
+    slide = np.subtract(spec.end, spec.at)
+    if np.abs(slide).max() < _LEAST_TRIP_M:
+        raise site.error("to", "this is where the lift already is. Give its centre at the far end.")
+    mesh = shapes.turned(shapes.box(_size(spec.size)), spec.yaw)
+    entity, nodes = _body(spec, site, spec.at, mesh, site.finish(spec), "metal")
+    return replace(entity, slide=_vec3(slide), speed=spec.speed), nodes
+
+
+def _wall(spec: schema.WallSpec, site: Site) -> Built:
+    mesh = shapes.turned(shapes.box(_size(spec.size)), spec.yaw)
+    entity, nodes = _body(spec, site, spec.at, mesh, site.finish(spec))
+    return replace(entity, health=spec.health), nodes
 
 
 def _prop(spec: schema.PropSpec, site: Site) -> Built:
@@ -135,8 +167,10 @@ def _prop(spec: schema.PropSpec, site: Site) -> Built:
             raise site.error("repeat", "add `step = [x, y, z]`, the way from each to the next.")
         copies = [shapes.moved(mesh, np.array(spec.step) * n) for n in range(spec.repeat)]
         mesh = shapes.joined(copies)
+    if spec.health and not spec.solid:
+        raise site.error("health", "shots pass through a prop that is not solid. Remove one.")
     entity, nodes = _body(spec, site, at, mesh, site.finish(spec))
-    return entity, [replace(node, solid=spec.solid) for node in nodes]
+    return replace(entity, health=spec.health), [replace(node, solid=spec.solid) for node in nodes]
 
 
 def _pipe(spec: schema.PropSpec, reach: Array, site: Site) -> Mesh:
@@ -157,34 +191,70 @@ def _pipe(spec: schema.PropSpec, reach: Array, site: Site) -> Mesh:
 
 
 def _key(spec: schema.KeySpec, site: Site) -> Built:
-    """A key 0.3 m long, bow up: large enough to be noticed from across a room."""
-    bow = np.array([(*sin_cos(180 + 45 * corner), 0.0) for corner in range(9)]) * 0.05
-    parts = [
-        shapes.moved(shapes.tube(bow, 0.03, 4), (0.0, 0.085, 0.0)),
-        shapes.moved(shapes.box((0.028, 0.19, 0.02)), (0.0, -0.055, 0.0)),
-        shapes.moved(shapes.box((0.046, 0.022, 0.02)), (0.037, -0.135, 0.0)),
-        shapes.moved(shapes.box((0.034, 0.022, 0.02)), (0.031, -0.092, 0.0)),
+    color = parse_tint(spec.color, site.place("color"))
+    entity, nodes = _token(spec, site, tokens.key(color))
+    return replace(entity, color=color), nodes
+
+
+def _pickup(spec: schema.HealthSpec | schema.AmmoSpec, site: Site) -> Built:
+    entity, nodes = _token(spec, site, tokens.health() if spec.kind == "health" else tokens.ammo())
+    return replace(entity, amount=spec.amount), nodes
+
+
+def _switch(spec: schema.SwitchSpec, site: Site) -> Built:
+    entity, nodes = _token(spec, site, tokens.switch(parse_tint(spec.color, site.place("color"))))
+    entity = replace(_wired(entity, spec), slide=(0.0, -tokens.THROW_M, 0.0))
+    return entity, [nodes[0], *(replace(node, id=FIXED) for node in nodes[1:])]
+
+
+def _trigger(spec: schema.TriggerSpec, site: Site) -> Built:
+    if spec.yaw:
+        raise site.error("yaw", "a trigger is a box along the axes. Remove this.")
+    entity = replace(_entity(spec, site, spec.at), size=_size(spec.size), amount=spec.damage)
+    return _wired(entity, spec), []
+
+
+def _goal(spec: schema.GoalSpec, site: Site) -> Built:
+    size = _size(spec.size)
+    entity, nodes = _token(
+        spec, site, tokens.goal(size, parse_tint(spec.color, site.place("color")))
+    )
+    return replace(entity, at=spec.at, size=size, key=spec.key), nodes
+
+
+def _wired(entity: Entity, spec: schema.SwitchSpec | schema.TriggerSpec) -> Entity:
+    targets = (spec.target,) if isinstance(spec.target, str) else tuple(dict.fromkeys(spec.target))
+    return replace(entity, targets=targets, message=" ".join(spec.message.split()), once=spec.once)
+
+
+def _token(spec: Token, site: Site, parts: list[Mesh]) -> Built:
+    """Something that players must recognise at a glance: protected, and in nobody's way."""
+    parts = [shapes.turned(part, spec.yaw) for part in parts]
+    entity, (node,) = _body(
+        spec, site, spec.at, shapes.joined(parts), Finish(parts[0].material), "key"
+    )
+    names = [node.name, *(f"{node.name}/{part.material.name}" for part in parts[1:])]
+    nodes = [
+        replace(node, name=name, mesh=part, solid=False)
+        for name, part in zip(names, parts, strict=True)
     ]
-    plain = Finish(Material("key", roughness=0.5))
-    finish = site.palette.recolored(plain, spec.color, ("entity", site.index, "color"))
-    mesh = shapes.turned(shapes.joined(parts), spec.yaw)
-    entity, nodes = _body(spec, site, spec.at, mesh, finish)
-    protected = spec.protected is not False
-    return replace(entity, protected=protected), [replace(node, solid=False) for node in nodes]
+    return replace(entity, protected=spec.protected is not False), nodes
 
 
 def _entity(spec: schema.EntitySpec, site: Site, at: Vec3) -> Entity:
     return Entity(site.name, spec.kind, site.id, at, yaw=spec.yaw, protected=bool(spec.protected))
 
 
-def _body(spec: schema.EntitySpec, site: Site, at: Vec3, mesh: Mesh, finish: Finish) -> Built:
+def _body(
+    spec: schema.EntitySpec, site: Site, at: Vec3, mesh: Mesh, finish: Finish, usual_class: str = ""
+) -> Built:
     low, high = mesh.positions.min(axis=0), mesh.positions.max(axis=0)
     if np.abs(mesh.positions + at).max() > MAX_COORDINATE_M:
         limit = f"{MAX_COORDINATE_M / 1000:g} km"
         raise site.error("at", f"this reaches over {limit} from the origin. Move or shrink it.")
     entity = replace(_entity(spec, site, _vec3(at + (low + high) / 2)), size=_vec3(high - low))
     name, mesh = f"{spec.kind}:{site.name}", replace(mesh, material=finish.material)
-    surface_class = finish.surface_class or spec.kind
+    surface_class = finish.surface_class or usual_class or spec.kind
     return entity, [Node(name, site.id, mesh, shapes.placed_at(at), surface_class)]
 
 

@@ -97,15 +97,44 @@ class Entity:
     """A named thing that the rules know. Its shape is the nodes that share its id."""
 
     name: str
-    kind: str  # spawn, lamp, door, prop, key
+    kind: str  # spawn, lamp, door, lift, switch, prop, wall, key, health, ammo, trigger, goal
     id: int
     at: Vec3  # the centre; a spawn's feet
     size: Vec3 = (0.0, 0.0, 0.0)  # of its world-aligned bounds, which for a lamp take the hit
     yaw: float = 0.0  # degrees to the right of -Z, seen from above
     light: Light | None = None  # lamps
-    slide: Vec3 = (0.0, 0.0, 0.0)  # doors: metres moved when fully open
+    slide: Vec3 = (0.0, 0.0, 0.0)  # doors, lifts and switches: metres moved when fully open
     protected: bool = False  # keeps its classic pixels in every look
     placed: bool = False  # put there by Greylight, not by the file
+    health: int = 0  # props and walls: the damage that breaks it; 0 never breaks
+    amount: int = 0  # what a pickup gives, or the damage a second inside a trigger
+    key: str | None = None  # doors and goals: the name of the key that it needs
+    targets: tuple[str, ...] = ()  # switches and triggers: the names of what it sets off
+    message: str = ""  # switches and triggers: shown to the player who sets it off
+    once: bool = False  # switches and triggers: it works one time in a round
+    speed: float = 0.0  # lifts: metres a second
+    color: Vec3 | None = None  # keys: linear, for the HUD
+
+    @property
+    def slides(self) -> bool:
+        """Whether `Snapshot.openness` may name it."""
+        return self.kind in ("door", "lift", "switch")
+
+    @property
+    def vanishes(self) -> bool:
+        """Whether `Snapshot.gone` may name it."""
+        return self.health > 0 or self.kind in ("key", "health", "ammo")
+
+
+@dataclass(frozen=True)
+class Game:
+    """The numbers of the built-in game."""
+
+    health: int = 100
+    damage: int = 20  # of one shot
+    ammo: int | None = None  # at each spawn. None counts it only in a level with ammo pickups
+    max_ammo: int = 200
+    score: int = 10  # that wins a round; 0 leaves winning to goals and rules
 
 
 @dataclass(frozen=True)
@@ -174,6 +203,7 @@ class Level:
     choices: tuple[Choice, ...] = ()  # where two match, the later wins
     notes: tuple[Note, ...] = ()
     files: tuple[Path, ...] = ()  # every file that it was read from, the main one first
+    game: Game = Game()
 
     @cached_property
     def _shown(self) -> tuple[Array, Array]:

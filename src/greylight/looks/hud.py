@@ -17,7 +17,7 @@ PROMPT_MIN_SIZE = (96, 64)  # a smaller picture would be mostly prompt
 def hud_layer(size: tuple[int, int], pose: PlayerPose) -> Array:
     """(H, W, 4) uint8 sRGB, read-only. Alpha is 0 or 255, so the HUD is an exact mask."""
     width, height = size
-    return _layer(int(width), int(height), bool(pose.can_use))
+    return _layer(int(width), int(height), bool(pose.prompt))
 
 
 @lru_cache(maxsize=8)

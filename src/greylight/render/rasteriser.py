@@ -27,7 +27,7 @@ from greylight.render.view import UNGRADED, Air, View
 from greylight.scene.lamps import Reach, lamp_table, lamp_tints
 from greylight.scene.mesh import SceneMesh
 from greylight.scene.paint import Paint, own_paints
-from greylight.scene.snapshot import MarkPose
+from greylight.world.marks import shown
 
 Drawing: TypeAlias = wgpu.GPURenderPassEncoder
 IndirectLight = Callable[[Array], Array]
@@ -69,7 +69,6 @@ class Rasteriser:
         )  # fmt: skip
         self._mirror_poses = mirror_poses(level, reach)
         self._streams: dict[Layer, tuple[Stream, Stream]] = {}
-        self._marks: tuple[MarkPose, ...] = ()
         self._mark_stream = Stream(wgpu.BufferUsage.VERTEX)
         self._rain_stream = Stream(wgpu.BufferUsage.VERTEX)
 
@@ -161,12 +160,9 @@ class Rasteriser:
         overlay(meshes.bodies, "shine")
         overlay(meshes.protected, "protect")
         overlay(meshes.glowing, "glow")
-        if marks := view.snapshot.marks:
-            if marks is not self._marks:
-                self._marks = marks
-                self._mark_stream.write(
-                    np.array([(*m.position, *m.normal) for m in marks], np.float32)
-                )
+        if len(marks := shown(view.snapshot.marks, view.poses.shifts(), view.snapshot.gone)):
+            rows = np.hstack([marks["position"], marks["normal"]])
+            self._mark_stream.write(rows.astype(np.float32))
             drawing.set_pipeline(pipelines.marks(plain))
             drawing.set_vertex_buffer(0, self._mark_stream.buffer)
             drawing.draw(6, len(marks))

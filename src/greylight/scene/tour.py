@@ -19,8 +19,8 @@ from greylight.scene.publish import snapshot_of
 from greylight.scene.route import SPACING_M, plan_route
 from greylight.scene.snapshot import Snapshot
 from greylight.scene.walkways import flood
+from greylight.world.catalog import REACH_M
 from greylight.world.collision import collision_of
-from greylight.world.doors import REACH_M
 from greylight.world.inputs import Input
 from greylight.world.state import EYE_HEIGHT_M, TICK_S
 from greylight.world.world import World

@@ -6,6 +6,7 @@ from math import isfinite
 from greylight.arrays import Vec3
 from greylight.errors import GreylightError
 from greylight.limits import MAX_COORDINATE_M
+from greylight.world.state import MAX_LAG_TICKS
 
 _LIMITS = {"forward": 1.0, "strafe": 1.0, "turn": 360.0, "pitch": 180.0}
 
@@ -21,8 +22,30 @@ class Input:
     jump: bool = False
     fire: bool = False
     use: bool = False
+    lag: int = 0  # a shot meets other players where they were this many ticks ago, up to 32
 
     def __post_init__(self) -> None:
+        if not self._is_clean():
+            self._clean()
+
+    def _is_clean(self) -> bool:
+        """The usual case, kept quick because every bot makes an input every tick."""
+        forward, strafe, turn, pitch = self.forward, self.strafe, self.turn, self.pitch
+        return (
+            type(forward) is type(strafe) is type(turn) is type(pitch) is float
+            and type(self.jump) is type(self.fire) is type(self.use) is bool
+            and type(self.lag) is int
+            and -1.0 <= forward <= 1.0
+            and -1.0 <= strafe <= 1.0
+            and -360.0 <= turn <= 360.0
+            and -180.0 <= pitch <= 180.0
+            and 0 <= self.lag <= MAX_LAG_TICKS
+        )
+
+    def _clean(self) -> None:
+        if (lag := _finite(self.lag)) is None:
+            raise GreylightError(f"The input's lag is {self.lag!r}. Give a number of ticks.")
+        object.__setattr__(self, "lag", int(min(max(lag, 0), MAX_LAG_TICKS)))
         for name, limit in _LIMITS.items():
             value = getattr(self, name)
             number = _finite(value)

@@ -1,50 +1,75 @@
-"""Bullet marks: one to a surface cell, kept for ever."""
+"""Bullet marks: one to a surface cell, kept for ever, in pages that never change once full."""
 
-from collections.abc import Iterable
+import struct
+from collections.abc import Collection, Iterable, Mapping
 from math import floor
 
-from greylight.arrays import Vec3
-from greylight.geometry.vectors import add
+import numpy as np
+
+from greylight.arrays import Array, Vec3
 from greylight.world.state import Mark
 
+RECORD = np.dtype([("id", "<u4"), ("position", "<f8", 3), ("normal", "<f8", 3)])
+PAGE_BYTES = 256 * RECORD.itemsize  # a new mark copies one page, however many there are
+_PACKED = struct.Struct("<I6d")
 _CELL_M = 0.125  # about a mark's width, so a surface's area bounds the number of its marks
 _GRID_SHIFT = 0.37  # of a cell: walls lie on round numbers, where rounding would pick either cell
+_CELL_BITS = 24  # of one coordinate, which spans every level
 
 
 class Marks:
     """A world's marks, each stored where it is when its surface is at rest."""
 
-    def __init__(self, state: Iterable[Mark]) -> None:
-        self._by_cell = {_cell(mark): mark for mark in state}
-        self._shown: tuple[Mark, ...] = ()
-        self._shown_offsets: dict[int, Vec3] = {}
-        self._marked_ids = {mark.id for mark in self._by_cell.values()}
-
-    @property
-    def state(self) -> tuple[Mark, ...]:
-        return tuple(self._by_cell.values())
+    def __init__(self, pages: tuple[bytes, ...] = ()) -> None:
+        self.pages = pages
+        self._cells = {_cell(mark) for mark in listed(records(pages))}
 
     def add(self, mark: Mark) -> None:
         """The first mark in a cell is the one that stays."""
-        self._by_cell.setdefault(_cell(mark), mark)
-        self._marked_ids.add(mark.id)
-
-    def shown(self, offsets: dict[int, Vec3]) -> tuple[Mark, ...]:
-        """The marks, moved by their surfaces' offsets: the same tuple until one is new or moves."""
-        offsets = {id: offset for id, offset in offsets.items() if id in self._marked_ids}
-        if len(self._shown) != len(self._by_cell) or offsets != self._shown_offsets:
-            self._shown_offsets = offsets
-            self._shown = tuple(
-                Mark(mark.id, add(mark.position, offsets[mark.id]), mark.normal)
-                if mark.id in offsets
-                else mark
-                for mark in self._by_cell.values()
-            )
-        return self._shown
+        if (cell := _cell(mark)) not in self._cells:
+            self._cells.add(cell)
+            self.pages = extended(self.pages, packed(mark))
 
 
-def _cell(mark: Mark) -> tuple[int, ...]:
+def packed(mark: Mark) -> bytes:
+    return _PACKED.pack(mark.id, *mark.position, *mark.normal)
+
+
+def count(pages: tuple[bytes, ...]) -> int:
+    return ((len(pages) - 1) * PAGE_BYTES + len(pages[-1])) // RECORD.itemsize if pages else 0
+
+
+def extended(pages: tuple[bytes, ...], more: bytes) -> tuple[bytes, ...]:
+    """The pages with more packed `RECORD`s after them."""
+    if pages and len(pages[-1]) < PAGE_BYTES:
+        pages, more = pages[:-1], pages[-1] + more
+    return pages + tuple(more[at : at + PAGE_BYTES] for at in range(0, len(more), PAGE_BYTES))
+
+
+def records(pages: tuple[bytes, ...], start: int = 0) -> Array:
+    """The marks from number `start` on, as a read-only array of `RECORD`."""
+    page, skip = divmod(start * RECORD.itemsize, PAGE_BYTES)
+    return np.frombuffer(b"".join(pages[page:])[skip:], RECORD)
+
+
+def shown(pages: tuple[bytes, ...], offsets: Mapping[int, Vec3], gone: Collection[int]) -> Array:
+    """The `RECORD`s where they are now: moved with their surfaces, less those on what is gone."""
+    marks = records(pages)
+    marks = marks[~np.isin(marks["id"], list(gone))]
+    for id, offset in offsets.items():
+        marks["position"][marks["id"] == id] += offset
+    return marks
+
+
+def listed(marks: Array) -> Iterable[Mark]:
+    for id, x, y, z, nx, ny, nz in _PACKED.iter_unpack(marks.tobytes()):
+        yield Mark(id, (x, y, z), (nx, ny, nz))
+
+
+def _cell(mark: Mark) -> int:
     """The side is part of the cell, so the two faces of a thin wall are marked apart."""
     axis = max(range(3), key=lambda k: abs(mark.normal[k]))
-    place = (floor(part / _CELL_M + _GRID_SHIFT) for part in mark.position)
-    return mark.id, axis, mark.normal[axis] > 0.0, *place
+    cell = mark.id * 6 + axis * 2 + (mark.normal[axis] > 0.0)
+    for part in mark.position:
+        cell = (cell << _CELL_BITS) + floor(part / _CELL_M + _GRID_SHIFT)
+    return cell

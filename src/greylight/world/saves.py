@@ -4,24 +4,29 @@ A save is a line naming its version, the SHA-256 of the rest, and then a `_Save`
 """
 
 import re
+import struct
+from functools import lru_cache
 from hashlib import sha256
 from pathlib import Path
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from greylight import files
 from greylight.errors import GreylightError
-from greylight.level.value import Level
-from greylight.limits import MAX_COORDINATE_M, MAX_SAVE_BYTES
+from greylight.level.value import Game, Level
+from greylight.limits import MAX_SAVE_BYTES
+from greylight.world import marks, sanity
 from greylight.world.collision import solid_nodes
-from greylight.world.movement import MAX_FALL_M_S
-from greylight.world.state import State
+from greylight.world.state import Mark, State
 
-_VERSION = 1
+_VERSION = 2
 _HEADER = re.compile(rb"Greylight save (\d{1,6})\n")
 _CHECKSUM_BYTES = 32
+_RULE_FIELDS = ("health", "amount", "key", "targets", "once", "speed")  # of an entity
 _FINGERPRINTS: WeakKeyDictionary[Level, bytes] = WeakKeyDictionary()
 
 
@@ -31,15 +36,28 @@ class _Save(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     state: State
 
 
+class _SaveV1(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    level_name: str
+    level_fingerprint: bytes
+    state: dict[str, Any]
+
+
 def digest(state: State) -> str:
-    return sha256(msgspec.msgpack.encode(state)).hexdigest()
+    """Each page of marks stands in it as its own hash, so ten hours of them cost little."""
+    pages = (*map(_full_page_hash, state.marks[:-1]), *state.marks[-1:])
+    return sha256(msgspec.msgpack.encode(replace(state, marks=pages))).hexdigest()
+
+
+@lru_cache(maxsize=4096)
+def _full_page_hash(page: bytes) -> bytes:
+    return sha256(page).digest()
 
 
 def write(path: Path, state: State, level: Level) -> None:
     if path.exists() and any(source.exists() and path.samefile(source) for source in level.files):
         raise GreylightError(f"{path}: this is one of the level's own files. Save to another.")
     name = level.name.encode(errors="replace").decode()
-    body = msgspec.msgpack.encode(_Save(name, _fingerprint(level), state))
+    body = msgspec.msgpack.encode(_Save(name, fingerprint(level), state))
     files.write_bytes(path, b"Greylight save %d\n" % _VERSION + sha256(body).digest() + body)
 
 
@@ -48,36 +66,49 @@ def read(path: Path, level: Level) -> State:
     header = _HEADER.match(data)
     if header is None:
         raise GreylightError(f"{path}: this is not a Greylight save. Check the path.")
-    if int(header[1]) != _VERSION:
+    version = int(header[1])
+    if not 1 <= version <= _VERSION:
         raise GreylightError(
-            f"{path}: this is a save of version {int(header[1])}, and this Greylight reads "
-            f"version {_VERSION}. Upgrade Greylight."
+            f"{path}: this is a save of version {version}, and this Greylight reads "
+            f"up to version {_VERSION}. Upgrade Greylight."
         )
     body_start = header.end() + _CHECKSUM_BYTES
     checksum, body = data[header.end() : body_start], data[body_start:]
     if sha256(body).digest() != checksum:
         raise _damaged(path, "its checksum does not match")
     try:
-        save = msgspec.msgpack.decode(body, type=_Save)
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        save = _from_version_1(body) if version == 1 else msgspec.msgpack.decode(body, type=_Save)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError, struct.error) as error:
         raise _damaged(path, str(error)) from None
-    if save.level_fingerprint != _fingerprint(level):
+    if save.level_fingerprint != fingerprint(level):
         cause = (
             f"the level {level.name!r} has changed since this was saved"
             if save.level_name == level.name
             else f"this save is for another level, {save.level_name!r}, not {level.name!r}"
         )
         raise GreylightError(f"{path}: {cause}. Load it with the level that it was made on.")
-    if fault := _fault(save.state, level):
+    if fault := sanity.fault(save.state, level):
         raise _damaged(path, fault)
     return save.state
+
+
+def _from_version_1(body: bytes) -> _Save:
+    """Its marks were a list, and its players had no colours. All else that is new has a default."""
+    save = msgspec.msgpack.decode(body, type=_SaveV1)
+    listed = msgspec.convert(save.state.pop("marks", []), list[Mark])
+    state = msgspec.convert(save.state, State)
+    players = tuple(replace(player, color=n) for n, player in enumerate(state.players))
+    pages = marks.extended((), b"".join(map(marks.packed, listed)))
+    return _Save(
+        save.level_name, save.level_fingerprint, replace(state, players=players, marks=pages)
+    )
 
 
 def _damaged(path: Path, cause: str) -> GreylightError:
     return GreylightError(f"{path}: the save is damaged: {cause}. Use an earlier one.")
 
 
-def _fingerprint(level: Level) -> bytes:
+def fingerprint(level: Level) -> bytes:
     """A hash of all that the rules read from a level. Materials and light may change freely."""
     if level not in _FINGERPRINTS:
         hashed = sha256()
@@ -88,27 +119,10 @@ def _fingerprint(level: Level) -> bytes:
         for entity in level.entities:
             hashed.update(msgspec.msgpack.encode((entity.name, entity.kind, int(entity.id))))
             hashed.update(np.array([*entity.at, *entity.size, *entity.slide], "<f8").tobytes())
+            terms = [getattr(entity, name) for name in _RULE_FIELDS]
+            if any(terms):  # left out otherwise, as in version 1
+                hashed.update(msgspec.msgpack.encode(terms))
+        if level.game != Game():
+            hashed.update(msgspec.msgpack.encode(level.game))
         _FINGERPRINTS[level] = hashed.digest()
     return _FINGERPRINTS[level]
-
-
-def _fault(state: State, level: Level) -> str | None:
-    """What no run of the rules could have made. A checksum does not stop a deliberate edit."""
-    players, marks = state.players, state.marks
-    if not len({p.name for p in players}) == len({p.id for p in players}) == len(players):
-        return "two players share a name or an id"
-    if not set(state.broken) <= {lamp.id for lamp in level.of_kind("lamp")}:
-        return "it breaks a lamp that the level lacks"
-    if not {door.id for door in state.doors} <= {door.id for door in level.of_kind("door")}:
-        return "it opens a door that the level lacks"
-    places = [p.position for p in players] + [p.home for p in players] + [m.position for m in marks]
-    limits = (
-        (places, 4 * MAX_COORDINATE_M),
-        ([p.ground_y or 0.0 for p in players], 4 * MAX_COORDINATE_M),
-        ([p.velocity for p in players], 100 * MAX_FALL_M_S),
-        ([(p.yaw, p.home_yaw, 2 * p.pitch) for p in players], 180.001),
-        ([m.normal for m in marks], 1.001),
-    )
-    if not all((np.abs(values) <= limit).all() for values, limit in limits):
-        return "a number is out of range"
-    return None

@@ -7,14 +7,20 @@ from msgspec import Meta, Struct
 from greylight.arrays import Vec3
 from greylight.geometry.capsule import Capsule
 from greylight.geometry.trig import sin_cos
+from greylight.world.mind import Mind
 
+SIMULATION = 2  # raise it with any change that gives the same inputs another digest
 TICK_S = 1 / 64  # exact in binary
 BODY = Capsule(radius=0.3, height=1.8)
 EYE_HEIGHT_M = 1.6
 PLAYER_IDS = range(1_000_000, 2**20)  # above every node's, and within the G-buffer's 20 bits
-DOOR_TRAVEL_TICKS = 32
+MAX_LAG_TICKS = 32  # half a second: further back, a target is hit long after reaching cover
+NEVER = -1_000_000  # the tick of something that has not happened
+MAX_AMOUNT = 1_000_000_000  # of health, ammunition or score
 
 Count = Annotated[int, Meta(ge=0, le=2**62)]
+Tick = Annotated[int, Meta(ge=NEVER, le=2**62)]
+Amount = Annotated[int, Meta(ge=0, le=MAX_AMOUNT)]
 
 
 class Player(Struct, frozen=True, forbid_unknown_fields=True):
@@ -30,6 +36,24 @@ class Player(Struct, frozen=True, forbid_unknown_fields=True):
     velocity: Vec3 = (0.0, 0.0, 0.0)  # metres a second
     ground_y: float | None = None  # the height of the point stood on; None in the air
     next_shot: Count = 0  # the first tick at which the weapon is ready
+    color: Amount = 0  # the lowest number that no other player had on joining
+    health: Amount = 100  # 0 is dead
+    ammo: Amount | None = None  # None where it is not counted
+    keys: tuple[int, ...] = ()  # entity ids, in the order taken
+    score: Annotated[int, Meta(ge=-MAX_AMOUNT, le=MAX_AMOUNT)] = 0  # in this round
+    deaths: Count = 0
+    wins: Count = 0
+    stride: float = 0.0  # how far through a pair of steps, from 0 to 1
+    shot_at: Tick = NEVER
+    hit_at: Tick = NEVER  # the last shot that hit a player
+    hurt_at: Tick = NEVER
+    died_at: Tick = NEVER
+    safe_until: Count = 0  # shots do no harm before this tick
+    using: bool = False  # `use` was held in the last tick
+    inside: tuple[int, ...] = ()  # ids of the triggers and goals that the body is in
+    notice: str = ""
+    notice_until: Count = 0
+    mind: Mind | None = None  # a bot's
 
     @property
     def eye(self) -> Vec3:
@@ -46,13 +70,22 @@ class Player(Struct, frozen=True, forbid_unknown_fields=True):
     def on_ground(self) -> bool:
         return self.ground_y is not None
 
+    @property
+    def alive(self) -> bool:
+        return self.health > 0
+
+    @property
+    def bot(self) -> bool:
+        return self.mind is not None
+
 
 class Door(Struct, frozen=True, forbid_unknown_fields=True):
-    """A door that is not at rest and shut."""
+    """A door, lift or switch that is not at rest."""
 
     id: int
-    travel: Annotated[int, Meta(ge=0, le=DOOR_TRAVEL_TICKS)] = 0  # ticks of sliding from shut
-    hold: Count = 0  # ticks until it starts to close
+    travel: Count = 0  # ticks of sliding from rest
+    hold: Count = 0  # ticks until it starts back
+    latched: bool = False  # it stays out until it is set off again
 
 
 class Mark(Struct, frozen=True, array_like=True):
@@ -63,14 +96,36 @@ class Mark(Struct, frozen=True, array_like=True):
     normal: Vec3  # unit, on the side that was shot
 
 
+class News(Struct, frozen=True, array_like=True):
+    tick: Count
+    text: str
+
+
+Places = tuple[tuple[int, Vec3], ...]  # the id and feet of each living player
+
+
 class State(Struct, frozen=True, forbid_unknown_fields=True):
     seed: int
     tick: Count = 0
     joins: Count = 0  # how many players have ever joined
     players: tuple[Player, ...] = ()  # in the order of joining
-    broken: tuple[int, ...] = ()  # entity ids, ascending
+    away: tuple[Player, ...] = ()  # parked, oldest first
+    trail: tuple[Places, ...] = ()  # before each of the last ticks, oldest first
+    broken: tuple[int, ...] = ()  # ids of lamps, props and walls, ascending
+    damage: tuple[tuple[int, Amount], ...] = ()  # (id, damage) of what is hit but whole, by id
+    dark: tuple[int, ...] = ()  # ids of lamps that are switched off, ascending
     doors: tuple[Door, ...] = ()  # by id
-    marks: tuple[Mark, ...] = ()  # oldest first, where they are with every door shut
+    unlocked: tuple[int, ...] = ()  # ids of doors, ascending
+    taken: tuple[tuple[int, Count], ...] = ()  # (a pickup's id, the tick of its return), by id
+    spent: tuple[int, ...] = ()  # ids of what works once and has, ascending
+    marks: tuple[bytes, ...] = ()  # pages of `marks.RECORD`, where they are with all at rest
+    round: Count = 0
+    winner: str | None = None  # between rounds
+    won_at: Tick = NEVER
+    news: tuple[News, ...] = ()
+    draws: Count = 0  # random numbers used
+    rules: str | None = None  # the name of the rules file that it is played with
+    memory: bytes = b""  # those rules' own state, in MessagePack
 
 
 class EntityState(Struct, frozen=True):
@@ -80,5 +135,9 @@ class EntityState(Struct, frozen=True):
     kind: str
     id: int
     broken: bool
-    open: bool  # from a door's use until it starts to close
-    openness: float  # the share of its slide that a door has moved
+    open: bool  # from the use of a door, lift or switch until it starts back
+    openness: float  # the share of its slide that it has moved
+    health: int = 0  # what is left of a breakable prop's or wall's
+    gone: bool = False  # broken away, or taken
+    locked: bool = False
+    lit: bool = False

@@ -1,141 +1,145 @@
 """The `World`: a level being played."""
 
 import os
-from collections.abc import Mapping
-from math import inf, sqrt
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from numbers import Integral
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from greylight.arrays import Vec3
-from greylight.errors import GreylightError, suggest
-from greylight.geometry.trig import atan2_degrees, wrap_degrees
-from greylight.geometry.vectors import ZERO, along, dot, scale, sub
-from greylight.level.value import Entity, Level
+from greylight.errors import GreylightError
+from greylight.level.value import Level
 from greylight.limits import MAX_NAME_CHARACTERS, MAX_PLAYERS
-from greylight.world import saves
-from greylight.world.collision import collision_of
-from greylight.world.doors import Doors
+from greylight.world import marks, sanity, saves, spawning, tick, using
+from greylight.world.bots.crew import Crew
+from greylight.world.changes import Change, Joined, Left, Stepped
 from greylight.world.inputs import Input, checked_point
-from greylight.world.lamps import Lamps
-from greylight.world.marks import Marks
-from greylight.world.movement import move, put
-from greylight.world.state import PLAYER_IDS, EntityState, Mark, Player, State
+from greylight.world.live import Live
+from greylight.world.mind import Mind
+from greylight.world.rules import Rules
+from greylight.world.state import EntityState, Mark, Player, State
 
-_SHOT_TICKS = 8  # eight shots a second while fire is held
-_FALL_M = 10.0  # below the lowest solid: about a second to see that one has fallen
-_IDLE = Input()
+FilePath = str | os.PathLike[str]
+MAX_AWAY = 256  # parked players; the one parked longest is then forgotten
 
 
 class World:
-    """The same level, seed, joins and inputs give the same `digest()` on every machine."""
+    """The same level, seed, joins and inputs give the same `digest()` on every machine.
 
-    def __init__(self, level: Level, seed: int = 0) -> None:
+    `rules` is a Python file, which is run.
+    """
+
+    def __init__(self, level: Level, seed: int = 0, rules: FilePath | None = None) -> None:
         if not isinstance(level, Level):
             raise GreylightError(f"A world needs a level, not {level!r}. Use `load_level`.")
         if not (isinstance(seed, Integral) and -(2**63) <= seed < 2**64):
             raise GreylightError(f"The seed is {seed!r}. Give a whole number of up to 64 bits.")
-        self._level: Level = level
-        self._entities: dict[str, Entity] = {entity.name: entity for entity in level.entities}
-        self._restore(State(int(seed)))
-
-    def _restore(self, state: State) -> None:
-        self._seed, self._tick, self._joins = state.seed, state.tick, state.joins
-        self._players = {player.name: player for player in state.players}
-        self._broken = frozenset(state.broken)
-        self._collision = collision_of(self._level)
-        self._doors = Doors(self._level.of_kind("door"), self._collision, state.doors)
-        self._lamps = Lamps(self._level.of_kind("lamp"), self._collision)
-        self._marks = Marks(state.marks)
-
-    def _state(self) -> State:
-        return State(
-            seed=self._seed,
-            tick=self._tick,
-            joins=self._joins,
-            players=self.players,
-            broken=tuple(sorted(self._broken)),
-            doors=self._doors.state,
-            marks=self._marks.state,
-        )
+        self._live: Live = Live(level, State(int(seed)))
+        self._crew: Crew | None = None
+        self._watchers: tuple[Callable[[Change], object], ...] = ()
+        self._shown: tuple[object, tuple[Mark, ...]] = None, ()
+        self._rules: Rules | None = None
+        self._adopt(rules)
 
     @property
     def level(self) -> Level:
-        return self._level
+        return self._live.level
 
     @property
     def seed(self) -> int:
-        return self._seed
+        return self._live.seed
 
     @property
     def tick(self) -> int:
         """The number of steps taken, each 1/64 s."""
-        return self._tick
+        return self._live.tick
 
     @property
     def players(self) -> tuple[Player, ...]:
         """In the order of joining."""
-        return tuple(self._players.values())
+        return tuple(self._live.players.values())
+
+    @property
+    def winner(self) -> str | None:
+        """Who won the round that has just ended. None during a round."""
+        return self._live.winner
 
     @property
     def broken(self) -> frozenset[int]:
         """The ids of the broken entities."""
-        return self._broken
+        return self._live.broken
 
     @property
     def openness(self) -> tuple[tuple[int, float], ...]:
-        """The id of each door that is not shut, with the share of its slide that it has moved."""
-        return tuple((id, self._doors.openness(id)) for id in self._doors.offsets)
+        """The id of each door, lift and switch that has moved, with the share of its slide."""
+        live = self._live
+        return tuple((id, live.openness(id)) for id in sorted(live.doors) if live.doors[id].travel)
 
     @property
     def marks(self) -> tuple[Mark, ...]:
         """Every bullet mark where it is now, oldest first. The same tuple until one changes."""
-        return self._marks.shown(self._doors.offsets)
+        live = self._live
+        key = live.marks.pages, {id: live.offset(id) for id, _ in self.openness}, live.broken
+        if key != self._shown[0]:
+            shown = tuple(marks.listed(marks.shown(*key)))
+            self._shown = key, self._shown[1] if shown == self._shown[1] else shown
+        return self._shown[1]
+
+    @property
+    def state(self) -> State:
+        """All of it, as one immutable value that `restore` takes."""
+        return self._live.state()
+
+    @property
+    def rules(self) -> Rules | None:
+        return self._rules
 
     def player(self, name: str) -> Player:
-        if not isinstance(name, str) or name not in self._players:
-            raise GreylightError(
-                f"No player is named {name!r}. {suggest(str(name), self._players)}"
-            )
-        return self._players[name]
+        return self._live.player(name)
 
     def entity(self, name: str) -> EntityState:
-        if not isinstance(name, str) or name not in self._entities:
-            mend = suggest(str(name), self._entities)
-            raise GreylightError(f"{self._level.name}: no entity is named {name!r}. {mend}")
-        kind, id, doors = self._entities[name].kind, self._entities[name].id, self._doors
-        return EntityState(
-            name, kind, id, id in self._broken, doors.is_open(id), doors.openness(id)
-        )
+        return self._live.entity_state(self._live.catalog.named(name))
 
     def can_use(self, name: str) -> bool:
-        """Whether this player has a door in reach."""
-        return bool(self._doors.in_reach(self.player(name)))
+        """Whether `use` would do anything for this player."""
+        return bool(using.hint(self._live, self.player(name)).prompt)
 
-    def join(self, name: str, at: Vec3 | None = None, toward: Vec3 | None = None) -> Player:
-        """Add a player at the next spawn, or with the feet `at` a point, aiming `toward` one."""
+    def join(
+        self, name: str, at: Vec3 | None = None, toward: Vec3 | None = None, bot: bool = False
+    ) -> Player:
+        """Add a player at the next spawn, or with the feet `at` a point, aiming `toward` one.
+
+        A parked player comes back as they were. A `bot` plays by itself in every step that gives
+        it no input.
+        """
+        live = self._live
         self._check_newcomer(name)
-        spawns = self._level.of_kind("spawn")
-        spawn = spawns[self._joins % len(spawns)] if spawns else None
-        home = checked_point("spawn", spawn.at) if spawn else None
-        feet = home if at is None else checked_point("at", at)
-        if feet is None:
-            raise GreylightError(f"{self._level.name}: there is no spawn. Join with at=(x, y, z).")
-        home_yaw = wrap_degrees(float(spawn.yaw)) if spawn else 0.0
-        yaw = home_yaw if at is None else 0.0
-        player = Player(name, self._free_id(), feet, yaw, 0.0, home or feet, home_yaw)
-        player = put(player, feet, self._collision.bvh)
-        if toward is not None:
-            x, y, z = sub(checked_point("toward", toward), player.eye)
-            pitch = atan2_degrees(y, sqrt(x * x + z * z))
-            player = replace(player, yaw=atan2_degrees(x, -z), pitch=pitch)
-        self._players[name] = player
-        self._joins += 1
-        return player
+        at = None if at is None else checked_point("at", at)
+        toward = None if toward is None else checked_point("toward", toward)
+        with self._ruled():
+            if (player := live.away.pop(name, None)) is None:
+                player = spawning.newcomer(live, name, at, toward)
+                live.joins += 1
+            else:
+                player = spawning.returning(live, player, at, toward)
+            live.players[name] = replace(player, mind=Mind() if bot else None)
+            live.report("on_join", player)
+        self._tell(Joined(name, at, toward, bool(bot)))
+        return self.player(name)
 
-    def leave(self, name: str) -> None:
-        del self._players[self.player(name).name]
+    def leave(self, name: str, park: bool = False) -> None:
+        """Remove a player. One who is parked is kept, out of play, for a `join` of that name."""
+        live, player = self._live, self.player(name)
+        with self._ruled():
+            del live.players[name]
+            if park:
+                live.away[name] = player
+                if len(live.away) > MAX_AWAY:
+                    del live.away[next(iter(live.away))]
+            live.report("on_leave", player)
+        self._tell(Left(name, bool(park)))
 
     def step(self, inputs: Mapping[str, Input] | None = None) -> None:
         """Advance one tick. A player left out stands still. A refused step changes nothing."""
@@ -146,66 +150,105 @@ class World:
             self.player(name)
             if not isinstance(command, Input):
                 raise GreylightError(f"The input for {name!r} is {command!r}. Give an Input.")
-        for player in self.players:
-            self._players[player.name] = self._play(player, inputs.get(player.name, _IDLE))
-        self._doors.step(self._players.values())
-        self._tick += 1
+        with self._ruled():
+            chosen = self._steer_bots(inputs)
+            tick.play(self._live, {**inputs, **chosen} if chosen else inputs)
+            self._live.report("on_tick")
+        if self._watchers:
+            self._tell(Stepped(dict(inputs), chosen))
 
     def digest(self) -> str:
         """A SHA-256 over the whole state, in hexadecimal."""
-        return saves.digest(self._state())
+        return saves.digest(self.state)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        saves.write(Path(path), self._state(), self._level)
+    def restore(self, state: State) -> None:
+        """Go back, or on, to a `state` of a world on this level."""
+        if not isinstance(state, State):
+            raise GreylightError(f"The state is {state!r:.60}. Give a world's `state`.")
+        if fault := sanity.fault(state, self.level):
+            raise GreylightError(f"{self.level.name}: the state does not fit: {fault}.")
+        self._live = Live(self.level, state)
+
+    def save(self, path: FilePath) -> None:
+        saves.write(Path(path), self.state, self.level)
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str], level: Level) -> "World":
-        """Resume a save, on the level that it was made on."""
+    def load(cls, path: FilePath, level: Level, rules: FilePath | None = None) -> "World":
+        """Resume a save, on the level that it was made on. Only `rules` can run any code."""
         world = cls(level)
-        world._restore(saves.read(Path(path), level))
+        world._live = Live(level, saves.read(Path(path), level))
+        world._adopt(rules)
         return world
 
+    def _adopt(self, rules: FilePath | None) -> None:
+        """A state that has had no rules starts them. One that has goes on with its memory."""
+        if rules is None:
+            return
+        if not isinstance(rules, str | os.PathLike):
+            raise GreylightError(f"The rules are {rules!r}. Give the path of a Python file.")
+        self._rules = Rules(Path(rules))
+        if self._live.rules is None:
+            with self._ruled():
+                self._live.rules = self._rules.name
+                self._live.report("on_start")
+
+    @contextmanager
+    def _ruled(self) -> Iterator[None]:
+        """Let the rules file hear what a change caused. If it fails, the change is taken back."""
+        live = self._live
+        before = live.state() if self._rules else None
+        try:
+            yield
+            if self._rules:
+                self._rules.hear(live)
+        except GreylightError:
+            if before is not None:
+                self._live = Live(live.level, before)
+            raise
+        finally:
+            live.events.clear()
+
+    def _tell(self, change: Change) -> None:
+        for watcher in self._watchers:
+            watcher(change)
+
+    def _steer_bots(self, given: Mapping[str, Input]) -> dict[str, Input]:
+        live = self._live
+        bots = [p for p in live.players.values() if p.mind is not None and p.name not in given]
+        if not bots:
+            return {}
+        self._crew = self._crew or Crew(live.level)
+        chosen = {}
+        for bot, (command, mind) in zip(bots, self._crew.think(live, bots), strict=True):
+            chosen[bot.name] = command
+            if mind is not bot.mind:
+                live.players[bot.name] = replace(bot, mind=mind)
+        return chosen
+
     def _check_newcomer(self, name: str) -> None:
-        if not (
-            isinstance(name, str) and name.isprintable() and 0 < len(name) <= MAX_NAME_CHARACTERS
-        ):
+        if not sanity.is_name(name):
             raise GreylightError(
-                f"{name!r} cannot name a player. Give 1 to {MAX_NAME_CHARACTERS} plain characters."
+                f"{name!r:.80} cannot name a player. "
+                f"Give 1 to {MAX_NAME_CHARACTERS} plain characters."
             )
-        if name in self._players:
+        if name in self._live.players:
             raise GreylightError(
                 f"A player named {name!r} has already joined. Choose another name."
             )
-        if len(self._players) >= MAX_PLAYERS:
+        if len(self._live.players) >= MAX_PLAYERS:
             raise GreylightError(f"The world is full: it holds {MAX_PLAYERS} players.")
 
-    def _free_id(self) -> int:
-        """Ids go round, so a newcomer is not mistaken for a player who has just left."""
-        taken = {thing.id for thing in self._level.nodes + self._level.entities + self.players}
-        for turn in range(len(PLAYER_IDS)):
-            if (id := PLAYER_IDS[(self._joins + turn) % len(PLAYER_IDS)]) not in taken:
-                return id
-        raise GreylightError(f"{self._level.name}: its nodes take every id kept for players.")
 
-    def _play(self, before: Player, command: Input) -> Player:
-        """One player's tick. A shot or a use starts from where the player saw the last frame."""
-        player = move(before, command, self._collision.bvh)
-        if command.fire and self._tick >= player.next_shot:
-            self._shoot(before.eye, player.aim)
-            player = replace(player, next_shot=self._tick + _SHOT_TICKS)
-        if command.use:
-            self._doors.use(before)
-        if player.position[1] < self._collision.lowest_m - _FALL_M:
-            player = replace(player, yaw=player.home_yaw, pitch=0.0)
-            player = put(player, player.home, self._collision.bvh)
-        return player
+def live_of(world: World) -> Live:
+    """The world's inside, for the engine's own packages to read. It is no public surface."""
+    return world._live
 
-    def _shoot(self, eye: Vec3, aim: Vec3) -> None:
-        hit = self._collision.ray(eye, aim)
-        lamp = self._lamps.first_hit(eye, aim, hit.distance if hit else inf, self._broken)
-        if lamp is not None:
-            self._broken |= {lamp}
-        elif hit is not None:
-            at_rest = sub(along(eye, aim, hit.distance), self._doors.offsets.get(hit.id, ZERO))
-            facing = scale(hit.normal, -1.0 if dot(hit.normal, aim) > 0.0 else 1.0)
-            self._marks.add(Mark(hit.id, at_rest, facing))
+
+@contextmanager
+def watching(world: World, watcher: Callable[[Change], object]) -> Iterator[None]:
+    """Call `watcher` after each join, leave and step, on the thread that made it."""
+    world._watchers += (watcher,)
+    try:
+        yield
+    finally:
+        world._watchers = tuple(other for other in world._watchers if other is not watcher)

@@ -1,0 +1,1 @@
+"""One world for many players: the host, the wire and the predicting guest."""

@@ -1,0 +1,1 @@
+"""Players that the world steers."""

@@ -1,0 +1,52 @@
+"""Score, winning, and the next round. What was broken or marked stays so."""
+
+from msgspec.structs import replace
+
+from greylight.level.value import Level
+from greylight.world import doors, spawning
+from greylight.world.live import Live
+from greylight.world.state import MAX_AMOUNT
+
+PAUSE_TICKS = 6 * 64  # between rounds: long enough to read the scores
+
+
+def goal_of(level: Level) -> str:
+    """How to win, in a few words."""
+    ways = [
+        f"bring the {goal.key} to the {goal.name}" if goal.key else f"reach the {goal.name}"
+        for goal in level.of_kind("goal")[:1]
+    ]
+    ways += [f"score {level.game.score}"] if level.game.score else []
+    text = " or ".join(ways)
+    return text[:1].upper() + text[1:]
+
+
+def score(live: Live, name: str, points: int) -> None:
+    if live.winner is None:
+        total = min(max(live.players[name].score + points, -MAX_AMOUNT), MAX_AMOUNT)
+        if live.change(name, score=total).score >= live.game.score > 0:
+            win(live, name)
+
+
+def win(live: Live, name: str) -> None:
+    if live.winner is None:
+        live.winner, live.won_at = name, live.tick
+        live.report("on_win", live.change(name, wins=live.players[name].wins + 1))
+
+
+def step(live: Live) -> None:
+    if live.winner is None or live.tick < live.won_at + PAUSE_TICKS:
+        return
+    live.round, live.winner, live.dark = live.round + 1, None, frozenset()
+    live.unlocked.clear()
+    live.spent.clear()
+    live.taken.clear()
+    for id in sorted(live.doors):
+        doors.latch(live, live.catalog.by_id[id], False)
+    live.report("on_round")
+    for name in live.players:
+        live.change(name, score=0, deaths=0, health=0)  # so that nobody takes up a spawn
+    for name in live.players:
+        spawning.respawn(live, name)
+    for name, player in live.away.items():  # they come back to a spawn, like the dead
+        live.away[name] = replace(player, score=0, deaths=0, health=0, keys=(), inside=())

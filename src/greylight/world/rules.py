@@ -1,0 +1,101 @@
+"""A designer's rules file: plain Python, run only when it is named, never by a level or a save."""
+
+import sys
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from hashlib import sha256
+from inspect import signature
+from pathlib import Path
+from types import ModuleType
+
+from greylight import files
+from greylight.errors import GreylightError, suggest
+from greylight.level.value import Entity
+from greylight.limits import MAX_TEXT_BYTES
+from greylight.world.live import Live
+from greylight.world.referee import Referee, keep_state
+from greylight.world.state import EntityState, Player
+
+HOOKS = {
+    "on_start": (),
+    "on_tick": (),
+    "on_round": (),
+    "on_join": ("player",),
+    "on_leave": ("player",),
+    "on_respawn": ("player",),
+    "on_win": ("player",),
+    "on_hurt": ("player", "by"),
+    "on_death": ("player", "by"),
+    "on_take": ("player", "item"),
+    "on_use": ("player", "entity"),
+    "on_enter": ("player", "trigger"),
+    "on_break": ("player", "entity"),
+}
+"""Each function that a file may define, with what it is given after `game`."""
+
+_MAX_EVENTS = 10_000  # in one tick: more is two rules setting each other off
+
+
+class Rules:
+    def __init__(self, path: Path) -> None:
+        source = files.read_bytes(path, MAX_TEXT_BYTES)
+        self.path = path
+        self.name = path.name.encode(errors="replace").decode()
+        self.fingerprint = sha256(source).hexdigest()
+        module = ModuleType("greylight_rules")
+        module.__file__ = str(path)
+        sys.modules[module.__name__] = module  # dataclasses look their module up
+        with self._blamed():
+            exec(compile(source, str(path), "exec"), vars(module))
+        self._hooks = {
+            name: self._checked(name, hook)
+            for name, hook in vars(module).items()
+            if name.startswith("on_") and callable(hook)
+        }
+        if not self._hooks:
+            raise GreylightError(f"{path}: it defines no rule. Start with `def on_tick(game):`.")
+
+    def hear(self, live: Live) -> None:
+        """Call a function for each of the world's events, and for those that they cause."""
+        referee = Referee(live)
+        with self._blamed():
+            for count, (name, about) in enumerate(live.events):
+                if count == _MAX_EVENTS:
+                    raise GreylightError(f"{name} keeps setting rules off. Break the circle.")
+                if hook := self._hooks.get(name):
+                    hook(referee, *(_now(live, thing) for thing in about))
+            keep_state(referee)
+
+    def _checked(self, name: str, hook: Callable[..., object]) -> Callable[..., object]:
+        if name not in HOOKS:
+            raise GreylightError(f"{self.path}: nothing calls `{name}`. {suggest(name, HOOKS)}")
+        given = ("game", *HOOKS[name])
+        try:
+            signature(hook).bind(*given)
+        except TypeError:
+            mend = f"Write `def {name}({', '.join(given)}):`."
+            raise GreylightError(f"{self.path}: `{name}` has other arguments. {mend}") from None
+        return hook
+
+    @contextmanager
+    def _blamed(self) -> Iterator[None]:
+        """Turn a fault in the file into a message with its line."""
+        try:
+            yield
+        except (Exception, SystemExit) as error:
+            frames = traceback.extract_tb(error.__traceback__)
+            lines = [frame.lineno for frame in frames if frame.filename == str(self.path)]
+            cause = f"{type(error).__name__}: {error}"
+            if isinstance(error, SyntaxError):
+                lines, cause = [*lines, error.lineno][:1], error.msg
+            elif isinstance(error, GreylightError):
+                cause = str(error)
+            place = f"{self.path}, line {lines[-1]}" if lines and lines[-1] else str(self.path)
+            raise GreylightError(f"{place}: {cause}") from error
+
+
+def _now(live: Live, thing: Player | Entity | None) -> Player | EntityState | None:
+    if isinstance(thing, Entity):
+        return live.entity_state(thing)
+    return None if thing is None else live.players.get(thing.name, thing)

@@ -1,0 +1,95 @@
+"""Finds what no run of the rules could have made. A checksum does not stop a deliberate edit."""
+
+from collections.abc import Callable, Iterable
+
+import msgspec
+import numpy as np
+
+from greylight.level.value import Entity, Level
+from greylight.limits import (
+    MAX_COORDINATE_M,
+    MAX_NAME_CHARACTERS,
+    MAX_PLAYERS,
+    MAX_RULES_STATE_BYTES,
+)
+from greylight.world import marks
+from greylight.world.catalog import catalog_of
+from greylight.world.live import MAX_NEWS, travel_ticks
+from greylight.world.movement import MAX_FALL_M_S
+from greylight.world.state import MAX_LAG_TICKS, State
+
+_FAR_M = 4 * MAX_COORDINATE_M
+_MAX_LINE_CHARACTERS = 1_000  # a line of news holds a few names
+
+
+def is_name(name: object) -> bool:
+    return isinstance(name, str) and name.isprintable() and 0 < len(name) <= MAX_NAME_CHARACTERS
+
+
+def fault(state: State, level: Level) -> str | None:
+    """Why the state cannot be one of this level's, if it cannot."""
+    return _in_shape(state) or _in_entities(state, level) or _in_numbers(state)
+
+
+def _in_shape(state: State) -> str | None:
+    players, pages = state.players + state.away, state.marks
+    if not len({p.name for p in players}) == len({p.id for p in players}) == len(players):
+        return "two players share a name or an id"
+    if not all(is_name(p.name) for p in players):
+        return "a player has no proper name"
+    lines = [p.notice for p in players] + [news.text for news in state.news]
+    if (
+        max(len(state.players), len(state.away)) > MAX_PLAYERS
+        or len(state.trail) > MAX_LAG_TICKS + 1
+        or len(state.news) > MAX_NEWS
+        or len(state.memory) > MAX_RULES_STATE_BYTES
+        or any(len(line) > _MAX_LINE_CHARACTERS for line in (*lines, state.winner or ""))
+    ):
+        return "a part of it is too long"
+    if any(len(page) != marks.PAGE_BYTES for page in pages[:-1]) or (
+        pages
+        and (len(pages[-1]) % marks.RECORD.itemsize or not 0 < len(pages[-1]) <= marks.PAGE_BYTES)
+    ):
+        return "its marks are cut short"
+    try:
+        msgspec.msgpack.decode(state.memory or b"\x80", type=dict)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError, TypeError):
+        return "its rules' state cannot be read"
+    return None
+
+
+def _in_entities(state: State, level: Level) -> str | None:
+    by_id, players = catalog_of(level).by_id, state.players + state.away
+    named: list[tuple[str, Iterable[int], Callable[[Entity], object]]] = [
+        ("breaks something", state.broken, lambda e: e.kind == "lamp" or e.health),
+        ("damages something", dict(state.damage), lambda e: e.health),
+        ("switches a lamp", state.dark, lambda e: e.kind == "lamp"),
+        ("opens a door", [door.id for door in state.doors], lambda e: e.slides),
+        ("unlocks a door", state.unlocked, lambda e: e.key),
+        ("takes a pickup", dict(state.taken), lambda e: e.kind in ("health", "ammo")),
+        ("uses up a switch or trigger", state.spent, lambda e: e.once),
+        ("holds a key", [id for p in players for id in p.keys], lambda e: e.kind == "key"),
+        ("enters a trigger", [id for p in players for id in p.inside], lambda e: not e.vanishes),
+    ]
+    for deed, ids, fits in named:
+        if not all(id in by_id and fits(by_id[id]) for id in ids):
+            return f"it {deed} that the level lacks"
+    if any(door.travel > travel_ticks(by_id[door.id]) for door in state.doors):
+        return "a door is past its end"
+    return None
+
+
+def _in_numbers(state: State) -> str | None:
+    players, shot = state.players + state.away, marks.records(state.marks)
+    limits = (
+        ([place for p in players for place in (p.position, p.home)], _FAR_M),
+        ([feet for places in state.trail for _, feet in places], _FAR_M),
+        ([p.ground_y or 0.0 for p in players], _FAR_M),
+        ([p.velocity for p in players], 100 * MAX_FALL_M_S),
+        ([(p.yaw, p.home_yaw, 2 * p.pitch, 180 * p.stride) for p in players], 180.001),
+        (shot["position"], _FAR_M),
+        (shot["normal"], 1.001),
+    )
+    if not all((np.abs(values) <= limit).all() for values, limit in limits):
+        return "a number is out of range"
+    return None

@@ -1,0 +1,88 @@
+"""What a body does by being somewhere: pickups, keys, triggers and goals."""
+
+from greylight.geometry.vectors import length, sub
+from greylight.level.value import Entity
+from greylight.world import harm, rounds, signals
+from greylight.world.catalog import GRAB_M, from_axis
+from greylight.world.live import Live
+from greylight.world.state import BODY, Player
+
+RETURN_TICKS = 20 * 64  # until a pickup is back
+_BURN_TICKS = 32  # a harmful trigger hurts twice a second
+_WAIST_M = 0.9
+
+
+def touch(live: Live, name: str) -> None:
+    player, inside = live.players[name], []
+    for entity in live.catalog.touchable.near(player.position):
+        distance_m = from_axis(live.catalog.boxes[entity.id], player)
+        if entity.vanishes:
+            if distance_m <= GRAB_M and _is_there(live, entity) and _reaches(live, player, entity):
+                _take(live, live.players[name], entity)
+        elif distance_m < BODY.radius and _reaches(live, player, entity):
+            inside.append(entity)
+    ids = tuple(entity.id for entity in inside)
+    if ids != player.inside:
+        live.change(name, inside=ids)
+    for entity in inside:
+        _be_in(live, live.players[name], entity, entered=entity.id not in player.inside)
+
+
+def restock(live: Live) -> None:
+    for id in [id for id, tick in live.taken.items() if tick <= live.tick]:
+        del live.taken[id]
+
+
+def _is_there(live: Live, item: Entity) -> bool:
+    if item.kind == "key":
+        return not any(item.id in player.keys for player in live.players.values())
+    return item.id not in live.taken
+
+
+def _reaches(live: Live, player: Player, entity: Entity) -> bool:
+    """Nothing is touched through a wall or a floor."""
+    x, y, z = player.position
+    waist = x, y + _WAIST_M, z
+    if (box := live.catalog.boxes[entity.id]).distance(waist) == 0.0:
+        return True
+    for point in (box.nearest(waist), entity.at):
+        way = sub(point, waist)
+        if live.collision.ray(waist, way, length(way) - 0.01, ignore=entity.id) is None:
+            return True
+    return False
+
+
+def _take(live: Live, player: Player, item: Entity) -> None:
+    """A pickup is left for others by a player who has no room for it."""
+    name, game = player.name, live.game
+    if item.kind == "key":
+        live.change(name, keys=(*player.keys, item.id))
+        live.announce(f"{name} has the {item.name}")
+    elif item.kind == "health" and player.health < game.health:
+        live.change(name, health=min(player.health + item.amount, game.health))
+    elif item.kind == "ammo" and player.ammo is not None and player.ammo < game.max_ammo:
+        live.change(name, ammo=min(player.ammo + item.amount, game.max_ammo))
+    else:
+        return
+    if item.kind != "key":
+        live.taken[item.id] = live.tick + RETURN_TICKS
+    live.report("on_take", player, item)
+
+
+def _be_in(live: Live, player: Player, volume: Entity, entered: bool) -> None:
+    if volume.id in live.spent or not player.alive:
+        return
+    if entered:
+        live.report("on_enter", player, volume)
+    if volume.kind == "goal":
+        if live.catalog.has_key(player, volume):
+            rounds.win(live, player.name)
+        else:
+            live.tell(player.name, f"Bring the {volume.key}")
+        return
+    if entered:
+        signals.set_off(live, volume, player)
+    if not volume.once:
+        signals.keep_open(live, volume)
+    if volume.amount and (entered or live.tick % _BURN_TICKS == 0):
+        harm.hurt(live, player.name, (volume.amount + 1) // 2, cause=volume.name)
