@@ -15,7 +15,7 @@ class Place:
 
     name: str  # of the player, which may differ from the one asked for
     token: str  # shown again, it gets this player back
-    lost: bool = False  # a newer connection has shown the token
+    lost: bool = False  # a newer connection has shown the token, or the rules refused the join
 
 
 class Session(Protocol):
@@ -32,7 +32,7 @@ class Session(Protocol):
         """The connection has ended. The player is kept for its token."""
 
     def can_fire(self, name: str) -> bool:
-        """Whether a shot in the next tick would go off. False for a player who is not in play."""
+        """Whether the weapon is ready in the next tick. False for a player who is not in play."""
 
     def tick(self, inputs: Mapping[str, Input]) -> Snapshot:
         """Advance 1/64 s with the inputs of those who sat here, and return what to draw."""

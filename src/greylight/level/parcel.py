@@ -1,0 +1,79 @@
+"""A whole level as plain data, for another machine or a replay. Whoever made it is not trusted.
+
+A parcel is a line naming its version, the SHA-256 of the rest, and then `Parts` in MessagePack.
+"""
+
+import re
+import tomllib
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from hashlib import sha256
+
+import msgspec
+
+from greylight.errors import GreylightError
+from greylight.level import parcel_look, parcel_shape
+from greylight.level.value import Level
+
+VERSION = 1
+MAX_PARCEL_BYTES = parcel_shape.MAX_SHAPE_BYTES + parcel_look.MAX_LOOK_BYTES
+_HEADER = re.compile(rb"Greylight level (\d{1,6})\n")
+_CHECKSUM_BYTES = 32
+
+
+class Parts(msgspec.Struct, frozen=True):
+    """Apart, so that a change of look need not carry the geometry or the pictures again."""
+
+    shape: bytes
+    look: bytes
+    pictures: tuple[bytes, ...]
+
+
+def pack(level: Level) -> bytes:
+    """Without its notes and the names of its files, which tell of this machine."""
+    look, pictures = parcel_look.pack(level)
+    body = msgspec.msgpack.encode(Parts(parcel_shape.pack(level), look, tuple(pictures)))
+    return b"Greylight level %d\n" % VERSION + sha256(body).digest() + body
+
+
+def unpack(data: bytes, source: str) -> Level:
+    """`source` says where the data came from, for errors. It may write files in the cache."""
+    header = _HEADER.match(data)
+    if header and int(header[1]) > VERSION:
+        raise GreylightError(
+            f"{source}: its level is packed in version {int(header[1])}, and this Greylight reads "
+            f"up to version {VERSION}. Upgrade Greylight."
+        )
+    with _blamed(source):
+        if header is None or len(data) > MAX_PARCEL_BYTES:
+            raise ValueError("it is not a packed level")
+        body = memoryview(data)[header.end() + _CHECKSUM_BYTES :]
+        if sha256(body).digest() != data[header.end() : header.end() + _CHECKSUM_BYTES]:
+            raise ValueError("its checksum does not match")
+        parts = msgspec.msgpack.decode(body, type=Parts)
+    pictures = {sha256(picture).digest(): picture for picture in parts.pictures}
+    return dressed(bare(parts.shape, source), parts.look, pictures, source)
+
+
+def bare(shape: bytes, source: str) -> Level:
+    """The level of a parcel's `shape`, with no style or choices."""
+    with _blamed(source):
+        return parcel_shape.unpack(shape)
+
+
+def dressed(level: Level, look: bytes, pictures: Mapping[bytes, bytes], source: str) -> Level:
+    """`level` in a parcel's `look`. The `pictures` are by their SHA-256."""
+    with _blamed(source):
+        return parcel_look.unpack(level, look, pictures)
+
+
+@contextmanager
+def _blamed(source: str) -> Iterator[None]:
+    try:
+        yield
+    except (
+        ValueError, msgspec.DecodeError, tomllib.TOMLDecodeError, zlib.error, RecursionError
+    ) as error:  # fmt: skip
+        cause = "".join(c if c.isprintable() else "?" for c in str(error)[:200])
+        raise GreylightError(f"{source}: its level is damaged: {cause}. Get it again.") from None

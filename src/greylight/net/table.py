@@ -1,0 +1,101 @@
+"""The authoritative game: one world, and everyone who has sat down to it."""
+
+import threading
+from collections.abc import Callable, Mapping
+
+from greylight.errors import GreylightError
+from greylight.level.value import Level
+from greylight.limits import MAX_PLAYERS
+from greylight.net.seating import Hold, Seating
+from greylight.net.session import Place
+from greylight.scene.publish import snapshot_of
+from greylight.scene.snapshot import Snapshot
+from greylight.world.inputs import Input
+from greylight.world.world import World, live_of
+
+DEFAULT_PLAYERS = 32
+
+
+class Table:
+    """A `Session`. Only `tick` changes the world.
+
+    `max_players` counts people, not bots. `on_warning` hears why a client was dropped.
+    """
+
+    def __init__(
+        self,
+        world: World,
+        max_players: int = DEFAULT_PLAYERS,
+        on_warning: Callable[[str], None] = lambda text: None,
+    ) -> None:
+        if not 1 <= max_players <= MAX_PLAYERS:
+            raise GreylightError(f"A game takes 1 to {MAX_PLAYERS:,} players, not {max_players}.")
+        self.world, self.on_warning = world, on_warning
+        self._level = world.level
+        self._lock = threading.Lock()
+        room = MAX_PLAYERS - sum(player.bot for player in world.players)
+        self._seating = Seating(min(max_players, room))
+        self._playing = {player.name for player in world.players if not player.bot}
+        """The people in play. Those of a loaded world are parked until they are claimed."""
+
+    @property
+    def level(self) -> Level:
+        return self._level
+
+    @property
+    def max_players(self) -> int:
+        return self._seating.max_players
+
+    def show(self, level: Level) -> None:
+        """The same level in another look, which guests then follow. Any thread may call it."""
+        self._level = level
+
+    def sit(self, name: str, token: str | None = None, host: bool = False) -> Place:
+        """A token gets its player back. A name gets a person of the world whom no token holds.
+
+        Failing both, the `host` gets the first such person, and anyone else a new player.
+        """
+        live = live_of(self.world)
+        everyone = [*live.players.copy().values(), *live.away.copy().values()]
+        everyone.sort(key=lambda player: player.id)
+        people = [player.name for player in everyone if not player.bot]
+        bots = [player.name for player in everyone if player.bot]
+        with self._lock:
+            return self._seating.sit(name, token, host, people, bots)
+
+    def stand(self, place: Place) -> None:
+        with self._lock:
+            self._seating.stand(place)
+
+    def can_fire(self, name: str) -> bool:
+        player = live_of(self.world).players.get(name)
+        return player is not None and self.world.tick >= player.next_shot
+
+    def tick(self, inputs: Mapping[str, Input]) -> Snapshot:
+        """Raises `GreylightError` if the rules file fails, after which it may be called again."""
+        self._seat()
+        self.world.step({name: inputs[name] for name in inputs if name in self._playing})
+        return snapshot_of(self.world)
+
+    def _seat(self) -> None:
+        """Park and join, outside the lock, since a rules file may take its time over either."""
+        with self._lock:
+            wanted = {hold.name: hold for hold in self._seating.holds.values() if hold.in_play}
+            for hold in wanted.values():
+                hold.ticks_left = max(hold.ticks_left - 1, 0)
+        present = live_of(self.world).players.keys()
+        for name in [name for name in present if name in self._playing and name not in wanted]:
+            self.world.leave(name, park=True)
+            self._playing.discard(name)
+        for name, hold in wanted.items():
+            if name not in present:
+                self._join(hold)
+            self._playing.add(name)
+
+    def _join(self, hold: Hold) -> None:
+        try:
+            self.world.join(hold.name)
+        except GreylightError:
+            with self._lock:  # the world has taken the join back, so the table does too
+                self._seating.unseat(hold, forget=hold.name not in live_of(self.world).away)
+            raise
