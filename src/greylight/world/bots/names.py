@@ -1,0 +1,31 @@
+"""Filling a world with bots."""
+
+from itertools import count as counting
+
+from greylight.errors import GreylightError
+from greylight.limits import MAX_PLAYERS
+from greylight.world.world import World
+
+_NAMES = (
+    "Ash", "Basalt", "Chalk", "Dune", "Ember", "Flint", "Gravel", "Haze",
+    "Iron", "Jet", "Kiln", "Loam", "Mica", "Nickel", "Onyx", "Pewter",
+)  # fmt: skip
+
+
+def add_bots(world: World, count: int) -> None:
+    """Join bots under free names, or remove the newest, until the world has `count` of them."""
+    bots = [player.name for player in world.players if player.bot]
+    room = MAX_PLAYERS - len(world.players) + len(bots)
+    if not 0 <= count <= room:
+        raise GreylightError(f"There is no room for {count} bots. Ask for 0 to {room}.")
+    for name in bots[count:]:
+        world.leave(name)
+    taken = {player.name for player in (*world.players, *world.state.away)}
+    free = (name for name in map(_name, counting()) if name not in taken)
+    for _ in range(count - len(bots)):
+        world.join(next(free), bot=True)
+
+
+def _name(number: int) -> str:
+    lap, index = divmod(number, len(_NAMES))
+    return f"{_NAMES[index]} {lap + 1}" if lap else _NAMES[index]
