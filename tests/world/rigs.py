@@ -4,7 +4,9 @@ import random
 
 import numpy as np
 
+from greylight.level.levelfile import level_from_text
 from greylight.level.value import Entity, Level, Mesh, Node
+from greylight.scene.publish import snapshot_of
 from greylight.world.inputs import Input
 from greylight.world.world import World
 
@@ -97,3 +99,20 @@ def chaos(seed, ticks):
             forward, strafe = 3 * draw() - 1, 2 * draw() - 1
             turn, pitch = 12 * draw() - 6, 3 * draw() - 1.5
         yield Input(forward, strafe, turn, pitch, draw() < 0.02, draw() < 0.3, draw() < 0.02)
+
+
+def hall(*entities, game="", rules=None, at=(0, 0, 0)):
+    """Ada in a level file's 20 m hall, facing +x. Each entity is the inside of a TOML table."""
+    rows = "".join(f"{{ {entity} }},\n" for entity in entities)
+    text = (
+        "room = [{ outline = [[-10, -10], [10, -10], [10, 10], [-10, 10]], ceiling = 6 }]\n"
+        f'entity = [\n{{ kind = "spawn", at = [-8, 0, -8] }},\n{rows}]\n[game]\n{game}'
+    )
+    world = World(level_from_text(text, "hall"), rules=rules)
+    world.join("ada", at=at, toward=(at[0] + 1000, at[1] + 1.6, at[2]))
+    return world
+
+
+def seen(world, name="ada"):
+    """A player as drawing sees them."""
+    return next(pose for pose in snapshot_of(world).players if pose.name == name)

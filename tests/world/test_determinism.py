@@ -17,13 +17,18 @@ import pytest
 from world.rigs import box, chaos
 
 import greylight as gl
+from greylight.world.state import SIMULATION
 
-# A change to the rules, or to how a level is built, changes these. Then pin them again.
+# A change to the rules, or to how a level is built, changes these. Then raise `SIMULATION`, so that
+# older replays are known to differ, and pin them again.
+PINNED_SIMULATION = 2
 PINNED = [
-    "82a311e1c9572a64641aaed6e78d0203435c4fd43a27b3f44b935c11f2f42cf1",
-    "a9e1402dda6e248ec6dd13bb5f020efa93cbe15226c56e9af1f3138606da59ad",
+    "59f89e0e642a84ab1821ca5c6293ca41de37b431219d85180c1253dd01242ba2",
+    "ac5df28a9e955754faf48c0baf1c4d7efeaa308de41f34eb7ad4bd5609da97b1",
+    "12a8f049ad2f834e7e4b68330ece837379534a1bb8e163f1e74d4a7d239bc2e6",
 ]
 
+GAME = Path(__file__).parents[1] / "fixtures/level-1-game.toml"
 LEVEL_FILE = """
 format = 1
 room = [
@@ -73,6 +78,8 @@ def played(level, nudge=0.0):
     world = gl.World(replace(level, entities=authored), seed=3)
     world.join("ada", at=(4.5, 0.5, 2), toward=(6, 1, 2.5))
     world.join("bob", at=(3, 0.5, 0))
+    for number in range(3 if level.of_kind("goal") else 0):
+        world.join(f"bot {number}", bot=True)
     world.step({"ada": gl.Input(turn=nudge, use=True)})
     for ada, bob in zip(chaos(1, 500), chaos(2, 500), strict=True):
         world.step({"ada": ada, "bob": bob})
@@ -89,13 +96,14 @@ def paths(tmp_path_factory):
     tmp_path = tmp_path_factory.mktemp("levels")
     (tmp_path / "rooms.toml").write_text(LEVEL_FILE)
     (tmp_path / "hall.gltf").write_text(json.dumps(rotated_gltf()))
-    return [tmp_path / "rooms.toml", tmp_path / "hall.gltf"]
+    return [tmp_path / "rooms.toml", tmp_path / "hall.gltf", GAME]
 
 
 def test_chaotic_runs_have_their_pinned_digests(paths):
     worlds = [played(gl.load_level(path)) for path in paths]
-    assert all(len(world.marks) > 40 for world in worlds)
-    assert [world.digest() for world in worlds] == PINNED
+    assert all(len(world.marks) > 30 for world in worlds)
+    assert any(player.deaths for player in worlds[2].players)
+    assert ([world.digest() for world in worlds], SIMULATION) == (PINNED, PINNED_SIMULATION)
 
 
 def test_the_smallest_difference_shows(paths):

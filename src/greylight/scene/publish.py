@@ -24,7 +24,7 @@ def snapshot_of(world: World) -> Snapshot:
         gone=gone,
         news=tuple(news.text for news in live.news if live.tick - news.tick <= NEWS_TICKS),
         winner=live.winner,
-        goal=goal_of(live.level),
+        goal=goal_of(live),
     )
 
 

@@ -47,7 +47,7 @@ class Catalog:
         self.by_id = {entity.id: entity for entity in entities}
         self.by_name = {entity.name: entity for entity in entities}
         self.spawns, self.lamps = level.of_kind("spawn"), level.of_kind("lamp")
-        self.lifts = level.of_kind("lift")
+        self.lifts, self.goals = level.of_kind("lift"), level.of_kind("goal")
         self.boxes = {entity.id: _box(entity) for entity in entities}
         """Where each is at rest. A lift's covers its whole way."""
         self.remote = {self.by_name[name].id for entity in entities for name in entity.targets}

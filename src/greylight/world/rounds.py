@@ -2,7 +2,6 @@
 
 from msgspec.structs import replace
 
-from greylight.level.value import Level
 from greylight.world import doors, spawning
 from greylight.world.live import Live
 from greylight.world.state import MAX_AMOUNT
@@ -10,13 +9,13 @@ from greylight.world.state import MAX_AMOUNT
 PAUSE_TICKS = 6 * 64  # between rounds: long enough to read the scores
 
 
-def goal_of(level: Level) -> str:
-    """How to win, in a few words."""
+def goal_of(live: Live) -> str:
+    """How to win, in a few words. Someone walking a level alone is not told to score."""
     ways = [
         f"bring the {goal.key} to the {goal.name}" if goal.key else f"reach the {goal.name}"
-        for goal in level.of_kind("goal")[:1]
+        for goal in live.catalog.goals[:1]
     ]
-    ways += [f"score {level.game.score}"] if level.game.score else []
+    ways += [f"score {live.game.score}"] if live.game.score and len(live.players) > 1 else []
     text = " or ".join(ways)
     return text[:1].upper() + text[1:]
 

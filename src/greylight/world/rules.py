@@ -5,7 +5,7 @@ import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from hashlib import sha256
-from inspect import signature
+from inspect import iscoroutinefunction, isgeneratorfunction, signature
 from pathlib import Path
 from types import ModuleType
 
@@ -71,10 +71,12 @@ class Rules:
         if name not in HOOKS:
             raise GreylightError(f"{self.path}: nothing calls `{name}`. {suggest(name, HOOKS)}")
         given = ("game", *HOOKS[name])
+        mend = f"Write `def {name}({', '.join(given)}):`."
+        if iscoroutinefunction(hook) or isgeneratorfunction(hook):
+            raise GreylightError(f"{self.path}: `{name}` cannot wait or yield. {mend}")
         try:
             signature(hook).bind(*given)
         except TypeError:
-            mend = f"Write `def {name}({', '.join(given)}):`."
             raise GreylightError(f"{self.path}: `{name}` has other arguments. {mend}") from None
         return hook
 

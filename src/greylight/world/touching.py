@@ -1,5 +1,6 @@
 """What a body does by being somewhere: pickups, keys, triggers and goals."""
 
+from greylight.geometry.boxes import Box
 from greylight.geometry.vectors import length, sub
 from greylight.level.value import Entity
 from greylight.world import harm, rounds, signals
@@ -9,18 +10,23 @@ from greylight.world.state import BODY, Player
 
 RETURN_TICKS = 20 * 64  # until a pickup is back
 _BURN_TICKS = 32  # a harmful trigger hurts twice a second
-_WAIST_M = 0.9
+_REACHING_FROM_M = (0.9, 1.6)  # the waist, and the eye for what lies on a shelf
+_FLUSH_M = 0.01
 
 
 def touch(live: Live, name: str) -> None:
     player, inside = live.players[name], []
     for entity in live.catalog.touchable.near(player.position):
-        distance_m = from_axis(live.catalog.boxes[entity.id], player)
-        if entity.vanishes:
-            if distance_m <= GRAB_M and _is_there(live, entity) and _reaches(live, player, entity):
-                _take(live, live.players[name], entity)
-        elif distance_m < BODY.radius and _reaches(live, player, entity):
-            inside.append(entity)
+        box = live.catalog.boxes[entity.id]
+        if not entity.vanishes:
+            if from_axis(box, player, BODY.radius) < BODY.radius and _reaches(live, player, box):
+                inside.append(entity)
+        elif (
+            from_axis(box, player) <= GRAB_M
+            and _is_there(live, entity)
+            and _reaches(live, player, box)
+        ):
+            _take(live, live.players[name], entity)
     ids = tuple(entity.id for entity in inside)
     if ids != player.inside:
         live.change(name, inside=ids)
@@ -39,15 +45,13 @@ def _is_there(live: Live, item: Entity) -> bool:
     return item.id not in live.taken
 
 
-def _reaches(live: Live, player: Player, entity: Entity) -> bool:
+def _reaches(live: Live, player: Player, box: Box) -> bool:
     """Nothing is touched through a wall or a floor."""
     x, y, z = player.position
-    waist = x, y + _WAIST_M, z
-    if (box := live.catalog.boxes[entity.id]).distance(waist) == 0.0:
-        return True
-    for point in (box.nearest(waist), entity.at):
-        way = sub(point, waist)
-        if live.collision.ray(waist, way, length(way) - 0.01, ignore=entity.id) is None:
+    for height_m in _REACHING_FROM_M:
+        start = x, y + height_m, z
+        way = sub(box.nearest(start), start)
+        if length(way) <= _FLUSH_M or not live.collision.ray(start, way, length(way) - _FLUSH_M):
             return True
     return False
 
