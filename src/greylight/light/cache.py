@@ -2,6 +2,7 @@
 
 import threading
 import time
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -9,8 +10,11 @@ from greylight.arrays import Array
 from greylight.errors import GreylightError
 from greylight.kernels import kernel
 from greylight.light.doors import channel_weight
+from greylight.light.embree import RayScene
 from greylight.light.harmonics import COEFFICIENTS
+from greylight.light.lattice import near_box
 from greylight.light.probes import Traced, trace_probes
+from greylight.light.remains import Remains
 from greylight.light.stage import Stage, Switches
 from greylight.workers import CORES, run_all, spans
 
@@ -18,7 +22,17 @@ MOST_ROWS = 1_000_000  # a row is one channel of one probe, 116 bytes; when full
 BATCH = 16  # probes between looks at what is wanted: a few milliseconds
 # Live tracing rests this long for each second of work where it would take a core from drawing.
 REST = 0.5 if CORES <= 2 else 0.0
+ERAS = 3  # kept at once, so that going back to a save or a new round traces nothing again
 _COUNT_BITS = 8
+
+
+@dataclass(eq=False)
+class _Era:
+    """The level with one set of props broken, and the probes traced in it."""
+
+    stage: Stage
+    scene: RayScene  # which must outlive every use of the stage
+    places: dict[int, int] = field(default_factory=dict)  # key to first row and count
 
 
 @kernel
@@ -35,9 +49,10 @@ def _resolve(places: Array, channels: Array, light: Array, now: Switches, out: A
 class ProbeCache:
     """Forgetting a probe is always safe: tracing it again gives the same numbers."""
 
-    def __init__(self, stage: Stage, seed: int) -> None:
-        self._stage, self._seed = stage, seed
-        self._places: dict[int, int] = {}  # key to first row and count, oldest first
+    def __init__(self, stage: Stage, remains: Remains, seed: int) -> None:
+        self._whole, self._remains, self._seed = stage, remains, seed
+        self._eras: dict[frozenset[int], _Era] = {}  # by what is broken; the last is the present
+        self._stand_ins: dict[int, int] = {}  # from earlier eras
         self._channels = np.zeros(MOST_ROWS, np.int64)
         self._light = np.zeros((MOST_ROWS, COEFFICIENTS), np.float32)
         self._rows = 0
@@ -46,18 +61,49 @@ class ProbeCache:
         self._threads: list[threading.Thread] = []
         self._closed = False
         self._failure: Exception | None = None
+        self.follow(frozenset())
 
     def __len__(self) -> int:
-        return len(self._places)
+        return len(self._era.places) + len(self._stand_ins)
 
-    def read(self, keys: Array, now: Switches) -> tuple[Array, Array]:
-        """These probes' (N, 27) harmonics in a state, and which of them are traced yet."""
+    @property
+    def stage(self) -> Stage:
+        return self._era.stage
+
+    def follow(self, gone: frozenset[int]) -> None:
+        """From now on, trace and read probes without these things."""
+        gone &= self._remains.ids
+        before = next(reversed(self._eras), None)
+        if gone == before:
+            return
+        if not (era := self._eras.get(gone)):
+            scene, kept = self._remains.without(gone)
+            faces = self._whole.faces[kept] if gone else self._whole.faces
+            era = _Era(self._whole._replace(rays=scene.rays, faces=faces), scene)
+        with self._lock:
+            if before is not None:
+                self._stand_ins |= self._era.places
+                keys = np.fromiter(self._stand_ins, np.int64, len(self._stand_ins))
+                changed = [self._remains.bounds(id_) for id_ in gone ^ before]
+                for key in keys[near_box(keys, changed)].tolist():  # these would show its ghost
+                    del self._stand_ins[key]
+            others = [item for item in self._eras.items() if item[0] != gone]
+            # The whole level's era is the last to go, since every round starts from it.
+            others.sort(key=lambda item: not item[0])
+            self._era, self._eras = era, dict([*others[1 - ERAS :], (gone, era)])
+
+    def read(self, keys: Array, now: Switches) -> tuple[Array, Array, Array]:
+        """These probes' (N, 27) harmonics in a state, which of them are traced yet, and which at
+        least have the light of an earlier era."""
         light = np.zeros((len(keys), COEFFICIENTS), np.float32)
         with self._lock:
-            find = self._places.get
+            find = self._era.places.get
             places = np.array([find(key, -1) for key in keys.tolist()], np.int64)
+            ready = places >= 0
+            if self._stand_ins:
+                places[~ready] = [self._stand_ins.get(key, -1) for key in keys[~ready].tolist()]
             _resolve(np.maximum(places, 0), self._channels, self._light, now, light)
-        return light, places >= 0
+        return light, ready, places >= 0
 
     def trace(self, keys: Array) -> None:
         """Trace these probes now, on all cores."""
@@ -99,10 +145,11 @@ class ProbeCache:
             time.sleep(REST * (time.perf_counter() - started))
 
     def _trace(self, keys: Array) -> None:
-        keys = np.array([key for key in keys.tolist() if key not in self._places], np.int64)
-        self._store(keys, trace_probes(self._stage, keys, self._seed))
+        era = self._era
+        keys = np.array([key for key in keys.tolist() if key not in era.places], np.int64)
+        self._store(era, keys, trace_probes(era.stage, keys, self._seed))
 
-    def _store(self, keys: Array, traced: Traced) -> None:
+    def _store(self, era: _Era, keys: Array, traced: Traced) -> None:
         with self._lock:
             if self._rows + len(traced.channels) > MOST_ROWS:
                 self._forget_older_half()
@@ -111,13 +158,19 @@ class ProbeCache:
             self._light[self._rows : end] = traced.light
             starts = self._rows + np.cumsum(traced.counts) - traced.counts
             places = starts << _COUNT_BITS | traced.counts
-            self._places.update(zip(keys.tolist(), places.tolist(), strict=True))
+            era.places.update(zip(keys.tolist(), places.tolist(), strict=True))
             self._rows = end
 
     def _forget_older_half(self) -> None:
         cut = self._rows // 2
         shift = cut << _COUNT_BITS
-        self._places = {key: place - shift for key, place in self._places.items() if place >= shift}
+
+        def later(places: dict[int, int]) -> dict[int, int]:
+            return {key: place - shift for key, place in places.items() if place >= shift}
+
+        self._stand_ins = later(self._stand_ins)
+        for era in self._eras.values():
+            era.places = later(era.places)
         self._channels[: self._rows - cut] = self._channels[cut : self._rows]
         self._light[: self._rows - cut] = self._light[cut : self._rows]
         self._rows -= cut

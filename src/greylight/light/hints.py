@@ -11,6 +11,7 @@ from greylight.light.cache import ProbeCache
 from greylight.light.harmonics import COEFFICIENTS, MATTE_BANDS, TERMS, basis
 from greylight.light.lattice import Stencils, locate
 from greylight.light.mirrors import reflected, trace_mirrors, traced
+from greylight.light.remains import Remains
 from greylight.light.stage import Stage, Switches
 from greylight.light.vectors import along, put, row, scale, sub, unit
 from greylight.scene.samples import Samples
@@ -20,6 +21,7 @@ MIRROR_COARSER = 2  # what a mirror ray hits takes its bounce from coarser probe
 STAND_IN_COARSER = 2  # while fine probes are traced, these few stand in
 BANDS = 2  # fixed, not the number of cores, so that every machine draws the same picture
 RAYS_A_JOB = 2500
+URGENT_DRAWS = 8  # after a break, so that it holds for each of a host's viewers
 
 
 class Hints(NamedTuple):
@@ -40,6 +42,7 @@ class _Query:
     stencils: Stencils
     probes: Array  # (K, 27), for each of the stencils' keys
     missing: Array  # (K,) bool
+    blank: Array  # (K,) bool: missing, with nothing from before a break to stand in
     light: Array  # (N, 7): bounce, lobe, and the share of the stencil that was ready
 
 
@@ -95,9 +98,20 @@ def _evaluate(
 class HintSource:
     """Light hints for one stage, from any camera and in any state."""
 
-    def __init__(self, stage: Stage, seed: int) -> None:
-        self.stage = stage
-        self.cache = ProbeCache(stage, seed)
+    def __init__(self, stage: Stage, remains: Remains, seed: int) -> None:
+        self.cache = ProbeCache(stage, remains, seed)
+        self._gone: frozenset[int] = frozenset()
+        self._urgent = 0
+
+    @property
+    def stage(self) -> Stage:
+        return self.cache.stage
+
+    def follow(self, broken: frozenset[int]) -> None:
+        """Before each draw: which props and walls are gone."""
+        self._urgent = URGENT_DRAWS if broken != self._gone else max(self._urgent - 1, 0)
+        self._gone = broken
+        self.cache.follow(broken)
 
     def hints(self, samples: Samples, eye: Vec3, now: Switches, wait: bool) -> Hints:
         """One hint a sample, row by row. Without `wait`, missing probes are only asked for."""
@@ -134,18 +148,16 @@ class HintSource:
             np.zeros((count, COEFFICIENTS), np.float32),
             np.zeros((len(points.range), 7), np.float32),
         )
-        query = _Query(points, stencils, probes, np.ones(count, bool), light)
+        query = _Query(points, stencils, probes, np.ones(count, bool), np.ones(count, bool), light)
         self._read(query, eye, now)
         return query
 
     def _read(self, query: _Query, eye: Vec3, now: Switches) -> None:
         asked = np.flatnonzero(query.missing)
-        query.probes[asked], ready = self.cache.read(query.stencils.keys[asked], now)
-        query.missing[asked] = ~ready
+        query.probes[asked], ready, known = self.cache.read(query.stencils.keys[asked], now)
+        query.missing[asked], query.blank[asked] = ~ready, ~known
         mixed = np.empty(COEFFICIENTS, np.float32)
-        _evaluate(
-            query.points, eye, query.stencils, query.probes, ~query.missing, mixed, query.light
-        )
+        _evaluate(query.points, eye, query.stencils, query.probes, ~query.blank, mixed, query.light)
 
     def _settle(self, queries: list[_Query], eye: Vec3, now: Switches) -> float:
         """Each query keeps what it has read, so it settles even if the cache cannot hold it all."""
@@ -160,14 +172,17 @@ class HintSource:
         waiting = [query for query in queries if query.missing.any()]
         if not waiting:
             return 1.0
-        if not len(self.cache):  # with nothing at all to stand in, the picture would flash dark
-            self.cache.trace(
-                _by_need([self._query(q.points, eye, now, STAND_IN_COARSER) for q in waiting])
-            )
+
+        def coarsely(query: _Query) -> tuple[Array, _Query]:
+            short = np.flatnonzero(query.light[:, 6] < 1.0)
+            return short, self._query(query.points.take(short), eye, now, STAND_IN_COARSER)
+
+        # At the start, and where a break has just laid something bare, the picture would flash dark.
+        if self._urgent or not len(self.cache):
+            self.cache.trace(_by_need([coarsely(query)[1] for query in waiting], blank=True))
 
         def fill(query: _Query) -> _Query:
-            short = np.flatnonzero(query.light[:, 6] < 1.0)
-            coarse = self._query(query.points.take(short), eye, now, STAND_IN_COARSER)
+            short, coarse = coarsely(query)
             ready = query.light[short, 6:]
             both = query.light[short, :6] + (1.0 - ready) * coarse.light[:, :6]
             query.light[short, :6] = both / np.maximum(
@@ -177,14 +192,15 @@ class HintSource:
 
         coarse = [query for query in run_all(fill, waiting) if query.missing.any()]
         missing = _by_need(waiting)
-        self.cache.want(np.concatenate([_by_need(coarse), missing]))
+        self.cache.want(np.concatenate([_by_need(coarse), _by_need(waiting, blank=True), missing]))
         needed = len(np.unique(np.concatenate([query.stencils.keys for query in queries])))
         return 1.0 - len(missing) / needed
 
 
-def _by_need(queries: list[_Query]) -> Array:
-    """The missing probes' keys, each once, nearest first."""
-    keys = np.concatenate([np.zeros(0, np.int64), *(q.stencils.keys[q.missing] for q in queries)])
-    ranges = np.concatenate([np.zeros(0), *(q.stencils.ranges[q.missing] for q in queries)])
+def _by_need(queries: list[_Query], blank: bool = False) -> Array:
+    """The keys of the missing probes, or only of the blank ones, each once, nearest first."""
+    parts = [(query.stencils, query.blank if blank else query.missing) for query in queries]
+    keys = np.concatenate([np.zeros(0, np.int64), *(own.keys[which] for own, which in parts)])
+    ranges = np.concatenate([np.zeros(0), *(own.ranges[which] for own, which in parts)])
     keys, first = np.unique(keys, return_index=True)
     return keys[np.argsort(ranges[first], kind="stable")]

@@ -45,6 +45,17 @@ def probe_position(key: int) -> Vec3:
     return along(ORIGIN, cell, FINEST_M * (1 << (key >> 3 * AXIS_BITS)))
 
 
+def near_box(keys: Array, boxes: list[Array]) -> Array:
+    """Which probes stand within one of their own cells of any of some (2, 3) boxes."""
+    sides_m = FINEST_M * (1 << (keys >> 3 * AXIS_BITS))
+    cells = (keys >> np.arange(3)[:, None] * AXIS_BITS & AXIS_MASK) - AXIS_ZERO
+    places = cells * sides_m + np.array(ORIGIN)[:, None]
+    low, high, near = places - sides_m, places + sides_m, np.zeros(len(keys), bool)
+    for least, most in boxes:
+        near |= ((high >= least[:, None]) & (low <= most[:, None])).all(0)
+    return near
+
+
 @kernel
 def _corner(least: Vec3, side_m: float, corner: int) -> Vec3:
     return along(least, (float(corner & 1), float(corner >> 1 & 1), float(corner >> 2)), side_m)

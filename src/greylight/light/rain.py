@@ -8,6 +8,7 @@ from greylight.arrays import Array, Vec3
 from greylight.kernels import kernel
 from greylight.light.brdf import finish_of
 from greylight.light.direct import FAR_M, quick_radiance
+from greylight.light.doors import any_door
 from greylight.light.embree import Rays, blocked
 from greylight.light.stage import Stage, Switches
 from greylight.light.vectors import add, along, dot, put, random, scale, sub, unit
@@ -43,7 +44,8 @@ def _streaks(
             distance = math.sqrt(dot(offset, offset))
             if not NEAREST_M < distance < reach_m or dot(offset, ahead) < 0.4 * distance:
                 continue
-            if blocked(shelter, drop, unit(scale(FALL, -1.0)), FAR_M):
+            skyward = unit(scale(FALL, -1.0))
+            if blocked(shelter, drop, skyward, FAR_M) or any_door(now.doors, drop, skyward, FAR_M):
                 continue
             way = unit(offset)  # a drop throws light onwards, so it is lit from behind and above
             lit = add(

@@ -8,11 +8,12 @@ import numpy as np
 
 from greylight.arrays import Array, Vec3, as_vec3
 from greylight.level.value import Level, Sky
-from greylight.light.doors import ALBEDO, CENTRE, DOOR_COLUMNS, door_row
-from greylight.light.embree import Rays, RayScene
+from greylight.light.boxes import Boxes
+from greylight.light.embree import Rays
 from greylight.light.reach import find_reach
+from greylight.light.remains import Remains
 from greylight.scene.lamps import LampGrid, lamp_table, lamps_of
-from greylight.scene.mesh import SceneMesh, face_normals
+from greylight.scene.mesh import SceneMesh, Surface, face_normals
 from greylight.scene.paint import Paint, own_paints, triangle_colors
 from greylight.scene.snapshot import Snapshot
 
@@ -21,7 +22,7 @@ MOST_ALBEDO = 0.95  # pure white would bounce for ever
 
 
 class Stage(NamedTuple):
-    """What does not change in play."""
+    """What does not change in play, until a prop breaks."""
 
     rays: Rays
     faces: Array  # (T, 12) float32, a row for each triangle of `rays`
@@ -43,6 +44,13 @@ class Switches(NamedTuple):
     doors: Array  # (D, 16) float64, where they are now
 
 
+def _is_traced(surface: Surface, boxes: Boxes) -> bool:
+    """Keys, pickups and handles are not: they are too small to be worth tracing again for."""
+    entity = surface.entity
+    token = entity and entity.vanishes and not entity.health
+    return not (surface.mover or token or surface.node.fixture or surface.node.id in boxes.ids)
+
+
 class Scenery:
     """The part of a stage that no style changes."""
 
@@ -50,41 +58,33 @@ class Scenery:
         self.mesh = mesh
         self.lamps = lamps_of(level)
         self.lamp_table = lamp_table(self.lamps)
-        self._door_surfaces: dict[int, list[int]] = {}
-        for index, surface in enumerate(mesh.surfaces):
-            if surface.door and surface.blocks_light:
-                self._door_surfaces.setdefault(surface.node.id, []).append(index)
-        slides = {door.id: door.slide for door in level.of_kind("door")}
-        self._slides = np.array([slides[id_] for id_ in self._door_surfaces]).reshape(-1, 3)
-        self._doors = np.array([
-            door_row([mesh.surfaces[index].node for index in indices], np.zeros(3))
-            for indices in self._door_surfaces.values()
-        ]).reshape(-1, DOOR_COLUMNS)  # fmt: skip
-
-        still = [
-            s.blocks_light and not s.door and s.surface_class != "player" for s in mesh.surfaces
-        ]
+        self.breakables = frozenset(entity.id for entity in level.entities if entity.health)
+        self._boxes = Boxes(mesh)
+        still = [s.blocks_light and _is_traced(s, self._boxes) for s in mesh.surfaces]
         cut_out = mesh.per_triangle([s.material.alpha_mode == "mask" for s in mesh.surfaces])
         self._traced = mesh.per_triangle(still)
         if cut_out.any():  # rays see a cut-out triangle as all there, or all gone
             self._traced &= ~cut_out | (triangle_colors(mesh, own_paints(mesh))[0][:, 3] >= 0.5)
-        self._scene = RayScene(mesh.positions, mesh.triangles[self._traced])
-        self.rays = self._scene.rays
-        self.reach = find_reach(self.rays, self._doors, self.lamp_table, mesh.bounds)
+        self.remains = Remains(mesh, self._traced)
+        self.rays = self.remains.lasting.scene.rays
+        """Without all that can move or break, for what is worked out once."""
+        self.reach = find_reach(self.rays, self._boxes.table, self.lamp_table, mesh.bounds)
 
     @cached_property
-    def shelter(self) -> RayScene:
+    def shelter(self) -> Remains:
         """All that stops rain: glass too."""
         mesh = self.mesh
-        glass = [s.material.alpha_mode == "blend" and not s.mover for s in mesh.surfaces]
-        if not any(glass):
-            return self._scene
-        return RayScene(mesh.positions, mesh.triangles[self._traced | mesh.per_triangle(glass)])
+        glass = [
+            s.material.alpha_mode == "blend" and _is_traced(s, self._boxes) for s in mesh.surfaces
+        ]
+        return (
+            Remains(mesh, self._traced | mesh.per_triangle(glass)) if any(glass) else self.remains
+        )
 
     def stage(
         self, paints: list[Paint], to_sun: Vec3, sun_lux: Vec3, sky: Sky, palette: Sequence[Vec3]
     ) -> Stage:
-        """Good for as long as this object lives."""
+        """With a face for all that may stand. A `ProbeCache` fits it to what does."""
         mesh = self.mesh
         base, emitted = triangle_colors(mesh, paints)
         colors = np.minimum(base[:, :3], MOST_ALBEDO)
@@ -94,17 +94,11 @@ class Scenery:
         faces[:, COLOR : COLOR + 3] = colors
         faces[:, EMITTED : EMITTED + 3] = emitted
         faces[:, ROUGHNESS : METALLIC + 1] = finish[mesh.triangle_surface]
-        doors = self._doors.copy()
-        for door, indices in zip(doors, self._door_surfaces.values(), strict=True):
-            door[ALBEDO : ALBEDO + 3] = colors[np.isin(mesh.triangle_surface, indices)].mean(0)
+        doors = self._boxes.colored(colors)
         daylight = (as_vec3(values) for values in (to_sun, sun_lux, sky.zenith, sky.horizon))
         lamps = lamp_table(self.lamps, palette), self.reach.sight, self.reach.grid
         return Stage(self.rays, faces[self._traced], doors, *lamps, *daylight)
 
     def switches(self, stage: Stage, snapshot: Snapshot) -> Switches:
         lit = np.array([1.0, *(float(lamp.id not in snapshot.broken) for lamp in self.lamps)])
-        opened = dict(snapshot.openness)
-        openness = np.array([opened.get(id_, 0.0) for id_ in self._door_surfaces], np.float64)
-        doors = stage.doors.copy()
-        doors[:, CENTRE : CENTRE + 3] += self._slides * openness[:, None]
-        return Switches(lit, openness, doors)
+        return Switches(lit, *self._boxes.placed(stage.doors, snapshot))

@@ -66,7 +66,7 @@ class NeuralLook:
 
     def _source_for(self, paints: list[Paint], air: Air) -> HintSource:
         stage = self._scenery.stage(paints, air.to_sun, air.sun_lux, air.sky, air.lamps)
-        return HintSource(stage, self._seed)
+        return HintSource(stage, self._scenery.remains, self._seed)
 
     def repaint(self, paints: list[Paint], air: Air, relight: bool) -> None:
         """Without `relight`, the bounce keeps its old colours, and need not be traced again."""
@@ -77,6 +77,7 @@ class NeuralLook:
 
     def draw(self, sheet: Sheet, view: View, wait: bool) -> float:
         """Returns the share of the light hints that were ready."""
+        self.source.follow(view.snapshot.gone & self._scenery.breakables)
         now = self._scenery.switches(self.source.stage, view.snapshot)
 
         def indirect(guide: Array) -> Array:
@@ -90,7 +91,8 @@ class NeuralLook:
 
         rain = None
         if amount := self.coat.air.rain:
-            sight = self._scenery.shelter.rays, view.camera.position, as_vec3(view.camera.axes[2])
+            shelter = self._scenery.shelter.without(view.snapshot.gone).scene
+            sight = shelter.rays, view.camera.position, as_vec3(view.camera.axes[2])
             rain = rain_lines(self.source.stage, now, *sight, view.snapshot.tick, amount)
         self._rasteriser.draw(sheet, view, self.coat, indirect, rain)
         assert self.last is not None

@@ -13,7 +13,7 @@ from greylight.looks.costume import Costume
 from greylight.looks.dresser import Dresser
 from greylight.looks.studio import Studio
 from greylight.looks.wardrobe import Worn
-from greylight.scene.camera import Camera
+from greylight.scene.camera import Camera, camera_of
 from greylight.scene.frame import Frame
 from greylight.scene.publish import snapshot_of
 from greylight.scene.snapshot import PlayerPose, Snapshot
@@ -61,6 +61,15 @@ class Renderer:
             raise GreylightError(f"There is no look {name!r}. {suggest(str(name), LOOKS)}")
         self._look = name
 
+    @property
+    def size(self) -> tuple[int, int]:
+        """Width and height. Changing it is cheap, and keeps the light and the materials."""
+        return self._open()[0].size
+
+    @size.setter
+    def size(self, size: tuple[int, int]) -> None:
+        self._open()[0].size = _checked_size(size)
+
     def draw(
         self,
         world: World | Snapshot,
@@ -78,7 +87,7 @@ class Renderer:
         snapshot = _snapshot(world, studio.level)
         viewer = None if player is None else _viewer(snapshot, player)
         if camera is None and viewer:
-            camera = Camera.facing(viewer.eye, viewer.yaw, viewer.pitch)
+            camera = camera_of(viewer, snapshot.tick)
         if not isinstance(camera, Camera):
             raise GreylightError("Say what to draw from: give a Camera, or player= a name.")
         if self._look == "neural" and not self._neural_failed:

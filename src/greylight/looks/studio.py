@@ -29,7 +29,8 @@ from greylight.scene.poses import figure, poses_of
 from greylight.scene.snapshot import PlayerPose, Snapshot
 from greylight.scene.style import Style
 
-SPARE_SHEETS = 4
+SPARE_SHEETS = 4  # of each size
+SPARE_SIZES = 8
 
 
 def _rack_maker(scenery: Scenery, seed: int) -> Callable[[], Rack]:
@@ -55,8 +56,8 @@ class Studio:
         self.air = plain_air(level, self._reading)
         self._new_rack = _rack_maker(scenery, level.seed)
         self._rasteriser = Rasteriser(level, self.mesh, scenery.reach, self.air, self._new_rack)
-        self._spare: deque[Sheet] = deque(maxlen=SPARE_SHEETS)
-        self._before: View | None = None
+        self._spare: dict[tuple[int, int], deque[Sheet]] = {}  # the size last used comes last
+        self._before: dict[str | None, View] = {}  # by viewer
 
     def air_of(self, style: Style, covered: float = 0.0) -> Air:
         return styled_air(self.air, self._reading, style, covered)
@@ -79,13 +80,17 @@ class Studio:
     ) -> Frame:  # fmt: skip
         """In the classic look if no other is given."""
         view = self._view(snapshot, camera, viewer)
-        before, self._before = self._before or view, view
+        name = viewer.name if viewer else None
+        before = replace(self._before.get(name, view), size=self.size)
+        here = {None, *(player.name for player in snapshot.players)}
+        self._before = {who: seen for who, seen in self._before.items() if who in here}
+        self._before[name] = view
         return self._frame(view, before, look, viewer, wait)
 
     def classic_again(self, viewer: PlayerPose | None) -> Frame:
-        """The latest view in the classic look. It does not count as a draw, for motion."""
-        assert self._before is not None
-        return self._frame(replace(self._before), self._before, None, viewer, True)
+        """A viewer's latest view in the classic look. It does not count as a draw, for motion."""
+        view = self._before[viewer.name if viewer else None]
+        return self._frame(replace(view), view, None, viewer, True)
 
     def _view(self, snapshot: Snapshot, camera: Camera, viewer: PlayerPose | None) -> View:
         poses = poses_of(self.level, snapshot, viewer.name if viewer else None, camera.position)
@@ -95,12 +100,15 @@ class Studio:
         self, view: View, before: View, look: NeuralLook | None, viewer: PlayerPose | None,
         wait: bool,
     ) -> Frame:  # fmt: skip
-        sheet = self._spare.pop() if self._spare else self._rasteriser.new_sheet(self.size)
+        spare = self._spare[view.size] = self._spare.pop(view.size, deque(maxlen=SPARE_SHEETS))
+        if len(self._spare) > SPARE_SIZES:
+            self._spare.pop(next(iter(self._spare))).clear()
+        sheet = spare.pop() if spare else self._rasteriser.new_sheet(view.size)
         settled = 1.0
         if look:
             settled = look.draw(sheet, view, wait)
         else:
             self._rasteriser.draw(sheet, view, self._rasteriser.plain)
         readout = Readout(sheet, view, before, viewer)
-        weakref.finalize(readout, self._spare.append, sheet).atexit = False
+        weakref.finalize(readout, spare.append, sheet).atexit = False
         return Frame(readout, "neural" if look else "classic", view.camera, settled)

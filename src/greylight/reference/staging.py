@@ -21,12 +21,14 @@ class Staged:
     has_alpha: bool
 
 
-def stage(level: Level, matte: bool, broken: Set[int], openness: Mapping[int, float]) -> Staged:
-    slides = {e.id: np.multiply(e.slide, openness.get(e.id, 0.0)) for e in level.of_kind("door")}
+def stage(
+    level: Level, matte: bool, broken: Set[int], openness: Mapping[int, float], gone: Set[int]
+) -> Staged:
+    slides = {e.id: np.multiply(e.slide, openness.get(e.id, 0.0)) for e in level.entities}
     # All plain surfaces become one mesh with one BSDF, which is what Mitsuba is fastest on.
     groups: dict[Material | None, list[dict[str, Array]]] = defaultdict(list)
     for node in level.nodes:
-        if node.visible and not node.fixture and len(node.mesh.triangles):
+        if node.visible and not node.fixture and node.id not in gone and len(node.mesh.triangles):
             material = node.mesh.material
             is_plain = not (
                 material.color_texture or any(material.emissive) or material.alpha_mode != "opaque"

@@ -21,7 +21,7 @@ _MOST_RAYS = 2**31  # in a pass: Dr.Jit counts them in 32 bits
 class Reference:
     """A level in one state, loaded once and traced from any camera. Sizes are (width, height).
 
-    `broken` and `openness` are as in `scene.snapshot.Snapshot`.
+    `broken`, `openness` and `gone` are as in `scene.snapshot.Snapshot`.
     """
 
     def __init__(
@@ -31,11 +31,12 @@ class Reference:
         matte: bool,
         broken: Set[int] = frozenset(),
         openness: Iterable[tuple[int, float]] = (),
+        gone: Set[int] = frozenset(),
     ) -> None:
         self._mi, _ = load_mitsuba()
         from greylight.reference.staging import stage  # late, because it loads Mitsuba
 
-        staged = stage(level, matte, broken, dict(openness))
+        staged = stage(level, matte, broken, dict(openness), gone)
         self._scene = staged.scene
         # `path` is faster, but its shadow rays stop at any surface, however clear.
         path = {"type": "volpath" if staged.has_alpha else "path"}

@@ -176,10 +176,13 @@ class Clusters:
         numbers = {batch: number for number, batch in enumerate(self.batches)}
         batch = np.array([numbers.get(key, -1) for key in batches], np.int64)[mesh.triangle_surface]
         self._table = _cluster(mesh, batch) if self.batches else None
+        self._vanishers = mesh.vanishers
+        self._present: tuple[frozenset[int], Array] | None = None  # for each triangle
 
     def select(
-        self, planes: Array, eye: Array, always: Array, far_first: bool, sifting: Sifting | None
-    ) -> tuple[Array, list[Draw]]:
+        self, planes: Array, eye: Array, always: Array, gone: frozenset[int], far_first: bool,
+        sifting: Sifting | None,
+    ) -> tuple[Array, list[Draw]]:  # fmt: skip
         """Indices of the clusters inside (P, 4) planes, or in a batch flagged in `always`."""
         if self._table is None:
             return np.zeros(0, np.uint32), []
@@ -187,7 +190,9 @@ class Clusters:
         _distances(self._table, planes, eye, always, distance)
         chosen = np.flatnonzero(distance >= 0)
         chosen = chosen[np.argsort(distance[chosen] * (-1 if far_first else 1), kind="stable")]
-        kept = np.ones(len(self._table.triangles), bool)
+        if not self._present or self._present[0] != gone:
+            self._present = gone, ~np.isin(self._vanishers, list(gone))[self._table.surface]
+        kept = self._present[1].copy()
         if sifting:
             _sift(self._table, chosen, sifting.screen, ~always, sifting.opaque, kept)
         chosen = chosen[np.argsort(self._table.batch[chosen], kind="stable")]

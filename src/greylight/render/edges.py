@@ -16,10 +16,10 @@ PULL = 1.04  # lines are drawn this much nearer, to win the depth test against t
 
 
 def _find(mesh: SceneMesh) -> tuple[Array, Array]:
-    """(E, 12) edges (two ends, two face normals or zeros if it always shows), and movers."""
+    """(E, 12) edges (two ends, two face normals or zeros if it always shows), and surfaces."""
     owner = mesh.triangle_surface
-    movers = np.array([surface.mover for surface in mesh.surfaces], np.int64)
-    point = mesh.point_hashes + movers[mesh.vertex_surface]
+    apart = np.array([surface.mover or surface.vanisher for surface in mesh.surfaces], np.int64)
+    point = mesh.point_hashes + apart[mesh.vertex_surface]
     point = np.unique(point, return_inverse=True)[1]
     start, end = mesh.triangles.ravel(), np.roll(mesh.triangles, -1, axis=1).ravel()
     key = np.minimum(point[start], point[end]) << 32 | np.maximum(point[start], point[end])
@@ -34,7 +34,7 @@ def _find(mesh: SceneMesh) -> tuple[Array, Array]:
     a[always] = b[always] = 0.0
     keep = always | (fold < FLAT_COSINE)
     edges = np.hstack([mesh.positions[start[one]], mesh.positions[end[one]], a, b])
-    return edges[keep].astype(np.float32), movers[owner[one // 3]][keep]
+    return edges[keep].astype(np.float32), owner[one // 3][keep]
 
 
 @exact_kernel
@@ -82,11 +82,17 @@ def _project(edges: Array, screen: Screen, shift: Vec3, out: Array) -> int:
 
 class Edges:
     def __init__(self, mesh: SceneMesh) -> None:
-        edges, movers = _find(mesh)
+        edges, surfaces = _find(mesh)
+        movers = np.array([surface.mover for surface in mesh.surfaces], np.int64)[surfaces]
         self._by_mover = {int(mover): edges[movers == mover] for mover in np.unique(movers)}
+        self._still, self._vanishers = edges[movers == 0], mesh.vanishers[surfaces[movers == 0]]
+        self._gone: frozenset[int] = frozenset()
 
     def lines(self, screen: Screen, poses: Poses) -> Array:
         """(2N, 6) float32 vertices, less the parts that the screen hides."""
+        if poses.gone != self._gone:
+            self._gone = poses.gone
+            self._by_mover[0] = self._still[~np.isin(self._vanishers, list(poses.gone))]
         parts = [np.zeros((0, 6), np.float32)]
         for mover, edges in self._by_mover.items():
             for copy in poses.copies(mover):

@@ -57,15 +57,18 @@ class Layer:
         self._opaque = np.array([not batch.cut_out for batch in self.batches], bool)
 
     def select(
-        self, planes: Array, eye: Array, moved: Container[int], screen: Screen | None = None
-    ) -> Selection:
+        self, planes: Array, eye: Array, moved: Container[int], gone: frozenset[int],
+        screen: Screen | None = None,
+    ) -> Selection:  # fmt: skip
         """What has `moved` is always drawn, since its clusters' boxes no longer hold.
 
         With a `screen`, the triangles are swept over it, and those that it hides are left out.
         """
         always = np.array([batch.mover in moved for batch in self.batches], bool)
         sifting = Sifting(screen, self._opaque) if screen else None
-        return Selection(*self._clusters.select(planes, eye, always, self._far_first, sifting))
+        return Selection(
+            *self._clusters.select(planes, eye, always, gone, self._far_first, sifting)
+        )
 
 
 def _solid(surface: Surface) -> Batch | None:

@@ -153,6 +153,19 @@ def box_shows(screen: Screen, centre: Array, half: Array) -> bool:
 
 
 @exact_kernel
+def point_shows(screen: Screen, point: Vec3, radius_m: float, focal: float) -> bool:
+    """Whether a ball may show. `point` is its centre, by `on_screen`."""
+    if point[2] < 4.0 * radius_m:
+        return point[2] > -radius_m
+    x, y, nearest = point[0] / point[2], point[1] / point[2], 1.0 / (point[2] - radius_m)
+    across = radius_m * nearest * (focal + abs(x - screen.width / 2))  # wider off the axis
+    down = radius_m * nearest * (focal + abs(y - screen.height / 2))
+    left, right = _pixels(x - across, x + across, screen.width)
+    top, bottom = _pixels(y - down, y + down, screen.height)
+    return not _hidden(screen, left, top, right, bottom, nearest)
+
+
+@exact_kernel
 def shows(screen: Screen, a: Vec3, b: Vec3, c: Vec3, opaque: bool) -> bool:
     """Whether a triangle, given by `on_screen`, may show. If so and opaque, it now hides others."""
     left, top, right, bottom = 0.0, 0.0, screen.width - 1.0, screen.height - 1.0

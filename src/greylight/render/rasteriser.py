@@ -13,9 +13,9 @@ from greylight.arrays import Array
 from greylight.level.value import Level, Texture
 from greylight.render import device as gpu
 from greylight.render import pipelines
-from greylight.render.clusters import frustum_planes
 from greylight.render.edges import Edges
 from greylight.render.lamps import LampBuffers, mirror_poses
+from greylight.render.marks import MarkIndex
 from greylight.render.meshes import Batch, Layer, Meshes
 from greylight.render.pictures import WHITE
 from greylight.render.pipelines import Lighting, Pipeline
@@ -27,7 +27,6 @@ from greylight.render.view import UNGRADED, Air, View
 from greylight.scene.lamps import Reach, lamp_table, lamp_tints
 from greylight.scene.mesh import SceneMesh
 from greylight.scene.paint import Paint, own_paints
-from greylight.world.marks import shown
 
 Drawing: TypeAlias = wgpu.GPURenderPassEncoder
 IndirectLight = Callable[[Array], Array]
@@ -63,13 +62,14 @@ class Rasteriser:
         self._sifts = gpu.device().adapter.info["adapter_type"] == "CPU"
         self._lamps = LampBuffers(level, reach.grid)
         self.plain = self.coat(own_paints(mesh), plain_air, new_rack)
+        listed = reach.bounds + np.array([[-1], [1]]) * reach.grid.cell_m  # lamps light whole cells
         self._shadows = Shadows(
-            level, self._meshes, self.plain.paint, self._lamps.positions, reach.bounds,
+            level, self._meshes, self.plain.paint, self._lamps.positions, listed,
             plain_air.to_sun,
         )  # fmt: skip
         self._mirror_poses = mirror_poses(level, reach)
         self._streams: dict[Layer, tuple[Stream, Stream]] = {}
-        self._mark_stream = Stream(wgpu.BufferUsage.VERTEX)
+        self._marks, self._mark_stream = MarkIndex(), Stream(wgpu.BufferUsage.VERTEX)
         self._rain_stream = Stream(wgpu.BufferUsage.VERTEX)
 
     def coat(self, paints: list[Paint], air: Air, rack: Callable[[], Rack]) -> Coat:
@@ -160,12 +160,11 @@ class Rasteriser:
         overlay(meshes.bodies, "shine")
         overlay(meshes.protected, "protect")
         overlay(meshes.glowing, "glow")
-        if len(marks := shown(view.snapshot.marks, view.poses.shifts(), view.snapshot.gone)):
-            rows = np.hstack([marks["position"], marks["normal"]])
-            self._mark_stream.write(rows.astype(np.float32))
+        sight = view.planes, view.screen, view.focal
+        if len(marks := self._marks.vertices(view.snapshot.marks, view.poses, *sight)):
             drawing.set_pipeline(pipelines.marks(plain))
-            drawing.set_vertex_buffer(0, self._mark_stream.buffer)
-            drawing.draw(6, len(marks))
+            drawing.set_vertex_buffer(0, self._mark_stream.write(marks))
+            drawing.draw(len(marks))
         overlay(meshes.glass, "glaze", sheet.lighting)
         overlay(meshes.glowing_glass, "glow_in_glass")
         if rain is not None and len(rain):
@@ -184,9 +183,8 @@ class Rasteriser:
         choose: Callable[[Batch], Pipeline],
     ) -> None:
         meshes = self._meshes
-        planes = frustum_planes(view.matrix)
         screen = view.screen if layer is meshes.solid and self._sifts else None
-        selection = layer.select(planes, view.eye, view.poses.moved, screen)
+        selection = layer.select(view.planes, view.eye, view.poses.moved, view.poses.gone, screen)
         dark = view.snapshot.broken if layer in meshes.switched else ()
         draws = [(draw, view.poses.copies(draw.batch.mover)) for draw in selection.draws]
         draws = [

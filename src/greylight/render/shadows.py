@@ -1,7 +1,7 @@
 """Cached shadow maps: six tiles a lamp, and up to three cascades for the sun.
 
-A map is drawn once. When a door moves, only the texels that it can cover are drawn again, which
-gives the same depths as drawing the whole map would.
+A map is drawn once. When a thing moves, goes or comes back, only the texels that it can cover are
+drawn again, which gives the same depths as drawing the whole map would.
 """
 
 import math
@@ -26,6 +26,7 @@ LAMP_NEAR_M = 0.03
 LAMP_TEXELS = 40_000_000  # in all, 4 bytes each
 LARGEST_TILE = 520  # larger ones miss the CPU's caches; and a power of two would crowd their sets
 TILES_A_PASS = 24  # bounds the index buffer when all are drawn
+MOST_PATCHED = 12  # things gone or back at once; with more, drawing every map anew is quicker
 SUN_TEXELS = 2048
 CASCADE_HALF_EXTENTS_M = (16.0, 64.0, 256.0)  # a level that one nearly covers gets no wider ones
 # Casters lean this many texels towards the sun, or it would seep in along the foot of a thin wall.
@@ -108,13 +109,14 @@ class Shadows:
         self._indices = Stream(wgpu.BufferUsage.INDEX)
         self._matrices = Stream(wgpu.BufferUsage.VERTEX)
         self._drawn: Poses | None = None
-        self._door_patches: dict[int, list[Patch]] = {}
-        self._sweeps: dict[int, Array] = {}
-        for door in level.of_kind("door"):
-            nodes = [node.world_positions for node in level.nodes if node.id == door.id]
-            points = np.concatenate([np.array([door.at]), *nodes])
-            points = np.concatenate([points, points + door.slide])
-            self._sweeps[door.id] = np.array([points.min(0) - 0.01, points.max(0) + 0.01])
+        self._patches: dict[int, list[Patch]] = {}
+        slides = {entity.id: entity.slide for entity in level.entities}
+        self._sweeps = {  # all the room that each thing can take
+            id_: box + np.sort([(0.0, 0.0, 0.0), slides[id_]], axis=0) + ((-0.01,), (0.01,))
+            for id_, box in meshes.mesh.bounds_by_id.items()
+            if id_ in slides
+        }
+        self._sliders = [e.id for e in level.entities if e.slides and e.id in self._sweeps]
 
         tiles = max(6 * len(lamps), 1)
         side = (
@@ -166,20 +168,21 @@ class Shadows:
         return fields
 
     def update(self, poses: Poses, eye: Array, sunny: bool) -> None:
-        """Bring every map up to date for these doors and this camera."""
+        """Bring every map up to date for these poses and this camera."""
         before, self._drawn = self._drawn, poses
-        if before is None:
+        moved = [id_ for id_ in self._sliders if before and before.copies(id_) != poses.copies(id_)]
+        changed = sorted((before.gone ^ poses.gone) & self._sweeps.keys()) if before else []
+        if changed:
+            self._patches.clear()
+        if before is None or len(changed) > MOST_PATCHED:
+            self._centres = [None] * len(self._extents)
             for first in range(0, len(self._lamp_tiles), TILES_A_PASS):
                 tiles = self._lamp_tiles[first : first + TILES_A_PASS]
-                self._redraw(
-                    self.lamp_map, [self._patch(tile, tile.whole) for tile in tiles], poses
-                )
-        moved = [
-            door for door in self._sweeps if before and before.copies(door) != poses.copies(door)
-        ]
-        self._redraw(
-            self.lamp_map, [patch for door in moved for patch in self._lamp_patches(door)], poses
-        )
+                self._redraw(self.lamp_map, [self._patch(t, t.whole, poses) for t in tiles], poses)
+        else:
+            moved += changed
+            patches = [patch for id_ in moved for patch in self._lamp_patches(id_, poses)]
+            self._redraw(self.lamp_map, patches, poses)
         if not sunny:  # nothing reads the sun's map, so it is only marked as stale
             self._centres = [None] * len(self._extents)
             return
@@ -192,24 +195,24 @@ class Shadows:
             if stale:
                 self._sun_tiles[index] = self._sun_tile(index, x, y)
             tile = self._sun_tiles[index]
-            areas = [tile.whole] if stale else [tile.covering(self._sweeps[door]) for door in moved]
-            patches += [self._patch(tile, area) for area in areas if area]
+            areas = [tile.whole] if stale else [tile.covering(self._sweeps[id_]) for id_ in moved]
+            patches += [self._patch(tile, area, poses) for area in areas if area]
         self._redraw(self.sun_map, patches, poses)
 
-    def _patch(self, tile: Tile, area: Rectangle) -> Patch:
-        doors = {door for door, box in self._sweeps.items() if tile.covering(box)}
-        casters = self._meshes.casters.select(tile.planes(area), np.zeros(3), doors)
+    def _patch(self, tile: Tile, area: Rectangle, poses: Poses) -> Patch:
+        sliders = {id_ for id_ in self._sliders if tile.covering(self._sweeps[id_])}
+        casters = self._meshes.casters.select(tile.planes(area), np.zeros(3), sliders, poses.gone)
         return Patch(tile, area, casters._replace(indices=casters.indices.copy()))
 
-    def _lamp_patches(self, door: int) -> list[Patch]:
-        """The parts of the lamps' maps that a door can cover."""
-        if door not in self._door_patches:
-            box = self._sweeps[door]
+    def _lamp_patches(self, id_: int, poses: Poses) -> list[Patch]:
+        """The parts of the lamps' maps that a thing can cover."""
+        if id_ not in self._patches:
+            box = self._sweeps[id_]
             near = ((box[0] <= self._lit_boxes[:, 1]) & (box[1] >= self._lit_boxes[:, 0])).all(1)
             tiles = [tile for n, tile in enumerate(self._lamp_tiles) if near[n // 6]]
             areas = [(tile, tile.covering(box)) for tile in tiles]
-            self._door_patches[door] = [self._patch(tile, area) for tile, area in areas if area]
-        return self._door_patches[door]
+            self._patches[id_] = [self._patch(tile, area, poses) for tile, area in areas if area]
+        return self._patches[id_]
 
     def _sun_tile(self, index: int, x: float, y: float) -> Tile:
         extent, (low, high) = self._extents[index], self._sun_box[:, 2]

@@ -8,6 +8,7 @@ import numpy as np
 
 from greylight.arrays import Array, Vec3
 from greylight.level.value import Sky
+from greylight.render.clusters import frustum_planes
 from greylight.render.occlusion import Screen
 from greylight.render.shadows import Shadows
 from greylight.scene.camera import Camera
@@ -75,6 +76,15 @@ class View:
     @cached_property
     def screen(self) -> Screen:
         return Screen.empty(self.eye, self.matrix, self.size)
+
+    @cached_property
+    def planes(self) -> Array:
+        return frustum_planes(self.matrix)
+
+    @property
+    def focal(self) -> float:
+        """The pixels that a metre spans, a metre ahead."""
+        return self.size[0] / 2 / self.camera.half_extent(*self.size)[0]
 
     def rays(self, columns: Array, rows: Array) -> Array:
         """(rows, columns, 3) float32: world-space rays through these pixels, one metre deep."""

@@ -8,6 +8,11 @@ import numpy as np
 from greylight.arrays import Array, Vec3
 from greylight.errors import GreylightError
 from greylight.limits import MAX_COORDINATE_M
+from greylight.scene.snapshot import PlayerPose
+
+FALL_TICKS = 40  # from a death until the body lies still
+FALLEN_EYE_M = 0.35  # inside the capsule, and so clear of every wall
+FALLEN_PITCH = 12.0  # degrees up, so that the floor does not fill the picture
 
 
 @dataclass(frozen=True)
@@ -50,6 +55,18 @@ class Camera:
         """Half the picture's width and height, one metre ahead."""
         half_width = math.tan(math.radians(self.fov) / 2)
         return half_width, half_width * height / width
+
+
+def fallen_share(pose: PlayerPose, tick: int) -> float:
+    """How far a player has fallen: 0 while alive, then ever faster to 1."""
+    return 0.0 if pose.alive else min(max(tick - pose.died_at, 0) / FALL_TICKS, 1.0) ** 2
+
+
+def camera_of(pose: PlayerPose, tick: int) -> Camera:
+    """What a player sees through. It sinks to the floor when she dies."""
+    (x, y, z), fallen = pose.eye, fallen_share(pose, tick)
+    y += (pose.position[1] + FALLEN_EYE_M - y) * fallen
+    return Camera.facing((x, y, z), pose.yaw, pose.pitch + (FALLEN_PITCH - pose.pitch) * fallen)
 
 
 def _point(name: str, value: Vec3) -> Vec3:

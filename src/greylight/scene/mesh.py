@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from greylight.arrays import Array
-from greylight.level.value import SURFACE_CLASSES, Level, Material, Node, merged
+from greylight.level.value import SURFACE_CLASSES, Entity, Level, Material, Node, merged
 from greylight.scene.classes.decide import classify, stated_class
 from greylight.scene.classes.finished import is_finished
 from greylight.scene.classes.patches import Faces
@@ -21,7 +21,7 @@ class Surface:
     node: Node
     surface_class: str
     protected: bool
-    door: bool
+    entity: Entity | None  # that it is part of
 
     @property
     def material(self) -> Material:
@@ -35,7 +35,13 @@ class Surface:
     @property
     def mover(self) -> int:
         """The id that its pose is filed under; 0 if it never moves."""
-        return self.node.id if self.door or self.surface_class == "player" else 0
+        slides = self.entity and self.entity.slides
+        return self.node.id if slides or self.surface_class == "player" else 0
+
+    @property
+    def vanisher(self) -> int:
+        """The id that `Snapshot.gone` names it by; 0 if it is always there."""
+        return self.node.id if self.entity and self.entity.vanishes else 0
 
     @property
     def blocks_light(self) -> bool:
@@ -46,7 +52,7 @@ class Surface:
 class SceneMesh:
     """No vertex is shared between surfaces, so a vertex can carry its surface's material."""
 
-    positions: Array  # (V, 3) float32, with doors shut
+    positions: Array  # (V, 3) float32, with everything at rest
     normals: Array  # (V, 3) float32, unit
     uvs: Array  # (V, 2) float32
     colors: Array  # (V, 4) float32
@@ -64,6 +70,23 @@ class SceneMesh:
         if not len(self.positions):
             return np.zeros((2, 3))
         return np.array([self.positions.min(0), self.positions.max(0)], np.float64)
+
+    @cached_property
+    def vanishers(self) -> Array:
+        """(S,) each surface's `vanisher`."""
+        return np.array([surface.vanisher for surface in self.surfaces], np.int64)
+
+    @cached_property
+    def bounds_by_id(self) -> dict[int, Array]:
+        """(2, 3) for each thing that moves or vanishes, at rest."""
+        starts = np.searchsorted(self.vertex_surface, np.arange(len(self.surfaces) + 1))
+        boxes: dict[int, Array] = {}
+        for index, surface in enumerate(self.surfaces):
+            if id_ := surface.mover or surface.vanisher:
+                points = self.positions[starts[index] : starts[index + 1]]
+                points = np.vstack([points, boxes.get(id_, points[:1])], dtype=np.float64)
+                boxes[id_] = np.array([points.min(0), points.max(0)])
+        return boxes
 
     @cached_property
     def point_hashes(self) -> Array:
@@ -110,8 +133,7 @@ def face_normals(positions: Array, triangles: Array) -> tuple[Array, Array]:
 
 def scene_mesh(level: Level, extra: tuple[Node, ...] = ()) -> SceneMesh:
     """Flatten the level's visible nodes, and `extra` ones that are drawn with them."""
-    protected = {entity.id for entity in level.entities if entity.protected}
-    doors = {entity.id for entity in level.of_kind("door")}
+    entities = {entity.id: entity for entity in level.entities}
     surfaces: list[Surface] = []
     empty = [np.zeros((0, width), np.float32) for width in (3, 3, 2, 4)]
     parts = [(*empty, np.zeros(0, np.int32), np.zeros((0, 3), np.int32))]
@@ -121,8 +143,9 @@ def scene_mesh(level: Level, extra: tuple[Node, ...] = ()) -> SceneMesh:
         for surface_class, triangles, vertices in _split(node, classes):
             index = np.full(len(vertices[0]), len(surfaces), np.int32)
             parts.append((*vertices, index, triangles + start))
-            keeps_look = node.id in protected or surface_class == "player"
-            surfaces.append(Surface(node, surface_class, keeps_look, node.id in doors))
+            entity = entities.get(node.id)
+            keeps_look = bool(entity and entity.protected) or surface_class == "player"
+            surfaces.append(Surface(node, surface_class, keeps_look, entity))
             start += len(index)
     columns = [np.concatenate(column) for column in zip(*parts, strict=True)]
     positions, normals, uvs, colors = (column.astype(np.float32) for column in columns[:4])

@@ -17,6 +17,7 @@ AT_REST: list[Copy] = [(0.0, 0.0, 0.0, 0.0)]
 @dataclass(frozen=True)
 class Poses:
     moved: dict[int, list[Copy]]  # by mover id: each copy to draw, for those not at rest
+    gone: frozenset[int] = frozenset()
 
     def copies(self, mover: int) -> list[Copy]:
         return self.moved.get(mover, AT_REST)
@@ -33,7 +34,7 @@ class Poses:
 def poses_of(level: Level, snapshot: Snapshot, viewer: str | None, eye: Vec3) -> Poses:
     """The viewer is not drawn, nor is anyone whom the camera stands inside."""
     moved: dict[int, list[Copy]] = {FIGURE_ID: []}
-    slides = {door.id: door.slide for door in level.of_kind("door")} if snapshot.openness else {}
+    slides = {e.id: e.slide for e in level.entities if e.slides} if snapshot.openness else {}
     for door, share in snapshot.openness:
         x, y, z = slides[door]
         moved[door] = [(x * share, y * share, z * share, 0.0)]
@@ -42,7 +43,7 @@ def poses_of(level: Level, snapshot: Snapshot, viewer: str | None, eye: Vec3) ->
         inside = np.hypot(x, z) < FIGURE_RADIUS_M + 0.05 and -0.05 < y < FIGURE_HEIGHT_M + 0.05
         if player.name != viewer and not inside:
             moved[FIGURE_ID].append((*player.position, float(player.id - FIGURE_ID)))
-    return Poses(moved)
+    return Poses(moved, snapshot.gone)
 
 
 def figure() -> Node:

@@ -115,7 +115,9 @@ struct Mark {
 
 @vertex
 fn place_mark(@builtin(vertex_index) index: u32, @location(0) centre: vec3f, @location(1) normal: vec3f) -> Mark {
-    let corner = vec2f(f32((0x32u >> index) & 1u), f32((0x2cu >> index) & 1u)) * 2.0 - 1.0;
+    // One triangle round the scorch, not instanced: a software rasteriser pays dearly for each instance.
+    let turn = f32(index % 3u) * (2.0 * PI / 3.0);
+    let corner = vec2f(sin(turn), cos(turn)) * 2.0;
     let across = normalize(cross(normal, select(vec3f(0.0, 1.0, 0.0), vec3f(1.0, 0.0, 0.0), abs(normal.y) > 0.9)));
     let position = centre - view.eye.xyz + normal * 0.003 + (across * corner.x + cross(normal, across) * corner.y) * MARK_RADIUS_M;
     return Mark(project(position), vec3f(corner, dot(centre, across) * 37.0));
