@@ -9,12 +9,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from greylight.arrays import Array, Vec3
+from greylight.geometry.jit import kernel
 from greylight.geometry.queries import Hierarchy, cast_rays, gather_triangles
 from greylight.geometry.tree import STACK_SIZE, build_trees
 
 _LEAF_TRIANGLES = 4
 _BOX_MARGIN_M = 1e-7  # far above rounding at 100 km, so a box never hides a hit on its own face
-_USUAL_GATHER = 128  # triangles; a fuller box costs a second walk
+USUAL_GATHER = 128  # triangles; a fuller box costs a second walk
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,8 @@ class Bvh:
         top = build_trees(parts.bounds[: len(sizes)], np.array([len(sizes)]), 1)
         offsets, present = np.zeros((len(sizes), 3)), np.ones(len(sizes), bool)
         self._tree = Hierarchy(*top, offsets, present, *parts, positions, triangles)
+        self.arrays = tuple(self._tree)
+        """For the kernels of `queries.py`, which take a plain tuple fastest."""
         first, is_leaf = top.links[:, 0], top.links[:, 1] > 0
         self._leaf_of_part = np.empty(len(sizes), np.int32)
         self._leaf_of_part[top.order[first[is_leaf]]] = np.flatnonzero(is_leaf)
@@ -68,7 +71,7 @@ class Bvh:
         rays[:, :3], rays[:, 3:] = origins, directions
         hits = np.empty((len(rays), 6))
         hits[:] = inf, -1, -1, 0, 0, 0
-        cast_rays(tuple(self._tree), rays, float(reach_m), ignore, _stack(), hits)
+        cast_rays(self.arrays, rays, float(reach_m), ignore, new_stack(), hits)
         return Hits(
             hits[:, 0], hits[:, 1].astype(np.int32), hits[:, 2].astype(np.int32), hits[:, 3:]
         )
@@ -78,10 +81,10 @@ class Bvh:
 
         They are where their parts are now. Naming a `part` leaves the others out.
         """
-        room, tree = _USUAL_GATHER, tuple(self._tree)
+        room = USUAL_GATHER
         while True:
             corners = np.empty((3 * room, 3))
-            found = gather_triangles(tree, low, high, part, _stack(), corners)
+            found = gather_triangles(self.arrays, low, high, part, new_stack(), corners)
             if found <= room:
                 return corners[: 3 * found]
             room = found
@@ -94,21 +97,30 @@ class Bvh:
             offsets=tree.offsets.copy(),
             present=tree.present.copy(),
         )
+        other.arrays = tuple(other._tree)
         return other
 
     def place(self, part: int, offset: Vec3, present: bool = True) -> None:
         """Put a part `offset` from where it was built, or take it away."""
         tree = self._tree
         tree.offsets[part], tree.present[part] = offset, present
-        bounds, node = tree.top_bounds, self._leaf_of_part[part]
-        bounds[node] = tree.bounds[part] + (*offset, *offset)
-        while (node := self._parent[node]) >= 0:
-            child = tree.top_links[node, 0]
-            bounds[node, :3] = np.minimum(bounds[child, :3], bounds[child + 1, :3])
-            bounds[node, 3:] = np.maximum(bounds[child, 3:], bounds[child + 1, 3:])
+        leaf = int(self._leaf_of_part[part])
+        tree.top_bounds[leaf] = tree.bounds[part] + (*offset, *offset)
+        _refit(tree.top_bounds, tree.top_links, self._parent, leaf)
 
 
-def _stack() -> Array:
+@kernel
+def _refit(bounds: Array, links: Array, parent: Array, node: int) -> None:
+    """Make each box above a node fit its two children again."""
+    while parent[node] >= 0:
+        node = parent[node]
+        child = links[node, 0]
+        for k in range(3):
+            bounds[node, k] = min(bounds[child, k], bounds[child + 1, k])
+            bounds[node, k + 3] = max(bounds[child, k + 3], bounds[child + 1, k + 3])
+
+
+def new_stack() -> Array:
     """Room to walk both levels. Each query has its own, so threads may share a hierarchy."""
     return np.empty(2 * STACK_SIZE, np.int32)
 

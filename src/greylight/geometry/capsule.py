@@ -33,9 +33,7 @@ class Capsule(NamedTuple):
 
     def sweep(self, corners: Array, feet: Vec3, move: Vec3) -> Contact | None:
         """The first thing in the way. What the capsule starts in stops only a move further in."""
-        radius, height = self
-        base = feet[0], feet[1] + radius, feet[2]
-        free, normal, point = _sweep(corners, base, height - 2 * radius, radius - SKIN_M, move)
+        free, normal, point = sweep(corners, self.radius, self.height, feet, move)
         return None if free == inf else Contact(float(free), plain(normal), plain(point))
 
     def escape(self, corners: Array, feet: Vec3) -> Vec3 | None:
@@ -52,10 +50,12 @@ class Capsule(NamedTuple):
 
 
 @kernel
-def _sweep(
-    corners: Array, base: Vec3, axis_m: float, core_m: float, move: Vec3
+def sweep(
+    corners: Array, radius: float, height: float, feet: Vec3, move: Vec3
 ) -> tuple[float, Vec3, Vec3]:
     """The fields of a `Contact`, with a fraction of inf for none."""
+    base = feet[0], feet[1] + radius, feet[2]
+    axis_m, core_m = height - 2 * radius, radius - SKIN_M
     earliest, free, normal, point = 1.0, inf, ZERO, ZERO
     for first in range(0, len(corners), 3):
         a, b, c = row(corners, first), row(corners, first + 1), row(corners, first + 2)

@@ -1,4 +1,8 @@
-"""How this package compiles: no `fastmath` and no threads, so results are the same everywhere."""
+"""How this package compiles: no `fastmath` and no threads, so results are the same everywhere.
+
+Kernels allocate nothing, so they are compiled without reference counts, which would cost more than
+the work in most of them. Callers pass scratch arrays in.
+"""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -8,16 +12,18 @@ from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
 
 def kernel(function: Function) -> Function:
     """Compiled on first use and cached on disk. Always pass it the same types."""
-    return cast(Function, njit(cache=True, nogil=True, error_model="numpy")(function))
+    return cast(Function, njit(cache=True, nogil=True, **_OPTIONS)(function))
 
 
 def helper(function: Function) -> Function:
     """Plain Python when Python calls it, and compiled into any kernel that does.
 
     Numba notices an edit only in a kernel's own file: after changing a helper that another file
-    uses, delete this package's `__pycache__`.
+    uses, delete the `__pycache__` folders under `src/`.
     """
-    return cast(Function, register_jitable(error_model="numpy")(function))
+    return cast(Function, register_jitable(**_OPTIONS)(function))

@@ -3,10 +3,13 @@
 from math import inf
 from typing import NamedTuple
 
+import numpy as np
+
 from greylight.arrays import Array, Vec3
 from greylight.geometry.jit import helper, kernel
 from greylight.geometry.vectors import cross, dot, row, sub, unit
 
+EVERY_PART = np.int64(-1)  # Numba would compile a kernel once more for a plain literal
 _NEVER = 1e150  # stands for 1/0 without making a NaN of 0 × inf
 
 

@@ -6,10 +6,13 @@ only operations that IEEE 754 rounds exactly, and are good to a few units in the
 
 from math import floor, sqrt
 
+from greylight.geometry.jit import helper
+
 _RADIANS_PER_DEGREE = 0.017453292519943295
 _DEGREES_PER_RADIAN = 57.29577951308232
 
 
+@helper
 def sin_cos(degrees: float) -> tuple[float, float]:
     """The sine and cosine of a finite angle, exact at multiples of 90 degrees."""
     quarters = floor(degrees / 90.0 + 0.5)
@@ -23,6 +26,7 @@ def sin_cos(degrees: float) -> tuple[float, float]:
     return ((sin, cos), (cos, 0.0 - sin), (0.0 - sin, -cos), (-cos, sin))[quarters % 4]
 
 
+@helper
 def atan2_degrees(y: float, x: float) -> float:
     """The angle from +x to (x, y), from -180 to 180. It is exact on the axes, and 0 for (0, 0)."""
     across, along = abs(float(y)), abs(float(x))
@@ -37,11 +41,13 @@ def atan2_degrees(y: float, x: float) -> float:
     return -angle if y < 0 else angle
 
 
+@helper
 def wrap_degrees(degrees: float) -> float:
     """The same direction, from -180 to 180."""
     return degrees - 360.0 * floor(degrees / 360.0 + 0.5)
 
 
+@helper
 def _atan_degrees(slope: float) -> float:
     """For a slope from 0 to 1: halve the angle twice, so that the series is short."""
     for _ in range(2):

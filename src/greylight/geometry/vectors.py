@@ -60,3 +60,8 @@ def unit(a: Vec3) -> Vec3:
     """The same direction with length 1. Zero stays zero."""
     size = sqrt(a[0] * a[0] + a[1] * a[1] + a[2] * a[2])
     return (a[0] / size, a[1] / size, a[2] / size) if size > 0.0 else (0.0, 0.0, 0.0)
+
+
+@helper
+def is_zero(a: Vec3) -> bool:
+    return (a[0] == 0.0) & (a[1] == 0.0) & (a[2] == 0.0)
