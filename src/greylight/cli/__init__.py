@@ -12,6 +12,7 @@ from greylight.cli.interrupt import unwind_on_signals
 from greylight.cli.material import material
 from greylight.cli.play import play
 from greylight.cli.render import render
+from greylight.cli.replay import replay
 from greylight.cli.report import complain
 from greylight.errors import GreylightError
 
@@ -27,6 +28,7 @@ app = typer.Typer(
 )
 app.command()(play)
 app.command()(render)
+app.command()(replay)
 app.command()(info)
 app.command()(material)
 app.add_typer(train.app, name="train")

@@ -26,7 +26,7 @@ def play(live: Live, inputs: Mapping[str, Input]) -> None:
     live.trail.append(tuple([(p.id, p.position) for p in before if p.health]))
     commands = [inputs.get(p.name, _IDLE) if p.health else _IDLE for p in before]
     for player, command in zip(before, commands, strict=True):
-        live.players[player.name] = _moved(live, player, command)
+        live.players[player.name] = moved(live, player, command)
     for player, command in zip(before, commands, strict=True):
         if command.fire:
             shots.fire(live, player.name, player.eye, command.lag)
@@ -48,7 +48,7 @@ def play(live: Live, inputs: Mapping[str, Input]) -> None:
     live.tick += 1
 
 
-def _moved(live: Live, before: Player, command: Input) -> Player:
+def moved(live: Live, before: Player, command: Input) -> Player:
     player = move(before, command, live.collision.bvh)
     if player.position[1] < live.collision.lowest_m - _FALL_M:
         player = put(
