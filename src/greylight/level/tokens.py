@@ -1,4 +1,4 @@
-"""The shapes of what the game is played with. Each glows a little, to be found in the dark."""
+"""The shapes of what the game is played with. Most glow a little, to be found in the dark."""
 
 from dataclasses import replace
 
@@ -12,7 +12,7 @@ from greylight.level.value import Material, Mesh
 THROW_M = 0.2  # of a switch's handle
 _CASE: Vec3 = (0.05, 0.055, 0.06)
 _WHITE: Vec3 = (0.75, 0.76, 0.74)
-_GREEN: Vec3 = (0.05, 0.75, 0.22)
+_GREEN: Vec3 = (0.02, 0.45, 0.1)
 _BRASS: Vec3 = (0.95, 0.55, 0.08)
 
 
@@ -24,11 +24,11 @@ def key(color: Vec3) -> list[Mesh]:
         _box((0.046, 0.022, 0.02), (0.037, -0.135, 0.0)),
         _box((0.034, 0.022, 0.02), (0.031, -0.092, 0.0)),
     ]
-    return [_painted(parts, "key", color, glow=0.35)]
+    return [_painted(parts, "key", color, glow=0.0)]
 
 
 def health() -> list[Mesh]:
-    """A white case with a green cross on each side and on top."""
+    """A green case with a white cross on each side and on top."""
     crosses = [
         _box(size)
         for size in (
@@ -37,8 +37,8 @@ def health() -> list[Mesh]:
         )
     ]  # fmt: skip
     return [
-        _painted([_box((0.4, 0.3, 0.3))], "health", _WHITE, glow=0.1),
-        _painted(crosses, "cross", _GREEN, glow=0.8),
+        _painted([_box((0.4, 0.3, 0.3))], "health", _GREEN, glow=0.3),
+        _painted(crosses, "cross", _WHITE, glow=0.8),
     ]
 
 
