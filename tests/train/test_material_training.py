@@ -12,6 +12,8 @@ from greylight.train import fitting, materials  # noqa: E402
 from greylight.train.joints import find_pieces  # noqa: E402
 from greylight.train.optimiser import orthogonalised  # noqa: E402
 from greylight.train.scans import height_from_normals, read_sets  # noqa: E402
+from greylight.train.swatch_crops import SwatchCrops  # noqa: E402
+from greylight.train.swatches import swatch_of  # noqa: E402
 
 ROWS, COLUMNS = np.indices((512, 512))
 JOINTS = (ROWS % 32 < 4) | (COLUMNS % 64 < 4)
@@ -57,7 +59,7 @@ def test_joints_are_found(scans):
 
 def test_orthogonalising_evens_out_the_singular_values():
     matrix = torch.randn(24, 8, generator=torch.manual_seed(0)) * torch.logspace(0, -1.5, 8)
-    values = torch.linalg.svdvals(orthogonalised(matrix))
+    values = torch.linalg.svdvals(orthogonalised(matrix[None]))
     assert values.min() > 0.6 and values.max() < 1.3
 
 
@@ -83,3 +85,22 @@ def test_a_folder_without_whole_sets_is_refused(scans, tmp_path):
     (scans / "brick_grid" / "roughness.png").unlink()
     with pytest.raises(GreylightError, match="brick_grid: needs pictures"):
         read_sets(scans)
+
+
+def test_a_crop_is_a_window_of_its_labels_tile_and_only_bricks_are_turned(scans):
+    swatches = [swatch_of(scanned) for scanned in read_sets(scans)]
+    for swatch in swatches:  # each pixel is made to hold its own place
+        for shift, stacks in enumerate(swatch.stacks):
+            for stack in stacks:
+                stack[:2], stack[2], stack[3] = np.indices(stack.shape[1:]), shift, swatch.turns
+    crops = SwatchCrops(swatches, 2, torch.device("cpu"))
+    torch.manual_seed(0)
+    for label, side, ways in ((1, 128, 8), (6, 256, 4)):
+        windows = crops.windows(torch.full((300,), label), 8).long().numpy()
+        places = windows[..., :2]
+        assert places.max() == side - 1 and (windows[..., 3] == (label < 4)).all()
+        assert (places[:, ::2, ::2] // 2 == places[:, 1::2, 1::2] // 2).all()
+        assert set(windows[..., 2].ravel()) == {0, 1, 2, 3}
+        down, across = (np.diff(places, axis=axis) % side for axis in (1, 2))
+        assert (down == down[:, :1, :1]).all() and (across == across[:, :1, :1]).all()
+        assert len(np.unique(np.hstack([down[:, 0, 0], across[:, 0, 0]]), axis=0)) == ways

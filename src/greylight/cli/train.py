@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -16,6 +16,10 @@ app = typer.Typer(
 
 Steps = Annotated[int, typer.Option(min=1, help="Optimiser steps.")]
 Seed = Annotated[int, typer.Option(min=0, help="Seed of the first weights and the batches.")]
+Batch = Annotated[int, typer.Option(min=1, max=1024, help="Crops in each step.")]
+Device = Annotated[
+    Literal["auto", "cpu", "cuda"], typer.Option(help="Where to train: auto is CUDA if present.")
+]
 
 
 @contextmanager
@@ -48,13 +52,15 @@ def light(
         int, typer.Option(min=2, max=2048, help="Paths traced for each target pixel.")
     ] = 16,
     steps: Steps = 24_000,
+    batch: Batch = 8,
     seed: Seed = 0,
+    device: Device = "auto",
 ) -> None:
     """Train the light network against a path tracer. Run it again to resume."""
     with _training() as progress:
         from greylight.train.light import Recipe, train_light
 
-        outcome = train_light(out, Recipe(levels, paths, steps, seed), progress)
+        outcome = train_light(out, Recipe(levels, paths, steps, seed, batch), progress, device)
     print(f"Held-out loss: {outcome.network_loss:.3g}. Hints alone: {outcome.hints_loss:.3g}.")
     print(f"Wrote {outcome.weights}. Draw with it: Renderer(level, models={str(out)!r})")
 
@@ -74,12 +80,17 @@ def materials(
     licence: Annotated[
         str, typer.Option(help="The weights' licence, which recipes will record.")
     ] = "unstated",
+    batch: Batch = 16,
+    crop: Annotated[int, typer.Option(min=16, max=128, help="A crop's side in pixels, even.")] = 36,
     seed: Seed = 0,
+    device: Device = "auto",
 ) -> None:
     """Train the material generator on scans. Run it again to resume."""
+    if crop % 2:
+        raise GreylightError(f"--crop is {crop}. Give an even number, such as {crop + 1}.")
     with _training() as progress:
         from greylight.train.materials import Recipe, train_materials
 
-        recipe = Recipe(steps, distilling_steps, seed, licence)
-        weights = train_materials(scans, out, recipe, progress)
+        recipe = Recipe(steps, distilling_steps, seed, licence, batch, crop)
+        weights = train_materials(scans, out, recipe, progress, device)
     print(f"Wrote {weights}. Use it: greylight material brick --models {out}")

@@ -1,29 +1,18 @@
-"""Examples as batches of crops, varied in ways that leave the physics true."""
+"""Examples as batches of crops, varied in ways that leave the physics true.
 
-import math
-from collections.abc import Iterable
-from pathlib import Path
+The examples stay on the training device and are cut there, so a GPU never waits for a batch.
+"""
+
+from itertools import permutations
 from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor
 
-from greylight.arrays import Array
-from greylight.looks.features import FEATURES, NORMAL_RIGHT, SOLID, describe, without_hints
-from greylight.looks.neural import hints_alone
-from greylight.metrics.psnr import exposure_for
-from greylight.train.examples import Example, load_examples
-from greylight.train.truth import COLUMNS, LOBE_ALBEDO, MATTE
+from greylight.looks.features import FEATURES, NORMAL_RIGHT, SOLID
+from greylight.train.stacks import CHANNELS, LIGHT
 
 CROP = (64, 80)
-DARKEST = 0.01  # exposed radiance under which errors count no more steeply
-ERROR_FLOOR = 1e-4  # 40 dB: about what direct light and edges cost, whatever the network does
-FIREFLY = 4.0  # times the hints
-HINTLESS_EVERY = 10  # one example in so many is shown without its hints
-# Channels of a stacked example, after the features.
-LIGHT, TRUTH = FEATURES, FEATURES + 9
-SLOPE, CHANNELS = TRUTH + COLUMNS, TRUTH + COLUMNS + 3
 _TRIPLES = [*range(0, NORMAL_RIGHT, 3), *range(LIGHT, CHANNELS, 3)]
 
 
@@ -37,78 +26,41 @@ class Batch(NamedTuple):
     slope: Tensor  # the tone curve's at the pixel, over the size of the view's error
 
 
-def _coarse_error(error: Array) -> float:
-    """The mean square of (3, H, W) errors over 4 × 4 blocks, which averages most noise away."""
-    rows, columns = error.shape[1] // 4, error.shape[2] // 4
-    blocks = error[:, : 4 * rows, : 4 * columns].reshape(3, rows, 4, columns, 4).mean((2, 4))
-    return float(np.mean(blocks**2))
-
-
-def _without_fireflies(target: Array, expected: Array, weight: Array) -> Array:
-    """(3, H, W) light with its rare huge samples capped, and their energy spread over the view."""
-    capped = np.minimum(target, FIREFLY * (expected.mean(0) + 0.2 * expected.mean()))
-    kept, whole = ((part * weight).sum((1, 2), keepdims=True) + 1e-9 for part in (capped, target))
-    return capped * np.minimum(whole / kept, 1.3)
-
-
-def _stack(example: Example, hinted: bool) -> Array:
-    samples, hints, camera, truth = example
-    given = describe(samples, hints if hinted else without_hints(samples), camera)
-    matte, lobe = truth[MATTE : MATTE + 3], truth[LOBE_ALBEDO:]
-    direct = matte * np.moveaxis(samples.lux, -1, 0) / math.pi
-    # The loss's weights come from the hints: from the noisy targets, they would bias it.
-    bounce, reflection = (part.T.reshape(matte.shape) for part in (hints.bounce, hints.lobe))
-    picture = direct + matte * bounce + lobe * reflection
-    exposure = exposure_for(picture[:, samples.range > 0])
-    picture = np.maximum(picture * exposure, DARKEST)
-    slope = (picture / (1 + picture)) ** (1 / 2.2 - 1) / (2.2 * (1 + picture) ** 2)
-    rays = np.maximum(reflection, hints.mirror[:, :3].T.reshape(matte.shape))
-    parts = (truth[:3], bounce, matte * slope), (truth[3:MATTE], 3 * rays, lobe * slope)
-    target = np.concatenate([_without_fireflies(*part) for part in parts])
-    # Each view counts by its own error, as in a mean of decibels, or the worst few would be all.
-    guess = hints_alone(given)[:, : truth.shape[1], : truth.shape[2]]
-    missed = (guess - target) * truth[MATTE:] * exposure
-    slope /= math.sqrt(_coarse_error((missed[:3] + missed[3:]) * slope) + ERROR_FLOOR)
-    known = np.concatenate([target * exposure, matte, lobe, slope])
-    padding = [
-        (0, 0),
-        *((0, a - b) for a, b in zip(given.light.shape[1:], truth.shape[1:], strict=True)),
-    ]
-    stack = np.concatenate([given.features, given.light * exposure, np.pad(known, padding)])
-    return np.minimum(stack, 1e4).astype(np.float16)
-
-
-def load_stacks(files: Iterable[Path]) -> list[Array]:
-    """Every example that has any light in it, as (56, H, W) float16."""
-    examples = (example for path in files for example in load_examples(path))
-    return [
-        _stack(
-            example,
-            hinted=index % HINTLESS_EVERY != HINTLESS_EVERY - 1 or not example.samples.lux.any(),
-        )
-        for index, example in enumerate(examples)
-        if example.hints.bounce.mean() > 1e-4
-    ]
-
-
-def as_batch(stacks: list[Array], device: torch.device) -> Batch:
-    values = torch.from_numpy(np.stack(stacks)).to(device).float()
-    features, light, target, albedos, slope = values.split([FEATURES, 9, 6, 6, 3], dim=1)
-    features = features.contiguous(memory_format=torch.channels_last)
+def as_batch(stacks: Tensor) -> Batch:
+    """From (N, H, W, 56)."""
+    parts = stacks.permute(0, 3, 1, 2).split([FEATURES, 9, 6, 6, 3], dim=1)
+    features, light, target, albedos, slope = (part.float() for part in parts)
     return Batch(features, light, target, albedos * features[:, SOLID : SOLID + 1], slope)
 
 
-def varied_crop(stack: Array, rng: np.random.Generator) -> Array:
-    """A random window, perhaps mirrored, with red, green and blue shuffled."""
-    top, left = (
-        rng.integers(0, side - crop + 1) for side, crop in zip(stack.shape[1:], CROP, strict=True)
-    )
-    order, colors = np.arange(CHANNELS), rng.permutation(3)
+def _channel_orders() -> Tensor:
+    """(6, 56): the channels, under each order of red, green and blue."""
+    orders = torch.arange(CHANNELS).repeat(6, 1)
     for first in _TRIPLES:
-        order[first : first + 3] = first + colors
-    window = stack[:, top : top + CROP[0], left : left + CROP[1]]
-    mirrored = rng.random() < 0.5
-    crop = (window[:, :, ::-1] if mirrored else window)[order]
-    if mirrored:
-        crop[NORMAL_RIGHT] *= -1
-    return crop
+        orders[:, first : first + 3] = first + torch.tensor(list(permutations(range(3))))
+    return orders
+
+
+class Crops:
+    def __init__(self, stacks: Tensor) -> None:
+        """`stacks` is (views, H, W, 56)."""
+        self._stacks, self._orders = stacks, _channel_orders().to(stacks.device)
+
+    def varied(self, count: int) -> Tensor:
+        """Random windows, half of them mirrored, with red, green and blue shuffled."""
+        views, height, width, _ = self._stacks.shape
+        device = self._stacks.device
+
+        def below(limit: int) -> Tensor:
+            return torch.randint(limit, (count, 1, 1), device=device)
+
+        down, across = (torch.arange(side, device=device) for side in CROP)
+        mirrored = below(2)
+        rows = below(height - CROP[0] + 1) + down[:, None]
+        columns = below(width - CROP[1] + 1) + torch.where(mirrored > 0, across.flip(0), across)
+        pixels = (below(views) * height + rows) * width + columns
+        crops = self._stacks.view(-1, CHANNELS).index_select(0, pixels.flatten())
+        crops = crops.view(count, *CROP, CHANNELS)
+        crops = crops.gather(3, self._orders[below(len(self._orders))].expand_as(crops))
+        crops[..., NORMAL_RIGHT].mul_(1 - 2 * mirrored)
+        return crops

@@ -4,21 +4,18 @@ import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
-import numpy as np
 import onnx
 import torch
 from torch import Tensor, nn
 
 from greylight.errors import GreylightError
 from greylight.files import replacing
+from greylight.train.devices import Graphed, device_of, reseed
 from greylight.train.optimiser import Optimiser
 
 Progress = Callable[[str, int, int], None]
 """Told the stage, how much of it is done, and how much there is."""
-
-Net = TypeVar("Net", bound=nn.Module)
 
 CHECKPOINT_EVERY = 250
 WARM_UP_STEPS = 150
@@ -37,22 +34,6 @@ class Stage:
         return self.rate * min(1, (step + 1) / WARM_UP_STEPS, left / self.cooling)
 
 
-def on_best_device(network: Net) -> Net:
-    """In the layout that CPUs convolve fastest in."""
-    device = "cuda" if torch.cuda.is_available() else "cpu"
-    return network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-
-
-def device_of(network: nn.Module) -> torch.device:
-    return next(network.parameters()).device
-
-
-def fast_precision() -> torch.autocast:
-    """bfloat16, on the CPUs that have it."""
-    native = torch.cpu.get_capabilities().get("avx512_bf16", False)
-    return torch.autocast("cpu", torch.bfloat16, enabled=native)
-
-
 def _resume(network: nn.Module, optimiser: Optimiser, checkpoint: Path) -> int:
     try:
         saved = torch.load(checkpoint, map_location=device_of(network), weights_only=True)
@@ -66,17 +47,25 @@ def _resume(network: nn.Module, optimiser: Optimiser, checkpoint: Path) -> int:
 
 
 def fit(
-    network: nn.Module, loss: Callable[[np.random.Generator], Tensor], stage: Stage,
+    network: nn.Module, loss: Callable[[], Tensor], stage: Stage,
     checkpoint: Path, progress: Progress,
 ) -> None:  # fmt: skip
-    """`loss` takes all its chance from the generator, so that a resumed run is the unbroken one."""
+    """`loss` takes all its chance from torch's generator, so a resumed run is the unbroken one."""
     optimiser = Optimiser(network)
     first = _resume(network, optimiser, checkpoint) if checkpoint.exists() else 0
-    for step in range(first, stage.steps):
+    device = device_of(network)
+
+    def learn() -> None:
         network.zero_grad()
-        loss(np.random.default_rng((stage.seed, step))).backward()
+        loss().backward()
         nn.utils.clip_grad_norm_(network.parameters(), 1.0)
-        optimiser.step(stage.rate_at(step))
+        optimiser.step()
+
+    take_step = Graphed(learn) if device.type == "cuda" else learn
+    for step in range(first, stage.steps):
+        reseed(device, stage.seed, step)
+        optimiser.rate.fill_(stage.rate_at(step))
+        take_step()
         if (step + 1) % CHECKPOINT_EVERY == 0 or step + 1 == stage.steps:
             state = {
                 "network": network.state_dict(),

@@ -10,10 +10,12 @@ from torch import Tensor
 from greylight.arrays import Array
 from greylight.looks.features import HINTED, NetworkInput
 from greylight.looks.neural import hints_alone
-from greylight.train.batches import Batch, as_batch, load_stacks, varied_crop
-from greylight.train.examples import render_examples, save_examples
-from greylight.train.fitting import Progress, Stage, device_of, fast_precision, fit, on_best_device
+from greylight.train.batches import Batch, Crops, as_batch
+from greylight.train.devices import choose_device, device_of, fast_precision, placed, room_for
+from greylight.train.examples import VIEWS
+from greylight.train.fitting import Progress, Stage, fit
 from greylight.train.light_net import LightNet, write_light_net
+from greylight.train.stacks import stacks_by_level
 
 HELD_OUT_EVERY = 20  # one level in so many is only used to measure
 COOLING = 0.6
@@ -52,27 +54,22 @@ def picture_loss(indirect: Tensor, batch: Batch) -> Tensor:
     return (each * torch.where(hinted, 1.0, HINTLESS_WEIGHT)).mean()
 
 
-def _example_files(folder: Path, recipe: Recipe, progress: Progress) -> list[Path]:
-    files = [folder / f"level-{number:05}-{recipe.paths}.npz" for number in range(recipe.levels)]
-    for number, path in enumerate(files):
-        if not path.exists():
-            save_examples(path, list(render_examples(number, recipe.paths)))
-        progress("Tracing examples", number + 1, len(files))
-    return files
-
-
-def _fit(
-    network: LightNet, stacks: list[Array], recipe: Recipe, checkpoint: Path, progress: Progress
-) -> None:
-    def loss(rng: np.random.Generator) -> Tensor:
-        chosen = rng.integers(0, len(stacks), recipe.batch)
-        batch = as_batch([varied_crop(stacks[index], rng) for index in chosen], device_of(network))
-        with fast_precision():
-            indirect = network(batch.features, batch.light)
-        return picture_loss(indirect, batch)
-
-    stage = Stage("Training", recipe.steps, recipe.rate, COOLING, recipe.seed)
-    fit(network, loss, stage, checkpoint, progress)
+def _gather(
+    folder: Path, recipe: Recipe, device: torch.device, progress: Progress
+) -> tuple[Tensor, list[Array]]:
+    """The views to train on, as one tensor on the device, and those that are held out."""
+    shown, count, held_out = torch.empty(0), 0, []
+    for number, stacks in enumerate(stacks_by_level(folder, recipe.levels, recipe.paths)):
+        if number % HELD_OUT_EVERY == 0:
+            held_out += stacks
+        else:
+            for stack in stacks:
+                if not count:
+                    shown = room_for((recipe.levels * VIEWS, *stack.shape), device)
+                shown[count] = torch.from_numpy(stack)
+                count += 1
+        progress("Tracing examples", number + 1, recipe.levels)
+    return shown[:count], held_out
 
 
 @torch.no_grad()
@@ -80,7 +77,7 @@ def held_out_losses(network: LightNet, stacks: list[Array]) -> tuple[float, floa
     """The network's, and that of the hints alone, on whole views."""
     losses = []
     for stack in stacks:
-        batch = as_batch([stack], device_of(network))
+        batch = as_batch(torch.from_numpy(stack)[None].to(device_of(network)))
         alone = hints_alone(
             NetworkInput(batch.features[0].cpu().numpy(), batch.light[0].cpu().numpy())
         )
@@ -93,14 +90,21 @@ def held_out_losses(network: LightNet, stacks: list[Array]) -> tuple[float, floa
     return float(network_loss), float(hints_loss)
 
 
-def train_light(folder: Path, recipe: Recipe, progress: Progress) -> Outcome:
+def train_light(folder: Path, recipe: Recipe, progress: Progress, where: str = "auto") -> Outcome:
     """Train in `folder`, going on from the examples and checkpoint that are there."""
-    files = _example_files(folder / "examples", recipe, progress)
-    held_out = files[::HELD_OUT_EVERY]
+    device = choose_device(where)
+    shown, held_out = _gather(folder / "examples", recipe, device, progress)
     torch.manual_seed(recipe.seed)
-    network = on_best_device(LightNet())
-    stacks = load_stacks(path for path in files if path not in held_out)
-    _fit(network, stacks, recipe, folder / f"checkpoint-{recipe.seed}.pt", progress)
-    losses = held_out_losses(network, load_stacks(held_out))
+    network, crops = placed(LightNet(), device), Crops(shown)
+
+    def loss() -> Tensor:
+        batch = as_batch(crops.varied(recipe.batch))
+        with fast_precision(device):
+            indirect = network(batch.features, batch.light)
+        return picture_loss(indirect, batch)
+
+    stage = Stage("Training", recipe.steps, recipe.rate, COOLING, recipe.seed)
+    fit(network, loss, stage, folder / f"checkpoint-{recipe.seed}.pt", progress)
+    losses = held_out_losses(network, held_out)
     write_light_net(network, folder / "light.onnx")
     return Outcome(folder / "light.onnx", *losses)

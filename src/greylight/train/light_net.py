@@ -69,7 +69,7 @@ class LightNet(nn.Module):
         sharp = [
             torch.sigmoid(head(levels[1 + n]).float()) for n, head in enumerate(self.sharpness)
         ]
-        with torch.autocast("cpu", enabled=False):
+        with torch.autocast(light.device.type, enabled=False):
             return self._apply_to(light, features, says, sharp)
 
     @staticmethod

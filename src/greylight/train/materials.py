@@ -1,27 +1,23 @@
 """Training the material network, resumably: flow matching, then distilling it to a few steps."""
 
 import copy
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import msgspec
-import numpy as np
 import torch
 from torch import Tensor
 
 from greylight.materials.flow import CHANNELS, CONTEXT, INPUT_NAMES, QUARTER_TURN, Card
-from greylight.train.fitting import (
-    Progress,
-    Stage,
-    device_of,
-    fast_precision,
-    fit,
-    on_best_device,
-    write_onnx,
-)
+from greylight.train.devices import choose_device, fast_precision, placed
+from greylight.train.fitting import Progress, Stage, fit, write_onnx
 from greylight.train.material_net import MaterialNet
-from greylight.train.scans import read_sets
-from greylight.train.swatches import Batch, Swatch, random_batch, swatch_of
+from greylight.train.scans import ScannedSet, read_sets
+from greylight.train.swatch_crops import Batch, SwatchCrops
+from greylight.train.swatches import Swatch, swatch_of
+from greylight.workers import CORES, run_all, spans
 
 # Sets that are one made pattern or one flat colour. Rules draw those better.
 LEFT_OUT = (
@@ -41,38 +37,44 @@ class Recipe:
     seed: int = 0
     licence: str = "unstated"
     batch: int = 16
+    crop: int = 36  # pixels a side, even. A small batch needs small crops, to show many scans
     rate: float = 2.5e-3
 
 
-def _noised(batch: Batch, time: Tensor, rng: np.random.Generator) -> tuple[Tensor, Tensor]:
+def _noised(batch: Batch, time: Tensor) -> tuple[Tensor, Tensor]:
     """Noise turned towards the detail until `time`, and the way that it is moving."""
-    noise = torch.from_numpy(rng.standard_normal(batch.detail.shape, np.float32)).to(batch.detail)
+    noise = torch.randn_like(batch.detail)
     angle = time[:, None, None, None] * QUARTER_TURN
     cos, sin = angle.cos(), angle.sin()
     return sin * batch.detail + cos * noise, cos * batch.detail - sin * noise
 
 
+@cache
+def _channel_weights(device: torch.device) -> Tensor:
+    """Kept, since a CUDA graph cannot copy them from the host."""
+    return torch.tensor(CHANNEL_WEIGHTS, device=device)
+
+
 def _error(network: MaterialNet, batch: Batch, noisy: Tensor, time: Tensor, aim: Tensor) -> Tensor:
-    with fast_precision():
+    with fast_precision(aim.device):
         guess = network(noisy, batch.context, batch.label, time)
-    return ((guess - aim).square().mean((0, 2, 3)) * aim.new_tensor(CHANNEL_WEIGHTS)).mean()
+    return ((guess - aim).square().mean((0, 2, 3)) * _channel_weights(aim.device)).mean()
 
 
-def flow_loss(network: MaterialNet, batch: Batch, rng: np.random.Generator) -> Tensor:
-    count = len(batch.label)
-    time = batch.detail.new_tensor(((np.arange(count) + rng.random(count)) / count) ** 1.3)
-    noisy, velocity = _noised(batch, time, rng)
+def flow_loss(network: MaterialNet, batch: Batch) -> Tensor:
+    count, device = len(batch.label), batch.label.device
+    time = ((torch.arange(count, device=device) + torch.rand(count, device=device)) / count) ** 1.3
+    noisy, velocity = _noised(batch, time)
     return _error(network, batch, noisy, time, velocity)
 
 
-def distilling_loss(
-    student: MaterialNet, teacher: MaterialNet, batch: Batch, rng: np.random.Generator
-) -> Tensor:
+def distilling_loss(student: MaterialNet, teacher: MaterialNet, batch: Batch) -> Tensor:
     """One of the student's steps must land where several of the teacher's do."""
-    time = batch.detail.new_tensor(np.arange(len(batch.label)) % STUDENT_STEPS / STUDENT_STEPS)
-    start = moved = _noised(batch, time, rng)[0]
+    device = batch.label.device
+    time = torch.arange(len(batch.label), device=device) % STUDENT_STEPS / STUDENT_STEPS
+    start = moved = _noised(batch, time)[0]
     stride, before = 1 / (STUDENT_STEPS * TEACHER_STEPS), None
-    with torch.no_grad(), fast_precision():
+    with torch.no_grad(), fast_precision(device):
         for step in range(TEACHER_STEPS):
             velocity = teacher(moved, batch.context, batch.label, time + step * stride)
             ahead = velocity if before is None else 1.5 * velocity - 0.5 * before
@@ -87,26 +89,23 @@ def write_material_net(network: MaterialNet, card: Card, path: Path) -> None:
     write_onnx(network, dict(zip(INPUT_NAMES, given, strict=True)), "velocity", path, notes)
 
 
-def read_swatches(scans: Path, progress: Progress) -> dict[str, Swatch]:
-    sets, swatches = read_sets(scans, LEFT_OUT), {}
-    for scanned in sets:
-        swatches[scanned.name] = swatch_of(scanned)
-        progress("Reading scans", len(swatches), len(sets))
-    return swatches
+def _swatches(sets: list[ScannedSet], progress: Progress) -> Iterator[Swatch]:
+    for span in spans(len(sets), CORES):
+        yield from run_all(swatch_of, sets[span])
+        progress("Reading scans", span.stop, len(sets))
 
 
-def train_materials(scans: Path, folder: Path, recipe: Recipe, progress: Progress) -> Path:
+def train_materials(
+    scans: Path, folder: Path, recipe: Recipe, progress: Progress, where: str = "auto"
+) -> Path:
     """Train in `folder`, going on from the checkpoints that are there. Returns the weights."""
-    swatches = read_swatches(scans, progress)
+    device, sets = choose_device(where), read_sets(scans, LEFT_OUT)
+    crops = SwatchCrops(_swatches(sets, progress), len(sets), device)
     torch.manual_seed(recipe.seed)
-    teacher = on_best_device(MaterialNet(len(swatches)))
-
-    def batch(rng: np.random.Generator) -> Batch:
-        return random_batch(list(swatches.values()), recipe.batch, rng, device_of(teacher))
-
+    teacher = placed(MaterialNet(len(sets)), device)
     fit(
         teacher,
-        lambda rng: flow_loss(teacher, batch(rng), rng),
+        lambda: flow_loss(teacher, crops.batch(recipe.batch, recipe.crop)),
         Stage("Training", recipe.steps, recipe.rate, 0.5, recipe.seed),
         folder / f"teacher-{recipe.seed}.pt",
         progress,
@@ -114,11 +113,12 @@ def train_materials(scans: Path, folder: Path, recipe: Recipe, progress: Progres
     student = copy.deepcopy(teacher)
     fit(
         student,
-        lambda rng: distilling_loss(student, teacher, batch(rng), rng),
+        lambda: distilling_loss(student, teacher, crops.batch(recipe.batch, recipe.crop)),
         Stage("Distilling", recipe.distilling_steps, recipe.rate / 5, 0.8, recipe.seed + 1),
         folder / f"student-{recipe.seed}-{recipe.steps}.pt",
         progress,
     )
-    card = Card(recipe.licence, STUDENT_STEPS, {name: s.scan for name, s in swatches.items()})
+    named = {scanned.name: scan for scanned, scan in zip(sets, crops.scans, strict=True)}
+    card = Card(recipe.licence, STUDENT_STEPS, named)
     write_material_net(student, card, folder / "materials.onnx")
     return folder / "materials.onnx"

@@ -1,11 +1,9 @@
-"""Scans taken apart into octaves, and batches of crops from them."""
+"""Scans taken apart into octaves."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from greylight.arrays import Array
 from greylight.materials.calibration import calibration_of
@@ -16,11 +14,7 @@ from greylight.train.scans import ScannedSet
 
 JOINTED = ("brick", "cobble", "roof")  # classes whose joints are given to the network
 OVERLAPPING = ("roof",)  # jointed, but with an up and a down
-JOINTED_WEIGHT = 2.2  # how much more often these are shown: they have more to learn
-CROP = 36  # many small crops, since a batch should show many scans
-OCTAVE_SHARES = (0.2, 0.3, 0.3, 0.2)  # the middle ones decide most of what the eye sees
 SHIFTS = ((0, 0), (3, 5), (6, 2), (1, 7))  # each halves into other pixels, and so is new data
-CONTEXT_NOISE = 0.2  # the most; the octave before will be the network's own, and imperfect
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,12 +22,6 @@ class Swatch:
     scan: Scan
     stacks: list[list[Array]]  # by shift, then octave: (19, H, W) detail and its context
     turns: bool  # whether it may be shown on its side
-
-
-class Batch(NamedTuple):
-    detail: Tensor
-    context: Tensor
-    label: Tensor
 
 
 def _whitened(channels: Array) -> tuple[Array, Array, Array]:
@@ -103,33 +91,3 @@ def swatch_of(scanned: ScannedSet) -> Swatch:
         for shift in SHIFTS
     ]
     return Swatch(scan, stacks, jointed and scanned.surface_class not in OVERLAPPING)
-
-
-def _crop(swatch: Swatch, octave: int, rng: np.random.Generator) -> Array:
-    stack = swatch.stacks[rng.integers(len(SHIFTS))][octave]
-    # Even offsets keep a pixel's place within the one that it was doubled from.
-    rows, columns = ((2 * rng.integers(side) + np.arange(CROP)) % side for side in stack.shape[1:])
-    crop = stack[:, rows[:, None], columns]
-    if rng.random() < 0.5:
-        crop = crop[:, :, ::-1]
-    if swatch.turns and rng.random() < 0.25:
-        crop = crop.swapaxes(1, 2)
-    if (swatch.turns or not swatch.scan.jointed) and rng.random() < 0.5:
-        crop = crop[:, ::-1]
-    return crop
-
-
-def random_batch(
-    swatches: list[Swatch], count: int, rng: np.random.Generator, device: torch.device
-) -> Batch:
-    weights = np.array([JOINTED_WEIGHT if swatch.scan.jointed else 1 for swatch in swatches])
-    chosen = rng.choice(len(swatches), count, p=weights / weights.sum())
-    octaves = rng.choice(len(SIDES), count, p=OCTAVE_SHARES)
-    crops = [_crop(swatches[n], octave, rng) for n, octave in zip(chosen, octaves, strict=True)]
-    values = np.stack(crops).astype(np.float32)
-    noise = rng.standard_normal((count, 2 * CHANNELS, CROP // 2, CROP // 2), np.float32)
-    noise *= (CONTEXT_NOISE * rng.random(count) ** 2 * (octaves > 0))[:, None, None, None]
-    values[:, CHANNELS : 3 * CHANNELS] += noise.repeat(2, 2).repeat(2, 3)
-    stack = torch.from_numpy(values).to(device, memory_format=torch.channels_last)
-    label = torch.from_numpy(chosen * len(SIDES) + octaves).to(device)
-    return Batch(stack[:, :CHANNELS], stack[:, CHANNELS:], label)
