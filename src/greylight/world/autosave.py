@@ -1,0 +1,129 @@
+"""Saves a world while it is played, without ever making its tick wait for the disk."""
+
+import os
+import re
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Self
+
+from greylight.errors import GreylightError
+from greylight.world import saves
+from greylight.world.changes import Change, Stepped
+from greylight.world.state import State
+from greylight.world.world import FilePath, World, watching
+
+AUTOSAVE_TICKS = 5 * 64  # the most that a crash loses
+_SAVE_START = b"Greylight save "
+
+
+class Autosaver:
+    """Saves on entry, every `every_ticks`, when a player joins or leaves, and on exit.
+
+    `on_warning` is called on the saving thread: once when saves start to fail, and again only if
+    the last one fails, or if they have worked in between.
+    """
+
+    def __init__(
+        self,
+        world: World,
+        path: FilePath,
+        on_warning: Callable[[str], object],
+        every_ticks: int = AUTOSAVE_TICKS,
+    ) -> None:
+        self._world, self._path, self._warn = world, Path(path), on_warning
+        self._every_ticks = every_ticks
+        self._changed = threading.Condition()
+        self._due: State | None = None  # a slow disk skips to the newest
+        self._closing = False
+        self._promised: list[Future[None]] = []
+        self._exits = ExitStack()
+        self._check_replaceable()
+
+    def __enter__(self) -> Self:
+        self._newest = self._world.state
+        self._ask()
+        thread = threading.Thread(target=self._work, name="autosave", daemon=True)
+        thread.start()
+        self._exits.callback(thread.join)
+        self._exits.callback(self._ask, last=True)
+        self._exits.enter_context(watching(self._world, self._hear))
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._exits.close()
+
+    def save_now(self) -> Future[None]:
+        """Save the last whole tick. Any thread may ask. A failure is the future's exception."""
+        outcome: Future[None] = Future()
+        outcome.set_running_or_notify_cancel()
+        with self._changed:
+            if self._closing:
+                outcome.set_exception(GreylightError(f"{self._path}: the game has ended."))
+            else:
+                self._promised.append(outcome)
+                self._ask()
+        return outcome
+
+    def _hear(self, change: Change) -> None:
+        """The state is taken here, and not on exit, where an interrupt may have split a tick."""
+        self._newest = self._world.state
+        since = self._newest.tick - self._asked_at
+        if not (isinstance(change, Stepped) and 0 <= since < self._every_ticks):
+            self._ask()
+
+    def _ask(self, last: bool = False) -> None:
+        with self._changed:
+            self._due, self._asked_at, self._closing = self._newest, self._newest.tick, last
+            self._changed.notify()
+
+    def _work(self) -> None:
+        clear_scratch(self._path)
+        failing = last = False
+        while not last:
+            with self._changed:
+                self._changed.wait_for(lambda: self._due is not None)
+                state, last, self._due = self._due, self._closing, None
+                promised, self._promised = self._promised, []
+            assert state is not None
+            try:
+                self._check_replaceable()
+                saves.write(self._path, state, self._world.level)
+            except GreylightError as error:
+                if last:
+                    self._warn(f"The game's last moments were not saved. {error}")
+                elif not failing:
+                    self._warn(f"Autosave failed, and will keep trying. {error}")
+                failing = True
+                for outcome in promised:
+                    outcome.set_exception(error)
+            else:
+                failing = False
+                for outcome in promised:
+                    outcome.set_result(None)
+
+    def _check_replaceable(self) -> None:
+        """Only a save is saved over: never a level, a rules file or a recording."""
+        path = self._path
+        try:
+            if not path.exists():
+                return
+            if path.is_file():
+                with path.open("rb") as file:
+                    if file.read(len(_SAVE_START)) in (_SAVE_START, b""):
+                        return
+        except OSError as error:
+            raise GreylightError(f"{path}: cannot be read: {error.strerror}.") from None
+        raise GreylightError(f"{path}: this exists and is not a Greylight save. Save to another.")
+
+
+def clear_scratch(path: Path) -> None:
+    """Remove what `files.replacing(path)` left in a process that was killed."""
+    scratch = re.compile(rf"\.{re.escape(path.stem[:64])}\.[0-9a-f]{{8}}{re.escape(path.suffix)}")
+    with suppress(OSError), os.scandir(path.parent) as entries:
+        for entry in entries:
+            if scratch.fullmatch(entry.name):
+                with suppress(OSError):
+                    Path(entry).unlink()
