@@ -1,6 +1,7 @@
 """Draws views one at a time and streams them to a video, a still or a capture folder."""
 
 from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -16,9 +17,15 @@ from greylight.scene.frame import Frame
 from greylight.scene.snapshot import Snapshot
 
 
+class View(NamedTuple):
+    snapshot: Snapshot
+    camera: Camera
+    player: str | None = None  # whose eyes and HUD
+
+
 def film(
     renderer: Renderer,
-    views: Iterable[tuple[Snapshot, Camera]],
+    views: Iterable[View | tuple[Snapshot, Camera]],
     output: Output,
     fps: int,
     compare: bool = False,
@@ -28,10 +35,10 @@ def film(
     """Write `views` in the renderer's look. `compare` adds classic, on the left of a picture."""
 
     def frames() -> Iterator[tuple[Frame, Frame | None]]:
-        for snapshot, camera in views:
+        for view in (View(*given) for given in views):
             # The look goes first, so that its motion is measured from the view before.
-            frame = renderer.draw(snapshot, camera)
-            classic = _draw_classic(renderer, snapshot, camera) if compare or restyler else None
+            frame = _draw(renderer, view)
+            classic = _draw_classic(renderer, view) if compare or restyler else None
             if restyler and classic:
                 frame = restyler(renderer, frame, classic)
             yield frame, classic if compare else None
@@ -52,9 +59,13 @@ def film(
             image.save(scratch, "PNG")
 
 
-def _draw_classic(renderer: Renderer, snapshot: Snapshot, camera: Camera) -> Frame:
+def _draw(renderer: Renderer, view: View) -> Frame:
+    return renderer.draw(view.snapshot, view.camera, player=view.player)
+
+
+def _draw_classic(renderer: Renderer, view: View) -> Frame:
     look, renderer.look = renderer.look, "classic"
     try:
-        return renderer.draw(snapshot, camera)
+        return _draw(renderer, view)
     finally:
         renderer.look = look

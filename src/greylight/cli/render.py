@@ -1,6 +1,5 @@
 """`greylight render`."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,12 +7,15 @@ import typer
 
 import greylight as gl
 from greylight.cli import diffusion, options
+from greylight.cli.progress import progress
 from greylight.cli.report import warn
 from greylight.errors import GreylightError
 from greylight.limits import MAX_TOUR_FRAMES
 
 if TYPE_CHECKING:
     from greylight.looks.restyle import Restyle
+
+TOUR_S = 8.0
 
 
 def render(
@@ -24,11 +26,14 @@ def render(
     look: options.Look = options.DEFAULT_LOOK,
     style: options.Style = None,
     size: options.Size = options.DEFAULT_SIZE,
-    seconds: Annotated[float, typer.Option(metavar="N", help="The tour's length.")] = 8.0,
+    seconds: Annotated[
+        float | None, typer.Option(metavar="N", help="The length. A tour: 8. A replay: all of it.")
+    ] = None,
     fps: Annotated[int, typer.Option(min=1, max=240, metavar="N", help="Frames a second.")] = 30,
     compare: Annotated[bool, typer.Option("--compare", help="Put classic on the left.")] = False,
     camera: Annotated[
-        str | None, typer.Option(metavar="X,Y,Z", help="Take one still from here, not a tour.")
+        str | None,
+        typer.Option(metavar="X,Y,Z", help="Take one still, or film a replay, from here."),
     ] = None,
     target: Annotated[
         str | None, typer.Option(metavar="X,Y,Z", help="What --camera looks at.")
@@ -36,6 +41,16 @@ def render(
     fov: Annotated[
         float | None, typer.Option(metavar="DEGREES", help="The horizontal field of view.")
     ] = None,
+    replay: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Film this recorded game, not a tour.")
+    ] = None,
+    player: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Whose view of the replay, with their HUD.")
+    ] = None,
+    start: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="How far into the replay to begin.")
+    ] = None,
+    rules: options.Rules = None,
     scale: options.Scale = None,
     up: options.Up = None,
     map_name: options.Map = None,
@@ -59,47 +74,66 @@ def render(
     sampler: diffusion.Sampler = None,
     resolution: diffusion.Resolution = None,
 ) -> None:
-    """Film a tour of a level, or take a still."""
+    """Film a tour of a level or a recorded game, or take a still."""
     from greylight.capture.output import Output
 
-    pixels, frames = options.parse_size(size), _frame_count(seconds, fps)
+    pixels = options.parse_size(size)
+    seconds = TOUR_S if seconds is None and replay is None else seconds
+    frames = None if seconds is None else _frame_count(seconds, fps)
     if fov is not None:
         gl.Camera((0, 0, 0), (0, 0, 1), fov)  # refuses a bad one now
-    still = _chosen_camera(camera, target)
+    fixed = _chosen_camera(camera, target)
     output = Output.at(out)
-    if still and output.kind == "video":
-        raise GreylightError(f"{out}: --camera takes one still. Write a .png or a capture folder.")
+    if replay is None:
+        _refuse_without("--replay FILE", player=player, start=start, rules=rules)
+        if fixed and output.kind == "video":
+            raise GreylightError(
+                f"{out}: --camera takes one still. Write a .png or a capture folder."
+            )
+    elif fixed and player is not None:
+        raise GreylightError("--camera and --player each say where to film from. Give one.")
+    elif level is None:
+        _refuse_without("a LEVEL", scale=scale, up=up, map=map_name)
     options.check_look(look)
     options.check_style(style)
     flags = diffusion.Flags(model, control, lora, negative, steps, guidance, sampler, resolution)
     order = _chosen_restyle(restyle, flags, denoise, seed)
-    loaded = gl.load_level(level, map=map_name, scale=scale, up=up)
-    output.protect([*loaded.files, *(Path(name) for name in (style, loaded.style) if name)])
-    for warning in loaded.warnings:
-        warn(warning)
-
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
+    output.protect(Path(name) for name in (style, replay, rules) if name)
+    loaded = None
+    if level or not replay:
+        loaded = gl.load_level(level, map=map_name, scale=scale, up=up)
+        output.protect([*loaded.files, *([Path(loaded.style)] if loaded.style else [])])
+        for warning in loaded.warnings:
+            warn(warning)
 
     from greylight.capture.film import film
+    from greylight.cli import filming
     from greylight.looks.restyle import Restyler
-    from greylight.scene.snapshot import Snapshot
-    from greylight.scene.tour import TourStop, tour
 
-    restyler = Restyler(order, loaded.seed if seed is None else seed) if order else None
-    count = 1 if still or output.kind == "still" else frames
-    stops = [TourStop(still, Snapshot())] if still else tour(loaded, count, fps)
-    views = ((stop.snapshot, replace(stop.camera, fov=fov or stop.camera.fov)) for stop in stops)
-    console = Console(stderr=True)
-    columns = [*Progress.get_default_columns(), MofNCompleteColumn()]
-    bar = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
-    with bar:
-        task = bar.add_task("Rendering", total=count)
-        with gl.Renderer(loaded, size=pixels, look=look, style=style) as renderer:
-            film(renderer, views, output, fps, compare, lambda: bar.advance(task), restyler)
-    for warning in renderer.warnings + (restyler.warnings if restyler else []):
+    shot = filming.Shot(fixed, fov, fps, 1 if output.kind == "still" else frames, seconds)
+    if replay:
+        subject = filming.replayed(replay, loaded, shot, player, start, rules)
+    else:
+        assert loaded
+        subject = filming.toured(loaded, shot)
+    restyler = Restyler(order, subject.level.seed if seed is None else seed) if order else None
+    views, count = subject.views(), subject.count
+    with (
+        progress("Rendering", count) as advance,
+        gl.Renderer(subject.level, size=pixels, look=look, style=style) as renderer,
+    ):
+        film(renderer, views, output, fps, compare, advance, restyler)
+    for warning in subject.warnings() + renderer.warnings + (restyler.warnings if restyler else []):
         warn(warning)
     print(f"Wrote {out} ({count} frames)" if count > 1 else f"Wrote {out}")
+
+
+def _refuse_without(needed: str, **given: object) -> None:
+    for name, value in given.items():
+        if value is not None:
+            raise GreylightError(
+                f"--{name} applies only with {needed}. Give that, or leave it out."
+            )
 
 
 def _frame_count(seconds: float, fps: int) -> int:

@@ -1,0 +1,198 @@
+"""Opens a replay: one pass learns what it holds, and the rest is read as it is played."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from operator import itemgetter
+from pathlib import Path
+from typing import BinaryIO
+
+from msgspec.structs import replace
+
+from greylight.errors import GreylightError
+from greylight.level import parcel
+from greylight.limits import MAX_SAVE_BYTES
+from greylight.world import marks, sanity
+from greylight.world.replay.chunks import Chunk, Cut, Damaged, Kind, read_chunk, read_first_line
+from greylight.world.replay.entries import Header, Join, Leave, Step, Stored, decoded, state_of
+from greylight.world.state import TICK_S, State
+from greylight.world.world import FilePath
+
+
+@dataclass
+class Presence:
+    """When one player was in play."""
+
+    bot: bool
+    spans: list[range] = field(default_factory=list)  # of ticks, each after its joins and leaves
+
+
+@dataclass(frozen=True)
+class Keyframe:
+    state: State
+    digest: str  # as the release that recorded it made it
+
+
+class Replay:
+    """Nothing in a replay is code, and nothing in it names a file that is opened."""
+
+    def __init__(self, path: FilePath) -> None:
+        self.path = Path(path)
+        self.players: dict[str, Presence] = {}
+        self.cut = False
+        """Whether it stops short of its end, as after a crash or while it is being recorded."""
+        self.damage: str | None = None
+        """Why its later part cannot be read, if it cannot."""
+        self._keyframes: list[tuple[int, int]] = []  # tick and place in the file
+        self._mark_places: list[int] = []
+        self._since: dict[str, int] = {}
+        with self._opened() as file:
+            read_first_line(file, self.path)
+            self.header = decoded(_expected(read_chunk(file), Kind.HEADER), Header)
+            packed = self._read_parcel(file)
+            self._scan(file)
+        self.level = parcel.unpack(packed, str(self.path))
+
+    @property
+    def first_tick(self) -> int:
+        return self._keyframes[0][0]
+
+    @property
+    def seconds(self) -> float:
+        return (self.last_tick - self.first_tick) * TICK_S
+
+    @property
+    def warnings(self) -> list[str]:
+        end = f"plays up to tick {self.last_tick:,}, at {self.seconds:.1f} s"
+        if self.damage:
+            return [f"{self.path}: the recording is damaged {self.damage}. It {end}."]
+        return [f"{self.path}: the recording was cut off. It {end}."] if self.cut else []
+
+    def entries(self, tick: int | None = None) -> Iterator[Keyframe | Join | Leave | Step]:
+        """The last stored state that is no later than `tick`, or the first, and all after it."""
+        passed = 0 if tick is None else bisect_right(self._keyframes, tick, key=itemgetter(0))
+        start = self._keyframes[max(passed - 1, 0)][1]
+        pages: tuple[bytes, ...] = ()
+        with self._opened() as file:
+            for place in self._mark_places[: bisect_right(self._mark_places, start)]:
+                file.seek(place)
+                pages = _with_marks(pages, read_chunk(file))
+            file.seek(start)
+            while file.tell() < self._end:
+                chunk = read_chunk(file)
+                if chunk.kind is Kind.MARKS:
+                    pages = _with_marks(pages, chunk)
+                elif chunk.kind is Kind.STATE:
+                    yield _keyframe(chunk, pages)
+                elif chunk.kind is Kind.ROSTER:
+                    yield _roster(chunk)
+                elif chunk.kind is Kind.TICKS:
+                    yield from decoded(chunk, list[Step])
+
+    def damaged(self, cause: str) -> GreylightError:
+        return GreylightError(f"{self.path}: the recording is damaged: {cause}. Use another copy.")
+
+    @contextmanager
+    def _opened(self) -> Iterator[BinaryIO]:
+        path = self.path
+        try:
+            if not path.is_file():
+                cause = "this is not a file" if path.exists() else "no such file"
+                raise GreylightError(f"{path}: {cause}. Check the path.")
+            with path.open("rb") as file:
+                yield file
+        except OSError as error:
+            raise GreylightError(f"{path}: cannot be read: {error.strerror}.") from None
+        except Cut:
+            raise GreylightError(
+                f"{path}: the recording was cut off before its first tick, so nothing plays."
+            ) from None
+        except Damaged as error:
+            raise self.damaged(str(error)) from None
+
+    def _read_parcel(self, file: BinaryIO) -> bytes:
+        packed = bytearray(_expected(read_chunk(file), Kind.LEVEL).body())
+        while True:
+            place, chunk = file.tell(), read_chunk(file)
+            if chunk.kind is not Kind.LEVEL:
+                file.seek(place)
+                return bytes(packed)
+            packed += chunk.body()
+            # Its pieces are stored as they are, so a real level is never longer than its file.
+            if len(packed) > min(file.tell(), parcel.MAX_PARCEL_BYTES):
+                raise Damaged("its level is too large")
+
+    def _scan(self, file: BinaryIO) -> None:
+        """Checksums all, but unpacks only the first state and the joins and leaves."""
+        try:
+            while True:
+                self._end = file.tell()
+                chunk = read_chunk(file)
+                if chunk.kind is Kind.END and self._keyframes:
+                    break
+                self._index(chunk, self._end)
+        except (Cut, Damaged) as stop:
+            if not self._keyframes:
+                raise
+            self.cut = True
+            if isinstance(stop, Damaged):
+                self.damage = f"at byte {self._end:,}, where {stop}"
+        for name, since in self._since.items():
+            self.players[name].spans.append(range(since, self.last_tick + 1))
+
+    def _index(self, chunk: Chunk, place: int) -> None:
+        if chunk.kind is Kind.MARKS:
+            self._mark_places.append(place)
+            return
+        if not self._keyframes:
+            self.last_tick: int = chunk.tick
+            for player in state_of(decoded(_expected(chunk, Kind.STATE), Stored)).players:
+                self._arrive(player.name, player.bot)
+        in_order = {
+            Kind.TICKS: chunk.tick > self.last_tick,
+            Kind.STATE: chunk.tick == self.last_tick,
+            Kind.ROSTER: chunk.tick == self.last_tick,
+        }
+        if not in_order.get(chunk.kind):
+            raise Damaged("a chunk is out of order")
+        self.last_tick = chunk.tick
+        if chunk.kind is Kind.STATE:
+            self._keyframes.append((chunk.tick, place))
+        elif chunk.kind is Kind.ROSTER:
+            entry = _roster(chunk)
+            if isinstance(entry, Join):
+                self._arrive(entry.name, entry.bot)
+            elif entry.name in self._since:
+                span = range(self._since.pop(entry.name), chunk.tick)
+                self.players[entry.name].spans.append(span)
+
+    def _arrive(self, name: str, bot: bool) -> None:
+        if not sanity.is_name(name):
+            raise Damaged("a player has no proper name")
+        self.players.setdefault(name, Presence(bot))
+        self._since[name] = self.last_tick
+
+
+def _expected(chunk: Chunk, kind: Kind) -> Chunk:
+    if chunk.kind is not kind:
+        raise Damaged("a chunk is out of order")
+    return chunk
+
+
+def _roster(chunk: Chunk) -> Join | Leave:
+    return decoded(chunk, Join | Leave)  # type: ignore[arg-type]
+
+
+def _with_marks(pages: tuple[bytes, ...], chunk: Chunk) -> tuple[bytes, ...]:
+    if len(pages) * marks.PAGE_BYTES > MAX_SAVE_BYTES:
+        raise Damaged("it has too many marks")
+    return marks.extended(pages, _expected(chunk, Kind.MARKS).body())
+
+
+def _keyframe(chunk: Chunk, pages: tuple[bytes, ...]) -> Keyframe:
+    stored = decoded(chunk, Stored)
+    state = state_of(stored)
+    if state.tick != chunk.tick or stored.marks != marks.count(pages):
+        raise Damaged("a stored state does not belong where it is")
+    return Keyframe(replace(state, marks=pages), stored.digest)

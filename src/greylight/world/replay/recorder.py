@@ -1,0 +1,131 @@
+"""Records all that is done to a world."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Self
+
+from msgspec import Raw
+from msgspec.structs import replace
+
+from greylight.level import parcel
+from greylight.level.value import Level
+from greylight.world import marks, saves
+from greylight.world.changes import Change, Joined, Left, Stepped
+from greylight.world.replay.appender import Appender, Entry, check_new
+from greylight.world.replay.checks import LAYOUT, Checker, encode
+from greylight.world.replay.chunks import Kind
+from greylight.world.replay.entries import Header, Join, Leave, Step, Stored, commands
+from greylight.world.state import SIMULATION, State
+from greylight.world.world import FilePath, World, watching
+
+FLUSH_TICKS = 64  # the most that a crash loses
+STORE_TICKS = 4 * 64  # the longest that a seek simulates, or that changed rules can drift
+_PIECE_BYTES = 64 * marks.PAGE_BYTES  # of a level, marks or ticks: far below a chunk's limit
+
+
+class Recorder:
+    """Records from the state that the world has on entry. Enter and leave it between ticks.
+
+    `on_warning` may be called on any thread. `level` is the world's level with another look, to
+    be stored in its place.
+    """
+
+    def __init__(
+        self,
+        world: World,
+        path: FilePath,
+        on_warning: Callable[[str], object],
+        level: Level | None = None,
+    ) -> None:
+        self._world, self._path, self._warn = world, Path(path), on_warning
+        self._level = level or world.level
+        self._steps: list[Raw] = []
+        self._step_bytes = self._marks_stored = 0
+        self._stopped = False
+        self._exits = ExitStack()
+        check_new(self._path)
+
+    def __enter__(self) -> Self:
+        self._state = self._world.state
+        self._checker = Checker(LAYOUT, self._state)
+        self._file = Appender(self._path, self._opening(self._state.tick), self._warn)
+        self._exits.callback(self._file.close)
+        self._store()
+        self._exits.callback(self._finish)
+        self._exits.enter_context(watching(self._world, self._hear))
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._exits.close()
+
+    def _opening(self, tick: int) -> Iterator[Entry]:
+        header = Header(SIMULATION, LAYOUT)
+        if rules := self._world.rules:
+            header = replace(header, rules=rules.name, rules_fingerprint=rules.fingerprint)
+        yield Kind.HEADER, tick, encode(header)
+        yield from ((Kind.LEVEL, tick, piece) for piece in _pieces(parcel.pack(self._level)))
+
+    def _hear(self, change: Change) -> None:
+        if self._stopped:
+            return
+        state = self._world.state
+        if state.tick != self._state.tick + isinstance(change, Stepped):
+            self._stop("the world was put back, or on, to another tick")
+        elif self._file.full:
+            self._stop("the disk has fallen too far behind")
+        elif isinstance(change, Stepped):
+            self._add_step(change, state)
+        else:
+            self._add_roster(change, state)
+
+    def _add_step(self, change: Stepped, state: State) -> None:
+        check = self._checker.check(state)
+        step = encode(Step(commands(change.inputs), commands(change.bot_inputs), check))
+        self._steps.append(Raw(step))
+        self._step_bytes += len(step)
+        self._state = state
+        if state.tick - self._stored.tick >= STORE_TICKS:
+            self._store()
+        elif len(self._steps) >= FLUSH_TICKS or self._step_bytes > _PIECE_BYTES:
+            self._flush()
+
+    def _add_roster(self, change: Joined | Left, state: State) -> None:
+        self._flush()
+        check, self._state = self._checker.check(state), state
+        entry = (
+            Join(change.name, change.at, change.toward, change.bot, check)
+            if isinstance(change, Joined)
+            else Leave(change.name, change.park, check)
+        )
+        self._file.add(Kind.ROSTER, state.tick, encode(entry))
+
+    def _flush(self) -> None:
+        if self._steps:
+            self._file.add(Kind.TICKS, self._state.tick, encode(self._steps))
+            self._steps, self._step_bytes = [], 0
+
+    def _store(self) -> None:
+        self._flush()
+        state = self._stored = self._state
+        for piece in _pieces(marks.records(state.marks, self._marks_stored).tobytes()):
+            self._file.add(Kind.MARKS, state.tick, piece)
+        self._marks_stored = marks.count(state.marks)
+        bare = Raw(encode(replace(state, marks=())))
+        stored = Stored(bare, self._marks_stored, saves.digest(state))
+        self._file.add(Kind.STATE, state.tick, encode(stored))
+
+    def _stop(self, cause: str) -> None:
+        self._finish()
+        self._warn(f"{self._path}: the recording ends at tick {self._state.tick:,}: {cause}.")
+
+    def _finish(self) -> None:
+        if not self._stopped:
+            self._stopped = True
+            if self._stored is not self._state:
+                self._store()
+            self._file.add(Kind.END, self._state.tick, b"")
+
+
+def _pieces(data: bytes) -> Iterator[bytes]:
+    return (data[at : at + _PIECE_BYTES] for at in range(0, len(data), _PIECE_BYTES))
