@@ -6,6 +6,9 @@ from collections.abc import Callable, Mapping
 from greylight.errors import GreylightError
 from greylight.level.value import Level
 from greylight.limits import MAX_PLAYERS
+from greylight.net.client import Client
+from greylight.net.feed import Feed
+from greylight.net.protocol import UPDATE_TICKS
 from greylight.net.seating import Hold, Seating
 from greylight.net.session import Place
 from greylight.scene.publish import snapshot_of
@@ -31,6 +34,8 @@ class Table:
         if not 1 <= max_players <= MAX_PLAYERS:
             raise GreylightError(f"A game takes 1 to {MAX_PLAYERS:,} players, not {max_players}.")
         self.world, self.on_warning = world, on_warning
+        self.feed = Feed(on_warning)
+        self._clients: tuple[Client, ...] = ()
         self._level = world.level
         self._lock = threading.Lock()
         room = MAX_PLAYERS - sum(player.bot for player in world.players)
@@ -67,15 +72,35 @@ class Table:
         with self._lock:
             self._seating.stand(place)
 
+    def attach(self, client: Client) -> None:
+        """From the next tick on, play a state-only client's inputs and post it the bulletins."""
+        with self._lock:
+            self._clients += (client,)
+
+    def detach(self, client: Client) -> None:
+        with self._lock:
+            self._clients = tuple(other for other in self._clients if other is not client)
+
     def can_fire(self, name: str) -> bool:
         player = live_of(self.world).players.get(name)
         return player is not None and self.world.tick >= player.next_shot
 
     def tick(self, inputs: Mapping[str, Input]) -> Snapshot:
         """Raises `GreylightError` if the rules file fails, after which it may be called again."""
+        world, clients = self.world, [client for client in self._clients if not client.place.lost]
         self._seat()
-        self.world.step({name: inputs[name] for name in inputs if name in self._playing})
-        return snapshot_of(self.world)
+        inputs = {**inputs, **{c.place.name: c.inputs.take(world.tick) for c in clients}}
+        world.step({name: command for name, command in inputs.items() if name in self._playing})
+        snapshot = snapshot_of(world)
+        if not clients:
+            self.feed.pause()
+        elif world.tick % UPDATE_TICKS == 0:
+            bulletin = self.feed.bulletin(live_of(world), snapshot)
+            for client in clients:
+                client.post(bulletin)
+            for wake in {client.wake for client in clients}:
+                wake()
+        return snapshot
 
     def _seat(self) -> None:
         """Park and join, outside the lock, since a rules file may take its time over either."""

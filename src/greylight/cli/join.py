@@ -1,0 +1,77 @@
+"""`greylight join`."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Annotated
+
+import typer
+
+import greylight as gl
+from greylight.cli import options
+from greylight.cli.play import attend
+from greylight.cli.report import complain, warn
+
+_BAR_BYTES = 2**20  # a smaller level is here before a bar could be read
+
+
+def join(
+    url: Annotated[str, typer.Argument(metavar="URL", help="The link that the host printed.")],
+    name: options.Name = "",
+    look: options.Look = options.DEFAULT_LOOK,
+    style: options.Style = None,
+    size: options.Size = options.DEFAULT_SIZE,
+    port: Annotated[
+        int | None,
+        typer.Option(
+            min=0,
+            max=65535,
+            metavar="N",
+            help="Of your page. 0 picks any.  [default: from 8640 up]",
+        ),
+    ] = None,
+    no_open: Annotated[bool, typer.Option("--no-open", help="Do not open a browser.")] = False,
+) -> None:
+    """Join another's game, and draw it on this computer."""
+    from greylight.net.link import parse_link
+    from greylight.web.listen import listen
+
+    link, pixels = parse_link(url), options.parse_size(size)
+    with suppress(KeyboardInterrupt), ExitStack() as stack:
+        options.check_look(look)
+        options.check_style(style)
+        from greylight.net.guest import Guest
+        from greylight.web.server import serve_session
+
+        with _progress() as on_progress:
+            guest = stack.enter_context(Guest(url, name, on_progress))
+        # Only now: with no game at 127.0.0.1:8640, the link would have led to our own page.
+        listener = stack.enter_context(listen("127.0.0.1", port))
+        complain(f"Joined {guest.level.name} at {link.source} as {guest.name}.")
+        for warning in guest.level.warnings:
+            warn(warning)
+        server = serve_session(
+            listener,
+            guest,
+            open_renderer=lambda level: gl.Renderer(level, size=pixels, look=look, style=style),
+            look=look,
+            style=style,
+            on_warning=warn,
+        )
+        attend(stack.enter_context(server), no_open)
+
+
+@contextmanager
+def _progress() -> Iterator[Callable[[int, int], None]]:
+    from rich import progress
+    from rich.console import Console
+
+    console = Console(stderr=True)
+    columns = "Fetching the level", progress.BarColumn(), progress.DownloadColumn()
+    with progress.Progress(
+        *columns, progress.TimeRemainingColumn(),
+        console=console, transient=True, disable=not console.is_terminal,
+    ) as bar:  # fmt: skip
+        task = bar.add_task("", visible=False)
+        yield lambda come, needed: bar.update(
+            task, completed=come, total=needed, visible=needed > _BAR_BYTES
+        )
