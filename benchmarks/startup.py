@@ -24,7 +24,10 @@ WALK_S = 20  # of play after the light has settled, so that memory is measured i
 
 def captions(socket):
     while True:
-        if isinstance(message := socket.recv(300), bytes):
+        if isinstance(message := socket.recv(300), str):
+            if json.loads(message)["type"] == "ping":
+                socket.send(json.dumps({"type": "pong"}))
+        else:
             caption = json.loads(message[4 : 4 + int.from_bytes(message[:4], "little")])
             socket.send(json.dumps({"type": "shown", "number": caption["number"]}))
             yield caption
@@ -39,8 +42,9 @@ def start(path, caches):
         command, env=os.environ | dict.fromkeys(names, caches), stdout=subprocess.PIPE, text=True
     )
     try:
-        url = next(found[1] for line in host.stdout if (found := re.search(r"http(://\S+/)", line)))
-        with connect(f"ws{url}play", proxy=None) as socket:
+        link = re.search(r"http(://\S+/)(\?\S+)#host=(\S+)", host.stdout.readline())
+        with connect(f"ws{link[1]}play{link[2]}", proxy=None) as socket:
+            socket.send(json.dumps({"type": "join", "host": link[3], "nearby": True}))
             seconds = {}
             for caption in captions(socket):
                 now = time.perf_counter() - began

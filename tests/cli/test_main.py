@@ -46,6 +46,9 @@ def test_help_imports_nothing_heavy():
         ([*PLAY, "--size", "big"], "WIDTHxHEIGHT"),
         ([*PLAY, "--size", "9000x100"], "from 16 to 4096"),
         ([*PLAY, "--look", "nueral"], "Did you mean 'neural'?"),
+        ([*PLAY, "--public", "ftp://game.example"], "not an address"),
+        ([*PLAY, "--name", "x" * 65], "64 plain characters"),
+        ([*PLAY, "--save", "a", "--record", "./a"], "both name this file"),
         ([*PLAY, "--style", "no-such-style"], "no-such-style"),
         (["render", "missing.glb", "--out", "a.gif"], "cannot write .gif"),
         (["render", "\x1b[2J.glb", "--out", "a.png"], "?[2J.glb: no such file"),
@@ -75,7 +78,9 @@ def test_a_busy_port_is_refused_before_the_level_is_read(greylight):
 
 def test_play_prints_its_url_serves_pictures_and_stops_quietly():
     with started(*PLAY, TWO_ROOMS, "--size", "64x48", "--look", "classic") as process:
-        url = re.search(r"http://127\.0\.0\.1:\d+/", process.stdout.readline())[0]
+        url = re.match(r"Play at (http://127\.0\.0\.1:\d+/\S+)", process.stdout.readline())[1]
+        assert process.stdout.readline().startswith(f"Invite with {url.partition('#')[0]} ")
+        assert "--host 0.0.0.0" in process.stdout.readline()
         with joined(url) as client:
             picture = client.picture()
             assert (picture.pixels.shape, picture.looks) == ((48, 64, 3), ["classic"])

@@ -5,18 +5,18 @@ from types import SimpleNamespace
 
 import httpx
 import pytest
-from hosting import TWO_ROOMS, joined, pass_ticks, serving
+from hosting import TWO_ROOMS, joined, pass_ticks, route, serving
 from modelfiles import image
 
 import greylight as gl
 from greylight.level.keeper import Keeper
 from greylight.limits import MAX_UPLOAD_BYTES, MAX_UPLOAD_SIDE
+from greylight.web.app import HOST_HEADER
+from greylight.web.game import Game
 from greylight.web.outline import LINE
-from greylight.web.server import Game
 from greylight.web.uploads import Upload
 
 FLOOR = (0.5, 0.98)  # in the spawn's view
-AS_GUEST = {"X-Forwarded-For": "192.0.2.7"}  # as a proxy on this computer reports its client
 
 
 @pytest.fixture(scope="module")
@@ -49,11 +49,11 @@ def host(game):
                 client.receive()
 
 
-def upload(game, client, data, name="a.png", **headers):
-    query = {"player": client.hello["player"], "name": name}
-    return httpx.post(
-        f"{game.url}texture", params=query, content=data, headers=headers, trust_env=False
-    )
+def upload(game, client, data, name="a.png", secret=None, **headers):
+    query = {"key": game.server.keys.key, "player": client.name, "name": name}
+    headers[HOST_HEADER] = game.server.keys.host if secret is None else secret
+    address = route(game.url, "texture")
+    return httpx.post(address, params=query, content=data, headers=headers, trust_env=False)
 
 
 def is_red(picture):
@@ -62,7 +62,7 @@ def is_red(picture):
 
 
 def test_a_texture_shows_on_every_page_and_goes_to_the_level_file(game, host):
-    with joined(game.url, additional_headers=AS_GUEST) as guest:
+    with joined(game.server.invitation) as guest:
         assert not is_red(guest.picture())
         red = image((255, 0, 0), size=(32, 32))
         assert upload(game, host, red, "..\\../Red Stone.exe").status_code == 204
@@ -71,14 +71,16 @@ def test_a_texture_shows_on_every_page_and_goes_to_the_level_file(game, host):
     assert choice.texture.parent == game.file.with_name("rooms-textures")
     assert choice.texture.match("red-stone-*.png") and choice.texture.read_bytes() == red
     host.panel_with("can_undo")
+    assert game.server.lobby.session.level.choices == (choice,)  # for `greylight join`
 
 
 def test_a_guest_sees_no_panel_and_changes_nothing(game, host):
     before = game.file.read_bytes()
-    with joined(game.url, additional_headers=AS_GUEST) as guest:
+    with joined(game.server.invitation) as guest:
         guest.send("strength", strength=0.1)
-        assert upload(game, guest, image("red")).status_code == 403
-        assert upload(game, host, image("red"), **AS_GUEST).status_code == 403
+        for page in (guest, host):
+            for secret in ("", game.server.keys.key):
+                assert upload(game, page, image("red"), secret=secret).status_code == 403
         assert upload(game, host, image("red"), Origin="http://site.invalid").status_code == 403
         guest.picture()
         pass_ticks(game.server, 16)

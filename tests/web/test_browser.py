@@ -1,55 +1,24 @@
 """The real page in Chromium, against the real world and renderer."""
 
-import math
-import shutil
 from dataclasses import replace
 
+import httpx
 import pytest
-from hosting import PATIENCE_S, TWO_ROOMS, hosted, pass_ticks, serving, unkept, until
+from hosting import TWO_ROOMS, hosted, pass_ticks, pose_of, serving, unkept, until
 from modelfiles import box, image, write_obj
-from playwright.sync_api import expect, sync_playwright
+from pages import aim_at, pixels_of
+from playwright.sync_api import expect
 
 import greylight as gl
 from greylight.level.keeper import Keeper
 from greylight.level.value import Note
 from greylight.materials.prompt import parse_prompt
 from greylight.scene.buffers import BUFFERS
-from greylight.web.listen import listen
-from greylight.web.server import Game, PlayServer
-
-BROWSERS = ["chromium", "chromium-browser", "google-chrome"]
-FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
-DEGREES_PER_PIXEL = 0.11  # as in input.js
-BRIGHTNESS = """() => {
-  const canvas = document.getElementById("picture");
-  const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
-  const colors = data.filter((_, i) => i % 4 !== 3);
-  return colors.reduce((sum, value) => sum + value, 0) / colors.length;
-}"""
+from greylight.web.game import Game
 
 
 def small_renderer(level):
     return gl.Renderer(level, size=(160, 96))
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = next(filter(None, map(shutil.which, BROWSERS)), None)
-    if path is None:
-        pytest.skip("needs Chromium on PATH")
-    expect.set_options(timeout=PATIENCE_S * 1000)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=FLAGS)
-
-
-@pytest.fixture
-def page(browser):
-    with browser.new_context(viewport={"width": 800, "height": 480}) as context:
-        page, errors = context.new_page(), []
-        page.set_default_timeout(PATIENCE_S * 1000)
-        page.on("pageerror", lambda error: errors.append(error))
-        yield page
-    assert not errors
 
 
 def wait_for_play(page):
@@ -59,22 +28,6 @@ def wait_for_play(page):
     expect(page.locator("#notice")).to_be_hidden()
 
 
-def pose(server):
-    assert server.wait(0)
-    return server.lobby.moment.snapshot.players[0]
-
-
-def aim_at(page, server, point):
-    """Chromium's remote control cannot move a locked pointer, so this sends the page its event."""
-    before = pose(server)
-    x, y, z = (b - a for a, b in zip(before.eye, point, strict=True))
-    yaw, pitch = math.degrees(math.atan2(x, -z)), math.degrees(math.atan2(y, math.hypot(x, z)))
-    right, down = yaw - before.yaw, before.pitch - pitch
-    moved = {"movementX": right / DEGREES_PER_PIXEL, "movementY": down / DEGREES_PER_PIXEL}
-    page.evaluate("moved => dispatchEvent(new MouseEvent('mousemove', moved))", moved)
-    until(lambda: math.hypot(pose(server).yaw - yaw, pose(server).pitch - pitch) < 0.3)
-
-
 def test_a_player_shoots_jumps_walks_and_opens_a_door(page):
     level = gl.load_level(TWO_ROOMS)
     bulb = next(entity for entity in level.entities if entity.name == "bulb")
@@ -82,36 +35,36 @@ def test_a_player_shoots_jumps_walks_and_opens_a_door(page):
         page.goto(server.url)
         wait_for_play(page)
         expect(page.locator("#frame-time")).to_contain_text("ms")
-        page.mouse.click(500, 200)
+        page.mouse.click(300, 200)
         expect(page.locator("#help")).to_be_hidden()  # the pointer is locked
         assert not server.lobby.moment.snapshot.marks  # and that click was no shot
 
         aim_at(page, server, bulb.at)
         expect(page.locator("#light")).to_be_hidden()
-        lit = page.evaluate(BRIGHTNESS)
+        lit = pixels_of(page).mean()
         assert lit > 60
         page.mouse.down()
         page.mouse.up()
         until(lambda: server.lobby.moment.snapshot.broken == {bulb.id})
-        until(lambda: page.evaluate(BRIGHTNESS) < lit / 2)
+        until(lambda: pixels_of(page).mean() < lit / 2)
 
         page.keyboard.down("Space")
-        until(lambda: pose(server).position[1] > 0.3)
+        until(lambda: pose_of(server).position[1] > 0.3)
         page.keyboard.up("Space")
-        until(lambda: pose(server).position[1] < 0.1)
+        until(lambda: pose_of(server).position[1] < 0.1)
 
         aim_at(page, server, (9, 1.6, 2))
         page.keyboard.down("w")
-        until(lambda: pose(server).position[0] > 5.5)
+        until(lambda: pose_of(server).position[0] > 5.5)
         pass_ticks(server, 24)
-        assert pose(server).position[0] < 6.1  # the shut door is in the way
+        assert pose_of(server).position[0] < 6.1  # the shut door is in the way
         page.keyboard.press("e")
-        until(lambda: pose(server).position[0] > 7)
+        until(lambda: pose_of(server).position[0] > 7)
 
         page.keyboard.down("ArrowLeft")
-        until(lambda: pose(server).yaw < 80)
+        until(lambda: pose_of(server).yaw < 80)
         page.evaluate("dispatchEvent(new Event('blur'))")
-        until(lambda: [pose(server).yaw, pass_ticks(server, 8)][0] == pose(server).yaw)
+        until(lambda: [pose_of(server).yaw, pass_ticks(server, 8)][0] == pose_of(server).yaw)
 
 
 def test_keys_flip_split_and_step_through_the_buffers(page):
@@ -141,7 +94,7 @@ def test_keys_flip_split_and_step_through_the_buffers(page):
         expect(page.locator("#legend")).to_be_hidden()
 
 
-def test_a_failure_is_shown_and_the_page_rejoins_the_next_game(page):
+def test_a_failure_is_shown_and_the_page_reconnects_by_itself(page):
     markup = "<img src=x><b>sign</b>"
     level = replace(gl.load_level(TWO_ROOMS), name=markup, notes=(Note("warning", markup),))
     with hosted(small_renderer, lambda: level) as server:
@@ -151,9 +104,8 @@ def test_a_failure_is_shown_and_the_page_rejoins_the_next_game(page):
         expect(page.locator("#warning-list li").first).to_have_text(markup)
         server.lobby.fail("The renderer", RuntimeError(markup))
         expect(page.locator("#notice-text")).to_contain_text(f"RuntimeError: {markup}")
-    port = int(server.url.rstrip("/").rpartition(":")[2])
     game = Game(lambda: unkept(gl.load_level(TWO_ROOMS)), small_renderer)
-    with listen("127.0.0.1", port) as listener, PlayServer(listener, game, print):
+    with serving(game, port=httpx.URL(server.url).port, keys=server.keys):
         expect(page.locator("#level")).to_have_text("two_rooms")
         wait_for_play(page)
 
@@ -182,10 +134,10 @@ def test_an_artist_dresses_a_wall_of_an_imported_model(page, tmp_path):
         expect(page.locator("#picked-class")).to_have_text("wall")
         assert not file.exists()
 
-        start = pose(server).position
+        start = pose_of(server).position
         page.locator("#prompt").press_sequentially(f"{prompt}\n", delay=20)
         expect(page.locator("#ignored")).to_contain_text("zzyzx")
-        assert pose(server).position == start and not server.lobby.moment.snapshot.marks
+        assert pose_of(server).position == start and not server.lobby.moment.snapshot.marks
         page.keyboard.press("r")
         page.keyboard.press("l")
         expect(page.locator("#prompt")).to_be_disabled()

@@ -1,6 +1,7 @@
 import pytest
 
 from greylight.web.controls import MAX_WAITING_PRESSES, Controls
+from greylight.world.state import MAX_LAG_TICKS
 
 
 def tap(controls, button):
@@ -46,3 +47,11 @@ def test_mouse_movement_adds_up_and_is_given_once():
     first, second = controls.take(), controls.take()
     assert (first.turn, first.pitch) == pytest.approx((3.5, -0.75))
     assert (second.turn, second.pitch) == (0, 0)
+
+
+def test_a_shot_reaches_back_to_the_picture_that_it_was_aimed_at():
+    controls = Controls()
+    controls.seen_tick = 100
+    controls.hold(frozenset({"fire"}))
+    controls.seen_tick = 104  # after the click
+    assert [controls.take(True, tick).lag for tick in (110, 111, 999)] == [10, 7, MAX_LAG_TICKS]

@@ -1,49 +1,24 @@
 """The server over a real loopback socket, with the real world and a renderer that tests steer."""
 
 import threading
-from contextlib import ExitStack
+import time
+from dataclasses import replace
 
 import httpx
-import numpy as np
 import pytest
-from hosting import PATIENCE_S, TWO_ROOMS, hosted, joined, pass_ticks, until
-from made_frames import made_frame
-from websockets.exceptions import ConnectionClosed, InvalidStatus
+from flat_renderer import FlatRenderer
+from hosting import PATIENCE_S, TWO_ROOMS, hosted, joined, pass_ticks, pose_of, route, until
+from websockets.exceptions import InvalidStatus
+from websockets.sync.client import connect
 
 import greylight as gl
-from greylight.limits import MAX_MESSAGE_BYTES, MAX_PAGES
+from greylight.net.table import Table
 from greylight.scene.camera import Camera
 from greylight.web.controls import Controls
-
-SHADES = {"classic": 60, "neural": 200}
-
-
-class FlatRenderer:
-    """Paints each look one shade of grey, and can be held up or broken."""
-
-    def __init__(self):
-        self.look, self.warnings, self.settled, self.fault = "neural", [], 1.0, None
-        self.strength, self.making, self.animated = 1.0, 0, False
-        self.draws = []
-        self.may_draw = {look: threading.Event() for look in SHADES}
-        for event in self.may_draw.values():
-            event.set()
-
-    def draw(self, snapshot, camera, *, player, wait):
-        assert not wait
-        self.draws.append((self.look, snapshot, camera))
-        self.may_draw[self.look].wait(PATIENCE_S)
-        if self.fault:
-            raise self.fault
-        frame = made_frame(size=(32, 16), image=np.full((16, 32, 3), SHADES[self.look], np.uint8))
-        frame.look, frame.settled = self.look, self.settled
-        return frame
-
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *_):
-        pass
+from greylight.web.listen import listen
+from greylight.web.server import serve_session
+from greylight.world.changes import Stepped
+from greylight.world.world import watching
 
 
 @pytest.fixture
@@ -61,17 +36,16 @@ def server(renderer):
 def client(server):
     """A page that has seen its player come to rest in the neural look."""
     with joined(server.url) as client:
-        client.picture()
-        pass_ticks(server, 16)
+        client.picture(lambda picture: picture.looks == ["neural"])
+        until(lambda: pose_of(server).on_ground)
+        pass_ticks(server, 2)
         client.send("aim", turn=0.25, pitch=0)
-        tick = server.lobby.moment.snapshot.tick
-        client.picture(lambda picture: picture.looks == ["neural"] and picture.tick >= tick)
-        client.send("shown", number=client.pictures[-1].number)
+        client.settle(server)
         yield client
 
 
-def get(server, path="", **headers):
-    return httpx.get(server.url + path, headers=headers, trust_env=False, timeout=PATIENCE_S)
+def get(server, path=""):
+    return httpx.get(route(server.url, path), trust_env=False, timeout=PATIENCE_S)
 
 
 def test_the_page_is_up_and_shows_progress_while_the_level_loads(renderer):
@@ -103,31 +77,60 @@ def test_the_world_goes_on_while_a_draw_is_stuck(server, renderer, client):
     renderer.may_draw["neural"].clear()
     count = len(renderer.draws)
     client.send("keys", held=["forward"])
-    until(lambda: server.lobby.moment.snapshot.players[0].position[0] > 4)
+    until(lambda: pose_of(server).position[0] > 4)
     assert len(renderer.draws) <= count + 1
     renderer.may_draw["neural"].set()
 
 
-def test_a_slow_page_gets_the_present_and_no_backlog(server, renderer, client):
+def test_drawing_that_keeps_python_busy_does_not_slow_the_tick():
+    spans = []
+
+    def paint(snapshot, camera, size):
+        start, first = time.monotonic(), server.lobby.moment.snapshot.tick
+        while time.monotonic() < start + 0.5:
+            pass
+        spans.append((server.lobby.moment.snapshot.tick - first) / 64 / (time.monotonic() - start))
+        return 0
+
+    renderer = FlatRenderer(paint=paint)
+    with hosted(lambda _: renderer, look="classic", bots=4) as server, joined(server.url) as client:
+        client.send("keys", held=["turn_left", "forward", "fire"])
+        # A tick that waited for the draw, or lost its turns to it, would never come near.
+        client.picture(lambda _: max(spans) > 0.8 or len(spans) > 60)
+    assert max(spans) > 0.8
+
+
+def test_a_page_that_shows_nothing_is_sent_no_backlog_and_then_the_present(
+    server, renderer, client
+):
     client.send("keys", held=["turn_left"])
-    client.picture()
-    received, drawn = len(client.pictures), len(renderer.draws)
-    until(lambda: not server.lobby.seats[0].outbox.has_room)
-    pass_ticks(server, 40)
-    client.drain()
-    assert len(client.pictures) == received
-    assert len(renderer.draws) <= drawn + 1
+    outbox = server.lobby.seats[0].outbox
+    until(lambda: [outbox.number, pass_ticks(server, 40)][0] == outbox.number)
+    while client.pictures[-1].number < outbox.number:
+        client.receive()
     now = server.lobby.moment.snapshot.tick
     assert client.picture().tick >= now
 
 
-def test_a_dropped_picture_of_a_still_view_is_drawn_again(server, client):
-    client.send("view", classic=True)
-    client.picture(lambda picture: picture.looks == ["classic"])
-    client.send("view", classic=False)
-    until(lambda: not server.lobby.seats[0].outbox.has_room)
-    pass_ticks(server, 40)
-    assert client.picture().looks == ["neural"]
+def test_a_shot_is_lag_compensated_by_the_picture_that_the_page_shows(server, client):
+    world, shots = server.lobby.session.world, []
+
+    def note(change):
+        if isinstance(change, Stepped):
+            shots.extend((world.tick - 1, i.lag) for i in change.inputs.values() if i.fire)
+
+    with watching(world, note):
+        while not any(0 < lag < 32 for _, lag in shots):  # a busy machine may go past the limit
+            shots.clear()
+            client.send("aim", turn=1, pitch=0)
+            seen = client.picture()
+            client.send("shown", number=seen.number)
+            pass_ticks(server, 4)
+            client.send("keys", held=["fire"])
+            tick, lag = until(lambda: shots)[0]
+            client.send("keys", held=[])
+            assert lag == min(tick - seen.tick, 32) >= 4
+            pass_ticks(server, 10)
 
 
 def test_nothing_is_drawn_while_nobody_watches(server, renderer):
@@ -138,8 +141,10 @@ def test_nothing_is_drawn_while_nobody_watches(server, renderer):
 def test_a_still_view_is_drawn_until_it_settles_and_no_more(server, renderer, client):
     renderer.settled = 0.5
     client.send("aim", turn=1, pitch=0)
-    for _ in range(4):
-        client.picture(lambda picture: picture.settled == 0.5)
+    client.picture(lambda picture: picture.settled == 0.5)
+    for share in (0.6, 0.7):
+        renderer.settled = share
+        client.picture(lambda picture: picture.settled == renderer.settled)
     renderer.settled = 1.0
     client.send("shown", number=client.picture(lambda picture: picture.settled == 1).number)
     count = len(renderer.draws)
@@ -148,7 +153,7 @@ def test_a_still_view_is_drawn_until_it_settles_and_no_more(server, renderer, cl
 
 
 def test_the_view_turns_before_a_tick_has_had_the_mouse(renderer, client, monkeypatch):
-    monkeypatch.setattr(Controls, "take", lambda self, can_fire: gl.Input())
+    monkeypatch.setattr(Controls, "take", lambda *_: gl.Input())
     client.send("aim", turn=30, pitch=-10)
     client.picture(lambda _: renderer.draws[-1][2].axes[2, 1] < -0.1)
     _, snapshot, camera = renderer.draws[-1]
@@ -162,49 +167,6 @@ def test_a_split_is_two_looks_of_one_snapshot(renderer, client):
     assert picture.pixels[8, [0, 15, 16, 31], 0] == pytest.approx([60, 60, 200, 200], abs=2)
     classic = [look for look, *_ in renderer.draws].index("classic", 1)
     assert renderer.draws[classic][1:] == renderer.draws[classic + 1][1:]
-
-
-def test_each_page_is_a_player_up_to_the_cap(server):
-    with ExitStack() as pages:
-        names = {pages.enter_context(joined(server.url)).hello["player"] for _ in range(MAX_PAGES)}
-        until(lambda: {pose.name for pose in server.lobby.moment.snapshot.players} == names)
-        assert len(names) == MAX_PAGES
-        with pytest.raises(ConnectionClosed, match="places are taken"), joined(server.url):
-            pass
-    until(lambda: not server.lobby.moment.snapshot.players)
-
-
-def test_a_malformed_message_ends_only_its_own_connection(server, client):
-    for message in [
-        "",
-        b"\x00\x01",
-        "[" * 900,
-        '{"type": "teleport"}',
-        '{"type": "aim", "turn": NaN, "pitch": 0}',
-        '{"type": "aim", "turn": 1e999, "pitch": 0}',
-        '{"type": "aim", "turn": 1e300, "pitch": 0}',
-        '{"type": "keys", "held": ["fly"]}',
-        '{"type": "view", "buffer": "__class__"}',
-        '{"type": "keys", "held": []}' + " " * MAX_MESSAGE_BYTES,
-    ]:
-        with joined(server.url) as other, pytest.raises(ConnectionClosed) as closed:
-            other.socket.send(message)
-            while True:
-                other.receive()
-        assert closed.value.rcvd.code in (1008, 1009), message
-    client.send("view", buffer="depth")
-    client.picture(lambda picture: picture.buffer == "depth")
-
-
-def test_only_our_own_page_may_connect(server):
-    port = httpx.URL(server.url).port
-    for origin in ["http://other.example", "null", f"http://127.0.0.1:{port + 1}"]:
-        with pytest.raises(InvalidStatus, match="403"), joined(server.url, origin=origin):
-            pass
-    with joined(server.url, origin=server.url.rstrip("/")) as client:
-        assert client.hello["type"] == "hello"
-    hosts = {f"other.example:{port}": 403, "[broken": 403, "localhost:1": 200, "[::1]:1": 200}
-    assert {host: get(server, host=host).status_code for host in hosts} == hosts
 
 
 def test_a_warning_reaches_the_page_and_the_terminal_once(renderer):
@@ -226,6 +188,36 @@ def test_a_dead_renderer_is_told_to_the_page_and_raised(server, renderer, client
 
 
 def test_a_still_view_is_drawn_again_while_the_style_is_animated(renderer, client):
+    renderer.paint = lambda snapshot, camera, size: snapshot.tick % 256
     renderer.animated = True
     ticks = [client.picture().tick for _ in range(4)]
     assert ticks == sorted(set(ticks))
+
+
+def test_a_picture_that_is_the_last_one_over_again_is_not_sent(server, renderer, client):
+    renderer.animated = True
+    count, number = len(renderer.draws), server.lobby.seats[0].outbox.number
+    until(lambda: len(renderer.draws) > count + 5)
+    assert server.lobby.seats[0].outbox.number == number
+
+
+def test_a_joined_game_follows_the_hosts_look_and_offers_nothing_of_the_hosts(renderer):
+    level = gl.load_level(TWO_ROOMS)
+    session = Table(gl.World(level))
+    with (
+        listen("127.0.0.1", 0) as listener,
+        serve_session(listener, session, lambda _: renderer) as server,
+        joined(server.url) as client,
+    ):
+        client.picture()
+        session.show(replace(level, style="dungeon", strength=0.5))
+        assert until(lambda: renderer.directions) == [("dungeon", 0.5, ())]
+        session.trouble = "Reconnecting"
+        client.heard("status", lambda status: "Reconnecting" in status["working"])
+        assert (client.hello["hosts"], client.hello["invitation"], client.panel) == (
+            False,
+            None,
+            None,
+        )
+        with pytest.raises(InvalidStatus), connect(route(server.url, "state", "ws"), proxy=None):
+            pass

@@ -1,5 +1,6 @@
 """`greylight play`."""
 
+import os
 import threading
 import webbrowser
 from contextlib import suppress
@@ -11,9 +12,12 @@ import typer
 import greylight as gl
 from greylight.cli import options
 from greylight.cli.report import complain, warn
+from greylight.errors import GreylightError
+from greylight.limits import MAX_NAME_CHARACTERS, MAX_PLAYERS
 
 if TYPE_CHECKING:
     from greylight.level.keeper import Keeper
+    from greylight.web.server import PlayServer
 
 BROWSER_DELAY_S = 3.0  # a level refused within this time opens no page
 WAKE_S = 0.5  # Windows notices Ctrl-C only between waits
@@ -24,6 +28,30 @@ def play(
     look: options.Look = options.DEFAULT_LOOK,
     style: options.Style = None,
     size: options.Size = options.DEFAULT_SIZE,
+    name: options.Name = "",
+    bots: Annotated[
+        int | None,
+        typer.Option(
+            min=0,
+            max=MAX_PLAYERS - 1,
+            metavar="N",
+            help="Bots to play against.  [default: a save's]",
+        ),
+    ] = None,
+    rules: options.Rules = None,
+    save: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Resume this game if it exists, and keep saving to it."),
+    ] = None,
+    record: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Record a replay in this new file.")
+    ] = None,
+    players: Annotated[
+        int | None,
+        typer.Option(
+            min=1, max=MAX_PLAYERS, metavar="N", help="The most people at once.  [default: 32]"
+        ),
+    ] = None,
     host: Annotated[
         str, typer.Option(metavar="ADDRESS", help="Where to listen. 0.0.0.0 lets others join.")
     ] = "127.0.0.1",
@@ -31,37 +59,64 @@ def play(
         int | None,
         typer.Option(min=0, max=65535, metavar="N", help="0 picks any.  [default: from 8640 up]"),
     ] = None,
+    public: Annotated[
+        str | None,
+        typer.Option(metavar="URL", help="The name or URL that guests use, as behind a tunnel."),
+    ] = None,
     no_open: Annotated[bool, typer.Option("--no-open", help="Do not open a browser.")] = False,
     scale: options.Scale = None,
     up: options.Up = None,
     map_name: options.Map = None,
 ) -> None:
     """Host a level and play it in the browser."""
-    from greylight.web.listen import is_loopback, listen
+    from greylight.web.links import public_address
+    from greylight.web.listen import listen
 
     pixels = options.parse_size(size)
+    _check_match(name, save, record)
     with listen(host, port) as listener, suppress(KeyboardInterrupt):
+        address = None if public is None else public_address(public, listener.getsockname()[1])
         options.check_look(look)
         options.check_style(style)
-        from greylight.web.server import Game, PlayServer
+        from greylight.web.game import Game, Match
+        from greylight.web.server import PlayServer
 
-        if not is_loopback(listener):
-            warn(f"Anyone who can reach this computer on {host} can join and see the level.")
         game = Game(
             open_level=lambda: _open_level(level, map_name, scale, up),
             open_renderer=lambda loaded: gl.Renderer(loaded, size=pixels, look=look, style=style),
             look=look,
             style=style,
             tell=complain,
+            match=Match(bots, rules, save, record, name, players),
         )
-        with PlayServer(listener, game, warn, name=host) as server:
-            server.loaded.wait(BROWSER_DELAY_S)
-            server.wait(0)
-            print(f"Play at {server.url} (Ctrl-C stops)", flush=True)
-            if not no_open:  # on a thread, because some browsers return only when closed
-                threading.Thread(target=webbrowser.open, args=[server.url], daemon=True).start()
-            while server.wait(WAKE_S):
-                pass
+        with PlayServer(listener, game, warn, name=host, public=address) as server:
+            attend(server, no_open)
+
+
+def attend(server: "PlayServer", no_open: bool) -> None:
+    """Print the links, open the browser, and wait until the game stops."""
+    server.loaded.wait(BROWSER_DELAY_S)
+    server.wait(0)
+    lines = [f"Play at {server.url} (Ctrl-C stops)"]
+    if server.lobby.hosts:
+        reach = "anyone who has it can join" if server.is_shared else "on this computer only"
+        lines += [
+            f"Invite with {server.invitation} ({reach})",
+            "Keep the first link to yourself: it can edit and save."
+            + ("" if server.is_shared else " For other computers, add --host 0.0.0.0."),
+        ]
+    print("\n".join(lines), flush=True)
+    if not no_open:  # on a thread, because some browsers return only when closed
+        threading.Thread(target=webbrowser.open, args=[server.url], daemon=True).start()
+    while server.wait(WAKE_S):
+        pass
+
+
+def _check_match(name: str, save: Path | None, record: Path | None) -> None:
+    if len(name) > MAX_NAME_CHARACTERS or not name.isprintable():
+        raise GreylightError(f"--name: give up to {MAX_NAME_CHARACTERS} plain characters.")
+    if save and record and os.path.realpath(save) == os.path.realpath(record):
+        raise GreylightError(f"{save}: --save and --record both name this file. Give two files.")
 
 
 def _open_level(

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from greylight.web.protocol import Button
 from greylight.world.inputs import Input
+from greylight.world.state import MAX_LAG_TICKS
 
 KEY_TURN_DEGREES = 2.25  # a tick: a full turn in two and a half seconds
 MAX_WAITING_PRESSES = 4  # more than fingers manage between ticks; bounds the lag of a burst
@@ -25,6 +26,9 @@ class Controls:
         self.travel = Travel()
         self.taken = Travel()
         """The part of `travel` that ticks have had."""
+        self.seen_tick: int | None = None
+        """Of the picture that the page is showing."""
+        self._aimed_at_tick: int | None = None  # the same, when fire was last pressed
         self._lock = threading.Lock()
         self._held: frozenset[Button] = frozenset()
         self._presses: Counter[Button] = Counter()  # that no tick has had yet
@@ -34,21 +38,25 @@ class Controls:
         with self._lock:
             for button in held - self._held:
                 self._presses[button] = min(self._presses[button] + 1, MAX_WAITING_PRESSES)
+            if "fire" in held - self._held:
+                self._aimed_at_tick = self.seen_tick
             self._held = held
 
     def aim(self, turn: float, pitch: float) -> None:
         self.travel = Travel(self.travel.turn + turn, self.travel.pitch + pitch)
 
-    def take(self, can_fire: bool = True) -> Input:
+    def take(self, can_fire: bool = True, tick: int = 0) -> Input:
         """The next tick's input. Every press is down for a tick or more, with a release between.
 
-        A click waits until the weapon `can_fire`.
+        A click waits until the weapon `can_fire`. A shot reaches back from the world's `tick` to
+        the picture that it was aimed at.
         """
         with self._lock:
             waiting = set(self._presses)
             fresh = {b for b in waiting - self._down if can_fire or b != "fire"}
             self._presses -= Counter(fresh)
             down = self._down = fresh | (self._held - waiting)
+            seen = self._aimed_at_tick if "fire" in fresh else self.seen_tick
         before, now = self.taken, self.travel
         self.taken = now
 
@@ -63,4 +71,5 @@ class Controls:
             jump="jump" in down,
             fire="fire" in down,
             use="use" in down,
+            lag=min(max(tick - seen, 0), MAX_LAG_TICKS) if "fire" in down and seen else 0,
         )

@@ -38,10 +38,18 @@ class _Desk:
 
 class Director:
     def __init__(
-        self, renderer: "Renderer", keeper: Keeper, style: str | None, tell: Callable[[str], None]
+        self,
+        renderer: "Renderer",
+        keeper: Keeper,
+        style: str | None,
+        tell: Callable[[str], None],
+        share: Callable[[Direction], None] = lambda direction: None,
     ) -> None:
-        """`style` is the one that the renderer was given, if not the level's."""
-        self._renderer, self._keeper, self._tell = renderer, keeper, tell
+        """`style` is the one that the renderer was given, if not the level's.
+
+        `share` hears of each change that is kept, for guests who draw for themselves.
+        """
+        self._renderer, self._keeper, self._tell, self._share = renderer, keeper, tell, share
         level = keeper.level
         style = style_name(style or level.style or DEFAULT_STYLE)
         self._now = Direction(style, level.strength, level.choices)
@@ -61,6 +69,7 @@ class Director:
         """`draw` gives the seat's present view."""
         desk = self._desks.setdefault(seat, _Desk())
         desk.problem, revision = None, self.revision
+        kept = self._kept
         try:
             match request:
                 case protocol.Pick(at=None):
@@ -85,6 +94,8 @@ class Director:
                     self._change(replace(self._now, choices=self._edited(desk, request)))
         except GreylightError as error:
             desk.problem = str(error)
+        if self._kept != kept:
+            self._share(self._kept)
         if isinstance(request, protocol.Pick | protocol.Reach):
             desk.marked = self._marked(desk)
         elif self.revision != revision:  # the line would be in the way of judging the change
@@ -96,7 +107,7 @@ class Director:
     def publish(self, seats: tuple[Seat, ...], changed: bool) -> None:
         """Give each of the host's pages its panel, if that may have changed."""
         making = self._renderer.making
-        self._desks = {seat: self._desks.get(seat, _Desk()) for seat in seats if seat.directs}
+        self._desks = {seat: self._desks.get(seat, _Desk()) for seat in seats if seat.is_host}
         for seat, desk in self._desks.items():
             if changed or seat.panel is None or seat.panel.making != making:
                 seat.panel = self._panel(desk, making)

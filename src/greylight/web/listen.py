@@ -3,11 +3,15 @@
 import errno
 import ipaddress
 import socket
+import sys
+from contextlib import suppress
+from pathlib import Path
 
 from greylight.errors import GreylightError
 
 DEFAULT_PORT = 8640
 SPARE_PORTS = 20  # tried in turn after a busy default
+_SIOCGIFADDR = 0x8915  # Linux: an interface's IPv4 address
 
 
 def listen(host: str, port: int | None) -> socket.socket:
@@ -41,8 +45,37 @@ def listen(host: str, port: int | None) -> socket.socket:
 def url_of(listener: socket.socket) -> str:
     """Where a browser on this computer finds the page."""
     host, port = listener.getsockname()[:2]
-    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return _url({"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host), port)
+
+
+def shared_url_of(listener: socket.socket) -> str:
+    """Where a browser on another computer finds it, as far as this one can tell."""
+    host, port = listener.getsockname()[:2]
+    if host == "0.0.0.0":
+        host = next((a for a in _own_addresses() if not a.startswith(("127.", "169.254."))), None)
+    return _url(socket.gethostname() if host in (None, "::") else host, port)
+
+
+def _url(host: str, port: int) -> str:
     return f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
+
+
+def _own_addresses() -> list[str]:
+    """This computer's IPv4 addresses, the likeliest first."""
+    addresses = []
+    if sys.platform == "linux":  # where the computer's name often stands for loopback alone
+        import fcntl
+
+        with suppress(OSError), socket.socket(type=socket.SOCK_DGRAM) as asker:
+            routes = [line.split() for line in Path("/proc/net/route").read_text().splitlines()[1:]]
+            for interface, *_ in sorted(routes, key=lambda route: route[1] != "00000000"):
+                with suppress(OSError):
+                    answer = fcntl.ioctl(asker, _SIOCGIFADDR, interface.encode().ljust(64, b"\0"))
+                    addresses.append(socket.inet_ntoa(answer[20:24]))
+    else:
+        with suppress(OSError, UnicodeError):
+            addresses = socket.gethostbyname_ex(socket.gethostname())[2]
+    return addresses
 
 
 def is_loopback(listener: socket.socket) -> bool:

@@ -1,24 +1,27 @@
 """Where the three threads meet: connections add seats, the tick publishes, the painter reads."""
 
-import itertools
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from msgspec.structs import replace
 
 from greylight.errors import GreylightError
 from greylight.limits import MAX_PAGES
+from greylight.net.session import Place, Session
 from greylight.scene.snapshot import Snapshot
 from greylight.web.controls import Controls, Travel
 from greylight.web.outbox import Outbox
-from greylight.web.protocol import Art, Panel, Status, View
+from greylight.web.protocol import Art, Join, Panel, Scores, Status, View
+from greylight.web.scores import scores_of
 from greylight.web.uploads import Upload
 
 MAX_WARNINGS_SHOWN = 50  # the terminal has them all
 MAX_WAITING_REQUESTS = 64  # more than hands make while a look compiles; the oldest then go
+FAILURE_FOR_GUESTS = "Something went wrong on the host's computer. The host has the details."
 
 Request = Art | Upload
 
@@ -27,12 +30,19 @@ Request = Art | Upload
 class Seat:
     """One open page, which is one player."""
 
-    name: str
+    join: Join
     view: View
     outbox: Outbox
-    directs: bool  # it is on the host's computer, and so may use the art panel
+    is_host: bool  # it has shown the host's secret
+    decodes_video: bool
+    restarts: int = 0  # of its decoder, each of which needs a key frame
+    place: Place | None = None  # until the world is there
     controls: Controls = field(default_factory=Controls)
     panel: Panel | None = None
+
+    @property
+    def name(self) -> str:
+        return self.place.name if self.place else ""
 
 
 @dataclass(frozen=True)
@@ -40,13 +50,25 @@ class Moment:
     """What one tick published."""
 
     snapshot: Snapshot = field(default_factory=Snapshot)
-    taken: Mapping[str, Travel] = field(default_factory=dict)  # mouse movement it holds, by player
+    taken: Mapping[Seat, Travel] = field(default_factory=dict)
+    """For each seat whose player is in the snapshot, the mouse movement that it holds."""
+
+    @cached_property
+    def scores(self) -> Scores:
+        return scores_of(self.snapshot)
 
 
 class Lobby:
     """Attributes are replaced whole, never changed in place, so reading needs no lock."""
 
-    def __init__(self, first_view: View, on_warning: Callable[[str], None]) -> None:
+    def __init__(
+        self, first_view: View, on_warning: Callable[[str], None], hosts: bool, host_name: str = ""
+    ) -> None:
+        self.hosts = hosts
+        """Whether the world is this server's own, and so its session a `Table`."""
+        self.session: Session | None = None
+        self.save: Callable[[], str] = _cannot_save
+        """Saves the game, and says where. It waits for the disk."""
         self.seats: tuple[Seat, ...] = ()
         self.moment = Moment()
         self.status = Status()
@@ -56,33 +78,72 @@ class Lobby:
         self.requests: deque[tuple[Seat, Request]] = deque(maxlen=MAX_WAITING_REQUESTS)
         """From art panels. The one exception: it is added to here and emptied by the painter."""
         self.stopping = threading.Event()
-        self._first_view = first_view
+        self._first_view, self._host_name = first_view, host_name
+        self._host_place: Place | None = None
+        self._host_asked = ""  # the name that its page asked for
         self._on_warning = on_warning
         self._warned: set[str] = set()
-        self._numbers = itertools.count(1)
         self._lock = threading.Lock()
 
-    def sit(self, outbox: Outbox, directs: bool) -> Seat | None:
-        """A new seat, or None when all are taken."""
-        with self._lock:
-            if len(self.seats) >= MAX_PAGES:
-                return None
-            seat = Seat(f"player {next(self._numbers)}", self._first_view, outbox, directs)
-            self.seats += (seat,)
-            return seat
+    # Only the web thread calls these three.
+
+    def enter(self, join: Join, outbox: Outbox, is_host: bool) -> Seat:
+        """A page that takes over another's player needs no room. The host has one place more."""
+        others = [s for s in self.seats if not (s.place and s.place.token == join.token)]
+        if len(others) >= MAX_PAGES + (is_host and not any(s.is_host for s in others)):
+            raise GreylightError(f"All {MAX_PAGES} places for browsers are taken.")
+        seat = Seat(join, self._first_view, outbox, is_host, join.video)
+        self.seats += (seat,)
+        return seat
+
+    def place(self, seat: Seat) -> Place | None:
+        """The seat's player, once there is a world. Raises `GreylightError` if that is full."""
+        if seat.place is None and self.session is not None:
+            seat.place = self._sit(self.session, seat)
+        return seat.place
 
     def leave(self, seat: Seat) -> None:
-        with self._lock:
-            self.seats = tuple(other for other in self.seats if other is not seat)
+        self.seats = tuple(other for other in self.seats if other is not seat)
+        if seat.place and self.session:
+            self.session.stand(seat.place)
+
+    def _sit(self, session: Session, seat: Seat) -> Place:
+        """The host's link leads back to the host's player, unless another page is playing it."""
+        name, token, own = seat.join.name, seat.join.token, self._host_place
+        is_in_use = own is not None and any(other.place is own for other in self.seats)
+        if not seat.is_host or (own and is_in_use and token != own.token):
+            return session.sit(name, token)
+        if own is None and self.hosts:
+            from greylight.net.table import Table
+
+            assert isinstance(session, Table)
+            place = session.sit(self._host_name or name, token, host=True)
+        else:
+            is_renamed = name not in ("", self._host_asked) and self.hosts
+            place = session.sit(name, own.token if own and not (token or is_renamed) else token)
+        self._host_place, self._host_asked = place, name
+        return place
 
     def ask(self, seat: Seat, request: Request) -> None:
-        if seat.directs:
+        if seat.is_host and self.hosts:
             self.requests.append((seat, request))
             self.changed.set()
 
     def publish(self, moment: Moment) -> None:
         self.moment = moment
         self.changed.set()
+
+    def scores(self) -> Scores | None:
+        return self.moment.scores if self.moment.snapshot.players else None
+
+    def status_for(self, seat: Seat) -> Status:
+        """Warnings and failures name the host's files, so guests get neither."""
+        status = self.status
+        if trouble := getattr(self.session, "trouble", None):
+            status = replace(status, working=(*status.working, trouble))
+        if seat.is_host:
+            return status
+        return replace(status, warnings=(), failure=status.failure and FAILURE_FOR_GUESTS)
 
     def name_level(self, name: str) -> None:
         with self._lock:
@@ -125,3 +186,7 @@ class Lobby:
     def stop(self) -> None:
         self.stopping.set()
         self.changed.set()
+
+
+def _cannot_save() -> str:
+    raise GreylightError("There is no game here to save.")

@@ -23,6 +23,7 @@ class Shot:
     snapshot: Snapshot
     player: str
     camera: Camera
+    size: tuple[int, int]
     looks: tuple[str, ...]  # one, or the left and right halves of a split
     buffer: str | None
     revision: int  # of the art direction
@@ -38,7 +39,7 @@ class Picture:
 
 
 def draw_frame(renderer: "Renderer", shot: Shot, look: str) -> Frame:
-    renderer.look = look
+    renderer.look, renderer.size = look, shot.size
     return renderer.draw(shot.snapshot, shot.camera, player=shot.player, wait=False)
 
 

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from greylight.limits import MAX_PROMPT_CHARACTERS
+from greylight.limits import MAX_NAME_CHARACTERS, MAX_PROMPT_CHARACTERS
 from greylight.scene.buffers import BUFFERS
 
 Button = Literal[
@@ -14,13 +14,39 @@ Button = Literal[
 Degrees = Annotated[float, msgspec.Meta(ge=-360, le=360)]  # bounds also refuse NaN and infinity
 Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 Scope = Literal["object", "alike"]  # the picked surface, or all of its material and class
+Codec = Literal["jpeg", "h264"]
 
 CLOSE_MALFORMED = 1008  # WebSocket's "policy violation"
 CLOSE_FULL = 1013  # WebSocket's "try again later"
+CLOSE_REPLACED = 4001  # another page has the player now, so this one must not come back unasked
 
 
 class _Message(msgspec.Struct, frozen=True, forbid_unknown_fields=True, tag=str.lower):
     """JSON with the class's name, in lower case, under "type"."""
+
+
+class Join(_Message, frozen=True):
+    """From the page, first."""
+
+    name: Annotated[str, msgspec.Meta(max_length=MAX_NAME_CHARACTERS)] = ""
+    token: str | None = None  # from an earlier `Seated`
+    host: str | None = None  # the host's secret
+    video: bool = False  # it can decode H.264
+    nearby: bool = False  # it was opened through a loopback address: a hint, which grants nothing
+
+
+class Video(_Message, frozen=True):
+    """From the page: its decoder has stopped. It needs a key frame, or else JPEG from now on."""
+
+    works: bool
+
+
+class Pong(_Message, frozen=True):
+    """From the page, as soon as it gets a `Ping`."""
+
+
+class Keep(_Message, frozen=True):
+    """From the host's page: save the game now."""
 
 
 class Keys(_Message, frozen=True):
@@ -49,9 +75,10 @@ class View(_Message, frozen=True):
 
 
 class Shown(_Message, frozen=True):
-    """From the page: this picture is on the screen, so another may be sent."""
+    """From the page: this picture is on the screen."""
 
     number: int
+    held_ms: Annotated[float, msgspec.Meta(ge=0, le=1e12)] = 0.0  # since it arrived
 
 
 class Pick(_Message, frozen=True):
@@ -98,7 +125,7 @@ class Save(_Message, frozen=True):
 
 
 Art = Pick | Reach | Restyle | Strength | Wear | Reroll | Lock | Reset | Undo | Save
-FromPage = Keys | Aim | View | Shown | Art
+FromPage = Join | Video | Pong | Keep | Keys | Aim | View | Shown | Art
 
 
 class Picked(msgspec.Struct, frozen=True):
@@ -117,7 +144,7 @@ class Picked(msgspec.Struct, frozen=True):
 
 
 class Panel(_Message, frozen=True):
-    """To a page on the host's computer, whenever any of it changes."""
+    """To the host's page, whenever any of it changes."""
 
     styles: dict[str, str]  # each one's title
     style: str
@@ -142,11 +169,47 @@ class BufferLabel(msgspec.Struct, frozen=True):
 class Hello(_Message, frozen=True):
     """To the page, first."""
 
-    player: str
     view: View
+    hosts: bool  # it may save and invite
+    invitation: str | None  # for the host
+    is_shared: bool  # the invitation works on other computers
+    may_rename: bool
     buffers: tuple[BufferLabel, ...] = tuple(
         BufferLabel(name, buffer.title, buffer.legend) for name, buffer in BUFFERS.items()
     )
+
+
+class Seated(_Message, frozen=True):
+    """To the page, once it has a player."""
+
+    player: str
+    token: str
+
+
+class Ping(_Message, frozen=True):
+    """To the page, to time the round trip."""
+
+
+class Kept(_Message, frozen=True):
+    """To the page, in answer to `Keep`."""
+
+    text: str
+    failed: bool = False
+
+
+class Score(msgspec.Struct, frozen=True):
+    name: str
+    color: str  # as CSS writes it
+    score: int
+    deaths: int
+
+
+class Scores(_Message, frozen=True):
+    """To the page, whenever any of it changes."""
+
+    goal: str
+    winner: str | None
+    players: tuple[Score, ...]  # the leader first
 
 
 class Status(_Message, frozen=True):
@@ -169,6 +232,9 @@ class Caption(msgspec.Struct, frozen=True):
     settled: float
     making: int  # materials still to come
     eye: tuple[float, float, float]
+    size: tuple[int, int]  # H.264 adds a row or column to an odd side
+    codec: Codec = "jpeg"
+    key: bool = True  # it can be decoded without those before it
 
 
 _decoder = msgspec.json.Decoder(FromPage)
@@ -180,13 +246,13 @@ def decode(text: str) -> FromPage:
     return message
 
 
-def encode(message: Hello | Status | Panel) -> str:
+def encode(message: Hello | Seated | Ping | Kept | Scores | Status | Panel) -> str:
     # A file name that is not UTF-8 holds code points that JSON cannot carry.
     text = json.dumps(msgspec.to_builtins(message), ensure_ascii=False)
     return text.encode(errors="replace").decode()
 
 
-def pack_picture(caption: Caption, jpeg: bytes) -> bytes:
-    """A binary message: the caption's length in four little-endian bytes, the caption, the JPEG."""
+def pack_picture(caption: Caption, data: bytes) -> bytes:
+    """A binary message: the caption's length in four little-endian bytes, the caption, the data."""
     header = msgspec.json.encode(caption)
-    return len(header).to_bytes(4, "little") + header + jpeg
+    return len(header).to_bytes(4, "little") + header + data

@@ -4,74 +4,93 @@ import socket
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import TYPE_CHECKING, Self
 
 import uvicorn
 
-from greylight.level.value import Level
 from greylight.limits import MAX_MESSAGE_BYTES
-from greylight.web.app import STATUS_POLL_S, make_app
-from greylight.web.listen import url_of
+from greylight.net.session import Session
+from greylight.web.app import make_app
+from greylight.web.doorman import Doorman
+from greylight.web.game import Game, OpenRenderer, Running
+from greylight.web.guard import Guard
+from greylight.web.links import Secrets
+from greylight.web.listen import is_loopback, shared_url_of, url_of
 from greylight.web.lobby import Lobby
-from greylight.web.painter import Painter
+from greylight.web.page import STALL_S, STATUS_POLL_S, Reception
 from greylight.web.protocol import View
 
 if TYPE_CHECKING:
+    from greylight.level.choices import Direction
     from greylight.level.keeper import Keeper
-    from greylight.looks.renderer import Renderer
+    from greylight.net.table import Table
 
 STOP_WAIT_S = 3.0  # a thread still compiling after this long is left to end with the process
-
-
-@dataclass(frozen=True)
-class Game:
-    """What to host. The slow parts are functions, called once the page is up."""
-
-    open_level: Callable[[], "Keeper"]
-    open_renderer: Callable[[Level], "Renderer"]
-    look: str = "neural"
-    style: str | None = None  # the renderer's, if not the level's
-    tell: Callable[[str], None] = print  # where choices were saved, or why they were not
+LAST_SAVE_WAIT_S = 60.0  # for a slow disk, or a rules file that never returns
+KEEPALIVE_S = 5.0
 
 
 class PlayServer:
-    """Serves from `with` until the block ends. `name` is one more name that it answers to."""
+    """Serves from `with` until the block ends.
+
+    `name` is one more name that it answers to, and `public` the address that guests reach it by.
+    """
 
     def __init__(
         self,
         listener: socket.socket,
-        game: Game,
+        game: Game | Running,
         on_warning: Callable[[str], None],
         name: str = "localhost",
+        public: str | None = None,
+        keys: Secrets | None = None,
     ) -> None:
-        self.url = url_of(listener)
-        self.lobby = Lobby(View(classic=game.look == "classic"), on_warning)
+        self.keys = keys or Secrets()
+        self.url = self.keys.host_link(url_of(listener))
+        """The host's own link."""
+        self.invitation = self.keys.invitation(public or shared_url_of(listener))
+        self.is_shared = public is not None or not is_loopback(listener)
+        hosts, own_name = (True, game.match.name) if isinstance(game, Game) else (game.hosts, "")
+        self.lobby = Lobby(View(classic=game.look == "classic"), on_warning, hosts, own_name)
         self.loaded = threading.Event()
-        """Set once the level has been read, or has failed to be."""
-        self._listener = listener
-        self._game = game
+        """Set once the level and the match's files have been read, or have failed to be."""
+        self._listener, self._game, self._on_warning = listener, game, on_warning
         self._threads: list[threading.Thread] = []
+        self._writing = threading.Lock()  # held while there is a save or a recording to finish
+        self._table: Table | None = None
         computer = socket.gethostname()
+        app = make_app(
+            self.lobby, Reception(self.lobby, self.keys, self.invitation, self.is_shared)
+        )
         config = uvicorn.Config(
-            make_app(self.lobby, ["localhost", name, computer, f"{computer}.local"]),
+            Guard(app, self.keys, ["localhost", name, computer, f"{computer}.local"], public),
+            http=Doorman().protocol(),
             lifespan="off",
             log_config=None,
             log_level="error",
             access_log=False,
+            proxy_headers=False,  # nothing rests on where a client is
             ws_max_size=MAX_MESSAGE_BYTES,
-            ws_per_message_deflate=False,  # JPEG does not shrink
+            ws_per_message_deflate=False,  # pictures do not shrink
+            ws_ping_interval=KEEPALIVE_S,
+            ws_ping_timeout=STALL_S,
             timeout_graceful_shutdown=1,
         )
         self._web = uvicorn.Server(config)
 
     def __enter__(self) -> Self:
+        game = self._game
         self._start("The web server", lambda: self._web.run([self._listener]))
-        self._start("The game", self._load_and_tick)
+        self._start(
+            "The game", lambda: self._host(game) if isinstance(game, Game) else self._run(game)
+        )
         return self
 
     def __exit__(self, *_: object) -> None:
         self.lobby.stop()
+        if self._writing.acquire(timeout=LAST_SAVE_WAIT_S):
+            self._writing.release()
         if self.lobby.failure is not None and self.lobby.seats:
             time.sleep(5 * STATUS_POLL_S)  # the pages hear why before they are cut off
         self._web.should_exit = True
@@ -98,23 +117,96 @@ class PlayServer:
         thread.start()
         self._threads.append(thread)
 
-    def _load_and_tick(self) -> None:
-        with self.lobby.working("Reading the level"):
-            keeper = self._game.open_level()
-            level = keeper.level
-            from greylight.web.ticker import run_ticks  # slow, so not before the page is up
-        self.lobby.name_level(level.name)
-        self.lobby.warn(level.warnings)
-        self.loaded.set()
-        self._start("The renderer", lambda: self._paint(keeper))
-        run_ticks(level, self.lobby)
+    def _warn(self, text: str) -> None:
+        self.lobby.warn([text])
 
-    def _paint(self, keeper: "Keeper") -> None:
+    def _host(self, game: Game) -> None:
+        lobby, match = self.lobby, game.match
+        with lobby.working("Reading the level"):
+            keeper = game.open_level()
+            # These are slow, so not before the page is up.
+            from greylight.net.table import DEFAULT_PLAYERS, Table
+            from greylight.scene.style import style_name
+            from greylight.web.keeping import Keeping
+            from greylight.web.ticker import run_ticks
+        level = keeper.level
+        lobby.name_level(level.name)
+        lobby.warn(level.warnings)
+        if not (match.save or match.record or match.rules):
+            self.loaded.set()
+        self._start("The renderer", lambda: self._direct(game, keeper))
+        with lobby.working("Building the world"):
+            shown = replace(level, style=style_name(game.style)) if game.style else level
+            keeping = Keeping(level, shown, match, game.tell, self._warn)
+            self.loaded.set()
+            keeping.prepare()
+            table = Table(keeping.world, match.players or DEFAULT_PLAYERS, self._on_warning)
+            table.show(shown)
+            self._table = table
+        with self._writing:
+            if not lobby.stopping.is_set():
+                with keeping:
+                    lobby.save = keeping.save
+                    run_ticks(table, lobby)
+
+    def _direct(self, game: Game, keeper: "Keeper") -> None:
+        def share(direction: "Direction") -> None:
+            while not (self._table or self.lobby.stopping.wait(STATUS_POLL_S)):
+                pass  # the world is still being built, so there is nothing to draw meanwhile
+            if self._table:
+                self._table.show(replace(keeper.level, **vars(direction)))
+
         with self.lobby.working("Starting the renderer"):
             from greylight.web.director import Director
+            from greylight.web.painter import Painter
 
-            renderer = self._game.open_renderer(keeper.level)
+            renderer = game.open_renderer(keeper.level)
         with renderer:
-            look = "neural" if self._game.look == "classic" else self._game.look
-            director = Director(renderer, keeper, self._game.style, self._game.tell)
-            Painter(renderer, director, self.lobby, look).run()
+            director = Director(renderer, keeper, game.style, game.tell, share)
+            Painter(renderer, director, self.lobby, _other_look(game.look)).run()
+
+    def _run(self, game: Running) -> None:
+        from greylight.web.ticker import run_ticks
+
+        self.lobby.name_level(game.session.level.name)
+        self.loaded.set()
+        if open_renderer := game.open_renderer:
+            self._start("The renderer", lambda: self._follow(game, open_renderer))
+        run_ticks(game.session, self.lobby)
+
+    def _follow(self, game: Running, open_renderer: OpenRenderer) -> None:
+        with self.lobby.working("Starting the renderer"):
+            from greylight.web.follower import Follower
+            from greylight.web.painter import Painter
+
+            level = game.session.level
+            renderer = open_renderer(level)
+        with renderer:
+            follower = Follower(renderer, game.session, level, game.style, self._warn)
+            Painter(renderer, follower, self.lobby, _other_look(game.look)).run()
+
+
+def serve_table(
+    listener: socket.socket,
+    table: "Table",
+    on_warning: Callable[[str], None] = print,
+    keys: Secrets | None = None,
+) -> PlayServer:
+    """For state-only clients: it ticks the table, and draws nothing."""
+    return PlayServer(listener, Running(table, hosts=True), on_warning, keys=keys)
+
+
+def serve_session(
+    listener: socket.socket,
+    session: Session,
+    open_renderer: OpenRenderer,
+    look: str = "neural",
+    style: str | None = None,
+    on_warning: Callable[[str], None] = print,
+) -> PlayServer:
+    """The play page over a game that is hosted elsewhere: no art panel, saving or `/state`."""
+    return PlayServer(listener, Running(session, False, open_renderer, look, style), on_warning)
+
+
+def _other_look(first: str) -> str:
+    return "neural" if first == "classic" else first

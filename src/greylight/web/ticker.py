@@ -1,43 +1,32 @@
 """The tick thread: the only one that touches the world."""
 
+import sys
 import time
 
-from greylight.level.value import Level
-from greylight.scene.publish import snapshot_of
-from greylight.web.lobby import Lobby, Moment, Seat
-from greylight.world.inputs import Input
+from greylight.net.session import Session
+from greylight.web.lobby import Lobby, Moment
 from greylight.world.state import TICK_S
-from greylight.world.world import World
 
 MAX_CATCH_UP_S = 0.25  # after a longer pause, such as a laptop's sleep, the lost time is let go
+SWITCH_S = 0.001  # the longest that another thread's Python holds a tick up; the default is 5 ms
 
 
-def run_ticks(level: Level, lobby: Lobby) -> None:
+def run_ticks(session: Session, lobby: Lobby) -> None:
     """Step the world at a steady rate until the lobby stops."""
-    with lobby.working("Building the world"):
-        _rehearse(level)
-        world = World(level, seed=level.seed)
+    sys.setswitchinterval(min(SWITCH_S, sys.getswitchinterval()))
+    lobby.session = session
     due = time.monotonic()
     while not lobby.stopping.wait(max(0.0, due - time.monotonic())):
-        lobby.publish(_tick(world, lobby.seats))
+        lobby.publish(_tick(session, lobby))
         due = max(due + TICK_S, time.monotonic() - MAX_CATCH_UP_S)
 
 
-def _tick(world: World, seats: tuple[Seat, ...]) -> Moment:
-    joined = {player.name for player in world.players}
-    for name in joined - {seat.name for seat in seats}:
-        world.leave(name)
-    inputs = {}
-    for seat in seats:
-        player = world.player(seat.name) if seat.name in joined else world.join(seat.name)
-        inputs[seat.name] = seat.controls.take(can_fire=world.tick >= player.next_shot)
-    world.step(inputs)
-    return Moment(snapshot_of(world), {seat.name: seat.controls.taken for seat in seats})
-
-
-def _rehearse(level: Level) -> None:
-    """Use every rule in a spare world, so that no kernel compiles at a player's first shot."""
-    world = World(level)
-    world.join("stand-in")
-    world.step({"stand-in": Input(forward=1.0, jump=True, fire=True, use=True)})
-    snapshot_of(world)
+def _tick(session: Session, lobby: Lobby) -> Moment:
+    tick = lobby.moment.snapshot.tick
+    seats = {seat.name: seat for seat in lobby.seats if seat.place and not seat.place.lost}
+    inputs = {
+        name: seat.controls.take(session.can_fire(name), tick) for name, seat in seats.items()
+    }
+    snapshot = session.tick(inputs)
+    shown = (seats[pose.name] for pose in snapshot.players if pose.name in seats)
+    return Moment(snapshot, {seat: seat.controls.taken for seat in shown})

@@ -1,6 +1,7 @@
 // The art panel. It shows what the host says and sends what the artist asks; it decides nothing.
 // Only `textContent` and `value` are set: names and prompts come from users.
 
+import { identity, POST, route } from "./identity.js";
 import { element, press, write } from "./panels.js";
 
 const SLIDER_GAP_MS = 40;
@@ -42,11 +43,14 @@ export class Art {
   }
 
   /** A new connection, whose host has yet to say whether this page may direct. */
-  join(player) {
-    this.#player = player;
+  join() {
     this.#panel = null;
     this.toggle(false);
     element("toggle-art").hidden = true;
+  }
+
+  seat(player) {
+    this.#player = player;
   }
 
   toggle(open = !this.isOpen) {
@@ -228,9 +232,10 @@ export class Art {
       return write("problem", `That file is over ${MAX_UPLOAD_MB} MB. Reduce it.`);
     }
     write("problem", "");
-    const query = new URLSearchParams({ player: this.#player, name: file.name });
+    const address = route("texture", { player: this.#player, name: file.name });
+    const headers = { "Greylight-Host": identity.host };
     try {
-      const response = await fetch(`texture?${query}`, { method: "POST", body: file });
+      const response = await fetch(address, { ...POST, headers, body: file });
       if (!response.ok) write("problem", await response.text());
     } catch {
       write("problem", "That file could not be sent. Give one picture, not a folder.");

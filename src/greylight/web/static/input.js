@@ -38,7 +38,7 @@ export class Input {
 
     addEventListener("keydown", (event) => {
       if (event.metaKey) this.#releaseAll(); // macOS reports no releases while Command is down
-      if (event.target.matches("textarea")) return;
+      if (event.target.matches("textarea, #name")) return;
       if (event.target.matches("input") && event.code.startsWith("Arrow")) return;
       if (event.ctrlKey || event.metaKey || event.altKey) return;
       if (!(event.code in BUTTONS || event.code in shortcuts)) return;

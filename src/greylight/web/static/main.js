@@ -1,55 +1,94 @@
 // The play page: joins the link, the input, the screen and the panels.
 
 import { Art } from "./art.js";
+import { Company } from "./company.js";
+import { Decoder } from "./decoder.js";
+import { identity, key } from "./identity.js";
 import { Input } from "./input.js";
 import { Link } from "./link.js";
 import * as panels from "./panels.js";
 import { Screen } from "./screen.js";
 
+const LOOPBACK = /^(localhost|127\.[\d.]+|\[::1\])$/;
+const NO_KEY = {
+  title: "This link is not complete",
+  text: "Open the whole link, with its ?key= part. Greylight prints it where it was started, and the host can copy it for you.",
+  ended: true,
+};
+const REPLACED = {
+  title: "You are playing in another tab",
+  text: "That one has your player now.",
+  ended: true,
+  choices: true,
+};
+
 const { element } = panels;
 const screen = new Screen(element("picture"));
+const decoder = new Decoder((works) => link.send("video", { works }));
 
 let view = null; // the host's choice at first, then this page's, across reconnections
 let buffers = [];
 let status = { working: [], failure: null };
-let connection = { open: false, reason: "", hasPicture: false };
+let connection = { open: false, reason: "", hasPicture: false, end: null };
 let helpWanted = true;
 
 const link = new Link({
+  join: () => ({
+    name: identity.name,
+    token: identity.token,
+    host: identity.host,
+    video: decoder.worksForVideo,
+    nearby: LOOPBACK.test(location.hostname),
+  }),
   hello(message) {
     buffers = message.buffers;
-    connection = { open: true, hasPicture: false };
     changeView(view ?? message.view);
     input.sendKeys();
-    art.join(message.player);
+    art.join();
+    company.greet(message);
+    connection = { ...connection, open: true, hasPicture: false, end: null };
   },
-  panel(message) {
-    art.show(message);
+  seated({ player, token }) {
+    identity.token = token;
+    connection.reason = "";
+    art.seat(player);
+    company.seat(player);
   },
+  panel: (message) => art.show(message),
+  scores: (message) => company.showScores(message),
+  kept: ({ text, failed }) => panels.toast(text, failed),
   status(message) {
     status = message;
     panels.showLevel(status.level);
     panels.showWarnings(status.warnings);
     refresh();
   },
-  async picture(caption, jpeg) {
-    await screen.show(jpeg);
+  async picture(caption, data) {
+    const image = await decoder.decode(caption, data);
+    if (!image) return;
+    screen.show(image, caption.size);
     panels.showCaption(caption, buffers);
     if (connection.hasPicture) return;
     connection.hasPicture = true;
     refresh();
   },
-  lost(reason) {
-    connection = { open: false, reason };
-    document.exitPointerLock?.();
-    refresh();
-  },
+  lost: (reason) => disconnect({ reason }),
+  replaced: () => disconnect({ end: REPLACED }),
+  refused: (text) => disconnect({ end: { title: "This link does not work", text, ended: true } }),
 });
 
+function disconnect(why) {
+  connection = { open: false, ...why };
+  document.exitPointerLock?.();
+  refresh();
+}
+
 function notice() {
+  if (connection.end) return connection.end;
   if (status.failure) return { title: "The game has stopped", text: status.failure, failed: true };
-  if (!connection.open) {
-    const text = connection.reason || "This page reconnects as soon as Greylight is running again.";
+  // A refusal stays up through each retry, until there is a player.
+  if (!connection.open || connection.reason) {
+    const text = connection.reason || "This page reconnects by itself, and keeps your player.";
     return { title: "Waiting for the host", text };
   }
   const [title, text] = (status.working.at(-1) ?? "Loading").split("\n");
@@ -93,12 +132,19 @@ const art = new Art(send, (open) => {
   if (open) changeView({ classic: false, buffer: null });
   refresh();
 });
+const company = new Company(send, (name) => {
+  identity.rename(name);
+  link.open();
+});
 
 const commands = [
   ["KeyN", "flip", flipLook],
   ["KeyV", "toggle-split", toggleSplit],
   ["KeyB", "next-buffer", stepBuffer],
   ["KeyM", "toggle-art", () => art.toggle()],
+  ["KeyI", "copy-invitation", () => company.invite()],
+  ["KeyK", "save-game", () => company.save()],
+  [null, "toggle-scores", () => company.toggleScores()],
   ["KeyH", "toggle-help", toggleHelp],
 ];
 for (const [, id, command] of commands) {
@@ -114,7 +160,7 @@ const input = new Input(element("stage"), send, {
 });
 addEventListener("keydown", (event) => {
   const isUndo = (event.ctrlKey || event.metaKey) && !event.shiftKey && event.key === "z";
-  if (isUndo && !event.target.matches("textarea")) art.undo();
+  if (isUndo && !event.target.matches("textarea, #name")) art.undo();
 });
 
 document.addEventListener("pointerlockchange", () => {
@@ -122,3 +168,16 @@ document.addEventListener("pointerlockchange", () => {
   if (document.pointerLockElement) element("warnings").open = false;
   refresh();
 });
+
+element("take-back").addEventListener("click", () => link.open());
+element("join-anew").addEventListener("click", () => {
+  identity.token = null;
+  link.open();
+});
+identity.onPromoted(() => {
+  identity.token = null;
+  link.open();
+});
+
+if (key) decoder.probe().then(() => link.open());
+else disconnect({ end: NO_KEY });

@@ -1,10 +1,13 @@
 // All the text on the page. Only `textContent` is set: names and warnings come from users' files.
 
 const FRAME_TIMES_KEPT = 9; // their median is shown, which holds still enough to be read
+const TOAST_MS = 2500;
+const TOAST_MS_A_LETTER = 45;
 
 export const element = (id) => document.getElementById(id);
 
 let timed = { view: "", frameTimes: [] };
+let toastTimer;
 
 export function write(id, text) {
   if (element(id).textContent !== text) element(id).textContent = text;
@@ -25,6 +28,7 @@ function medianFrameTime({ looks, buffer, draw_ms }) {
 /** Describe the picture that is on the screen. */
 export function showCaption(caption, buffers) {
   document.body.classList.add("has-picture");
+  element("picture").dataset.codec = caption.codec;
   element("meters").hidden = element("views").hidden = false;
 
   const median = medianFrameTime(caption);
@@ -65,16 +69,28 @@ export function showWarnings(warnings) {
   element("warnings").open = true;
 }
 
-/** Cover the picture with `{ title, text, failed }`, or uncover it with null. */
+/** Cover the picture with `{ title, text, failed, ended, choices }`, or uncover it with null. */
 export function showNotice(notice) {
   element("notice").hidden = !notice;
   element("notice").classList.toggle("failed", Boolean(notice?.failed));
+  element("notice").classList.toggle("ended", Boolean(notice?.ended));
+  element("choices").hidden = !notice?.choices;
   write("notice-title", notice?.title ?? "");
   write("notice-text", notice?.text ?? "");
 }
 
 export function showHelp(shown, playing) {
   element("help").hidden = !shown;
-  element("invitation").hidden = playing;
+  element("click-to-play").hidden = playing;
+  document.body.classList.toggle("playing", playing && !shown);
   press("toggle-help", shown);
+}
+
+export function toast(text, failed = false) {
+  write("toast", text);
+  element("toast").hidden = false;
+  element("toast").classList.toggle("failed", failed);
+  clearTimeout(toastTimer);
+  const shownMs = TOAST_MS + TOAST_MS_A_LETTER * text.length;
+  toastTimer = setTimeout(() => (element("toast").hidden = true), shownMs);
 }

@@ -1,0 +1,50 @@
+"""What a server is asked to serve. Nothing here is slow to import."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from greylight.level.value import Level
+from greylight.net.session import Session
+
+if TYPE_CHECKING:
+    from greylight.level.keeper import Keeper
+    from greylight.looks.renderer import Renderer
+
+OpenRenderer = Callable[[Level], "Renderer"]
+
+
+@dataclass(frozen=True)
+class Match:
+    """The options of `play` that bear on the world."""
+
+    bots: int | None = None  # None keeps those of a save
+    rules: Path | None = None
+    save: Path | None = None
+    record: Path | None = None
+    name: str = ""  # the host's
+    players: int | None = None
+
+
+@dataclass(frozen=True)
+class Game:
+    """A level to host. The slow parts are functions, called once the page is up."""
+
+    open_level: Callable[[], "Keeper"]
+    open_renderer: OpenRenderer
+    look: str = "neural"
+    style: str | None = None  # the renderer's, if not the level's
+    tell: Callable[[str], None] = print  # where things were saved, or why they were not
+    match: Match = Match()
+
+
+@dataclass(frozen=True)
+class Running:
+    """A session that is already made."""
+
+    session: Session
+    hosts: bool  # it is a `Table`, which state-only clients may join
+    open_renderer: OpenRenderer | None = None
+    look: str = "neural"
+    style: str | None = None

@@ -1,0 +1,53 @@
+"""Hands a state-only client's WebSocket to `net.host`."""
+
+import asyncio
+from contextlib import suppress
+
+from starlette.websockets import WebSocket, WebSocketDisconnect
+
+from greylight.web.lobby import Lobby
+
+# Writing to a socket that the other end has just closed raises any of these.
+GONE = (WebSocketDisconnect, RuntimeError, OSError)
+CLOSE_WAIT_S = 1.0  # one that does not read cannot be told why
+MAX_REASON_BYTES = 123  # all that a close frame holds
+OPENING_POLL_S = 0.05
+
+
+async def serve_guest(socket: WebSocket, lobby: Lobby) -> None:
+    await socket.accept()
+    while lobby.session is None:
+        if lobby.stopping.is_set():
+            return
+        await asyncio.sleep(OPENING_POLL_S)
+    from greylight.net.host import serve_state
+    from greylight.net.table import Table
+
+    assert isinstance(lobby.session, Table)
+    await serve_state(lobby.session, _Wire(socket))
+
+
+async def hang_up(socket: WebSocket, code: int, reason: str) -> None:
+    short = reason.encode(errors="replace")[:MAX_REASON_BYTES].decode(errors="ignore")
+    with suppress(*GONE):
+        await asyncio.wait_for(socket.close(code, short), CLOSE_WAIT_S)
+
+
+class _Wire:
+    """Once the socket has closed, `receive` says so and `send` does nothing."""
+
+    def __init__(self, socket: WebSocket) -> None:
+        self._socket = socket
+
+    async def receive(self) -> bytes | None:
+        with suppress(*GONE):
+            if (event := await self._socket.receive())["type"] == "websocket.receive":
+                return event.get("bytes") or b""
+        return None
+
+    async def send(self, data: bytes) -> None:
+        with suppress(*GONE):
+            await self._socket.send_bytes(data)
+
+    async def close(self, code: int, reason: str) -> None:
+        await hang_up(self._socket, code, reason)
