@@ -9,6 +9,7 @@ import typer
 from greylight.cli import train
 from greylight.cli.info import info
 from greylight.cli.interrupt import unwind_on_signals
+from greylight.cli.join import join
 from greylight.cli.material import material
 from greylight.cli.play import play
 from greylight.cli.render import render
@@ -27,6 +28,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 app.command()(play)
+app.command()(join)
 app.command()(render)
 app.command()(replay)
 app.command()(info)

@@ -1,4 +1,4 @@
-"""The shapes of what the game is played with. Most glow a little, to be found in the dark."""
+"""The shapes of what the game is played with. Each glows a little, to be found in the dark."""
 
 from dataclasses import replace
 
@@ -24,7 +24,7 @@ def key(color: Vec3) -> list[Mesh]:
         _box((0.046, 0.022, 0.02), (0.037, -0.135, 0.0)),
         _box((0.034, 0.022, 0.02), (0.031, -0.092, 0.0)),
     ]
-    return [_painted(parts, "key", color, glow=0.0)]
+    return [_painted(parts, "key", color, glow=0.5)]
 
 
 def health() -> list[Mesh]:
