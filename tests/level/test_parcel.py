@@ -16,7 +16,7 @@ from world.rigs import FLOOR, level_of, spawn
 
 import greylight as gl
 from greylight.level import parcel, parcel_look
-from greylight.level.value import Choice, Entity, Game, Material, Mesh, Node, Texture, Tuning
+from greylight.level.value import Choice, Entity, Game, Light, Material, Mesh, Node, Texture, Tuning
 from greylight.materials.mapfiles import read_maps
 from greylight.scene.style import load_style
 from greylight.world.saves import fingerprint
@@ -125,6 +125,7 @@ LIES = {
     "no such class": replace(BARE, nodes=(Node("n", 1, FLOOR, surface_class="x"),)),
     "a shared id": with_entity(id=100),
     "a NaN place": with_entity(at=(nan, 0.0, 0.0)),
+    "a lamp of darkness": with_entity("lamp", light=Light((0.0, 0.0, 0.0), intensity=-1.0)),
     "a lift that stands": with_entity("lift"),
     "no such target": with_entity("switch", targets=("\x1b[2J",)),
     "no such key": with_entity("door", key="x"),

@@ -22,6 +22,7 @@ from greylight.level.value import (
     Entity,
     Game,
     Level,
+    Light,
     Material,
     Mesh,
     Node,
@@ -248,13 +249,18 @@ def _check_things(index: _Index) -> None:
             0 < e.id <= _MAX_ID
             and _within((e.at, e.size, e.slide, e.light and e.light.position), _FAR_M)
             and min(*e.size, e.health, e.amount) >= 0
-            and (e.kind != "lift" or e.speed > 1e-6),
+            and (e.kind != "lift" or e.speed > 1e-6)
+            and (e.light is None or _shines(e.light)),
             f"a number of {e.name[:60]!r} is out of range",
         )
         known = names.issuperset(e.targets) and (e.key is None or e.key in names)
         _need(known, f"{e.name[:60]!r} names an entity that the level lacks")
     amounts = [amount or 0 for amount in vars(index.game).values()]
     _need(min(amounts) >= 0 and max(amounts) <= 10**9, "a number of its game is out of range")
+
+
+def _shines(light: Light) -> bool:
+    return min(*light.color, light.intensity) >= 0 and max(light.color) * light.intensity <= _HUGE
 
 
 def _within(value: Any, limit: float) -> bool:

@@ -22,6 +22,7 @@ from greylight.scene.snapshot import Snapshot
 from greylight.world.inputs import Input
 
 SILENCE_S = 6.0  # three of the host's pulses
+OPENING_S = 60.0  # a host that has just printed its link may still be building the world
 PATIENCE_S = 120.0  # of trying to reconnect: enough to change networks
 RETRY_S = (0.1, 0.5, 1.0, 2.0)  # between tries; the last repeats
 _PULSE_S = 0.25
@@ -164,7 +165,7 @@ class Guest:
         try:
             data = connection.recv(_POLL_S)
         except TimeoutError:
-            if monotonic() - self._heard_at > SILENCE_S:
+            if monotonic() - self._heard_at > (SILENCE_S if self.mirror.game else OPENING_S):
                 raise Dropped(Why.STALLED, "the host has fallen silent") from None
             return
         self.mirror.hear(data if isinstance(data, bytes) else b"")

@@ -66,7 +66,7 @@ async def serve_state(table: Table, wire: Wire) -> None:
             client.close()
     except Dropped as dropped:
         if client is not None and dropped.why != Why.REPLACED:
-            table.on_warning(f"Dropped {client.place.name}: {dropped.reason}.")
+            table.warn(f"Dropped {client.place.name}: {dropped.reason}.")
         with suppress(Exception):  # the socket may be in any state
             await asyncio.wait_for(wire.close(dropped.why.value, dropped.reason), _CLOSE_S)
 
@@ -106,7 +106,7 @@ async def _converse(table: Table, client: Client, wire: Wire, due: asyncio.Event
                 try:
                     client.offer(await asyncio.to_thread(table.feed.cargo, shown))
                 except GreylightError as error:
-                    table.on_warning(str(error))
+                    table.warn(str(error))
                     raise Dropped(Why.UNSENDABLE, "the level cannot be sent") from None
                 due.set()
             await asyncio.sleep(_LOOK_S)

@@ -28,7 +28,8 @@ from greylight.world.state import Amount, Count, Tick
 VERSION = 1
 UPDATE_TICKS = 3  # 21 updates a second, about Quake III's rate
 INPUTS_AT_ONCE = 2  # halves the messages that the host must read, for 8 ms on average
-MAX_HOST_BYTES = 2**20  # of one message, and of what it inflates to, times four
+MAX_HOST_BYTES = 2**20  # of one message
+_MAX_INFLATED_BYTES = 4 * 2**20
 MAX_GUEST_BYTES = 2_048
 MAX_LINE_CHARACTERS = 1_000
 _GREETING = struct.Struct("<9sH")  # b"Greylight" and the version
@@ -194,7 +195,7 @@ def greeted(data: bytes) -> Hello:
 def inflated(data: bytes) -> bytes:
     inflater = zlib.decompressobj()
     try:
-        plain = inflater.decompress(data, 4 * MAX_HOST_BYTES)
+        plain = inflater.decompress(data, _MAX_INFLATED_BYTES)
     except zlib.error:
         raise Dropped(Why.MALFORMED, "a message cannot be inflated") from None
     need(inflater.eof, "a message is too large, or cut short")

@@ -1,7 +1,9 @@
 """The authoritative game: one world, and everyone who has sat down to it."""
 
 import threading
+from collections import deque
 from collections.abc import Callable, Mapping
+from time import monotonic
 
 from greylight.errors import GreylightError
 from greylight.level.value import Level
@@ -17,6 +19,7 @@ from greylight.world.inputs import Input
 from greylight.world.world import World, live_of
 
 DEFAULT_PLAYERS = 32
+_WARNINGS_A_MINUTE = 40  # one who keeps coming back to be dropped must not fill the terminal
 
 
 class Table:
@@ -33,8 +36,9 @@ class Table:
     ) -> None:
         if not 1 <= max_players <= MAX_PLAYERS:
             raise GreylightError(f"A game takes 1 to {MAX_PLAYERS:,} players, not {max_players}.")
-        self.world, self.on_warning = world, on_warning
-        self.feed = Feed(on_warning)
+        self.world, self._on_warning = world, on_warning
+        self._warned_at: deque[float] = deque(maxlen=_WARNINGS_A_MINUTE)
+        self.feed = Feed(self.warn)
         self._clients: tuple[Client, ...] = ()
         self._level = world.level
         self._lock = threading.Lock()
@@ -71,6 +75,11 @@ class Table:
     def stand(self, place: Place) -> None:
         with self._lock:
             self._seating.stand(place)
+
+    def warn(self, text: str) -> None:
+        if len(self._warned_at) < _WARNINGS_A_MINUTE or monotonic() - self._warned_at[0] > 60.0:
+            self._warned_at.append(monotonic())
+            self._on_warning(text)
 
     def attach(self, client: Client) -> None:
         """From the next tick on, play a state-only client's inputs and post it the bulletins."""
