@@ -173,6 +173,11 @@ def test_rules_run_only_when_they_are_named(level, tmp_path):
     assert "is not the bonus.py" in changed.caveats[0]
     assert changed.world.state == states[-1]
 
+    rules.write_text(RULES.format(bonus="game.state['new']"))
+    failed = played(path, rules)
+    assert "bonus.py, line 7: KeyError" in failed.rules_failure
+    assert failed.differences[0].tick == 100 and failed.world.state == states[-1]
+
 
 def test_another_simulation_plays_the_recorded_inputs_and_snaps(game, monkeypatch):
     path, states = game

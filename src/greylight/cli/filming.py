@@ -78,7 +78,8 @@ def replayed(
         warn(warning)
 
     def drift() -> list[str]:
-        return [
+        failures = [playback.rules_failure] if playback.rules_failure else []
+        return failures + [
             f"{path}: from tick {first.tick} on, {first.path} is not as recorded, so the film "
             "snaps to each stored state and may drift between them."
             for first in playback.differences[:1]

@@ -37,6 +37,8 @@ def replay(
         for tick in ticks:
             playback.advance(tick + _STRIDE_TICKS)
             advance()
+    if playback.rules_failure:
+        warn(playback.rules_failure)
     _say(_verdict(playback))
     for warning in opened.warnings:
         (complain if opened.damage else warn)(warning)

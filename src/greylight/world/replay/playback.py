@@ -1,12 +1,10 @@
 """Plays a replay by simulating it again, and checks every tick against the recording."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 
 from greylight.errors import GreylightError
 from greylight.world import sanity
 from greylight.world.changes import Change, Stepped
-from greylight.world.inputs import Input
 from greylight.world.replay import differences
 from greylight.world.replay.checks import WORLD, Checker
 from greylight.world.replay.differences import Difference
@@ -35,22 +33,36 @@ class Playback:
         """The first of those at the next stored state, if it had only a checksum until then."""
         self.snaps = 0
         """How many stored states the world has been put to."""
+        self.rules_failure: str | None = None
         self._same_simulation = replay.header.simulation == SIMULATION
-        self._chosen: Mapping[str, Input] = {}
         self._entries = replay.entries(tick)
         first = next(self._entries, None)
         if not isinstance(first, Keyframe):
             raise replay.damaged("it changed while it was being read")
         self.world = World(replay.level, first.state.seed, rules)
+        self.caveats = self._caveats()
+        """Why it may not play as it was recorded."""
         self._restore(first.state)
         self._state = first.state
         self._checker = Checker(replay.header.layout, first.state)
         self._next = next(self._entries, None)
         self.advance(replay.first_tick if tick is None else tick)
 
-    @property
-    def caveats(self) -> list[str]:
-        """Why it may not play as it was recorded."""
+    def advance(self, tick: int) -> None:
+        """Play on to `tick`, with the joins and leaves that came before its step."""
+        tick = min(tick, self.replay.last_tick)
+        while (entry := self._next) is not None:
+            if isinstance(entry, Keyframe):
+                self._meet(entry)
+            elif isinstance(entry, Step) and self.world.tick >= tick:
+                break
+            else:
+                self._play(entry)
+            self._next = next(self._entries, None)
+        if self.world.tick < tick:
+            raise self.replay.damaged("it holds fewer ticks than it says")
+
+    def _caveats(self) -> list[str]:
         header, rules, said = self.replay.header, self.world.rules, []
         if not self._same_simulation:
             said.append(
@@ -69,46 +81,33 @@ class Playback:
             )
         return [f"{self.replay.path}: {line}" for line in said]
 
-    def advance(self, tick: int) -> None:
-        """Play on to `tick`, with the joins and leaves that came before its step."""
-        tick = min(tick, self.replay.last_tick)
-        with watching(self.world, self._hear):
-            while (entry := self._next) is not None:
-                if isinstance(entry, Keyframe):
-                    self._meet(entry)
-                elif isinstance(entry, Step) and self.world.tick >= tick:
-                    break
-                else:
-                    self._play(entry)
-                self._next = next(self._entries, None)
-        if self.world.tick < tick:
-            raise self.replay.damaged("it holds fewer ticks than it says")
-
-    def _hear(self, change: Change) -> None:
-        self._chosen = change.bot_inputs if isinstance(change, Stepped) else {}
-
     def _play(self, entry: Join | Leave | Step) -> None:
-        world, expected = self.world, {}
+        world, thinking = self.world, self._same_simulation and not self.differences
+        heard: list[Change] = []
         try:
-            if isinstance(entry, Join):
-                world.join(entry.name, entry.at, entry.toward, entry.bot)
-            elif isinstance(entry, Leave):
-                world.leave(entry.name, entry.park)
-            elif self._same_simulation and not self.differences:
-                expected = inputs_of(entry.bot_inputs)
-                world.step(inputs_of(entry.inputs))
-            else:
-                world.step(inputs_of(entry.inputs | entry.bot_inputs))
+            with watching(world, heard.append):
+                _apply(world, entry, thinking)
         except GreylightError as error:
-            raise GreylightError(f"{self.replay.path}, tick {world.tick:,}: {error}") from None
-        if not self.differences:
-            self._check(entry.check, expected)
+            place = f"{self.replay.path}, tick {world.tick:,}"
+            if world.rules is None or not (self.differences or self.caveats):
+                raise GreylightError(f"{place}: {error}") from None
+            # Edited rules may well fail on the memory that the old ones left.
+            self.rules_failure = f"{place}: it plays on without the rules, which failed. {error}"
+            self.world = World(world.level)
+            self._restore(world.state)
+            self._play(entry)
+            return
+        if self.differences:
+            return
+        if thinking and isinstance(entry, Step) and isinstance(heard[0], Stepped):
+            recorded, chosen = inputs_of(entry.bot_inputs), heard[0].bot_inputs
+            if recorded != chosen:
+                self.differences += differences.in_inputs(world.tick, recorded, chosen)
+        self._check(entry.check)
 
-    def _check(self, recorded: Check, bot_inputs: Mapping[str, Input]) -> None:
+    def _check(self, recorded: Check) -> None:
         before, self._state = self._state, self.world.state
         simulated = self._checker.check(self._state)
-        if bot_inputs != self._chosen:
-            self.differences += differences.in_inputs(self._state.tick, bot_inputs, self._chosen)
         if simulated != recorded:
             found = differences.in_checks(
                 recorded, simulated, self._checker.layout, before, self._state
@@ -148,3 +147,12 @@ class Playback:
             self.world.restore(state)
         except GreylightError:
             raise self.replay.damaged(str(sanity.fault(state, self.replay.level))) from None
+
+
+def _apply(world: World, entry: Join | Leave | Step, thinking: bool) -> None:
+    if isinstance(entry, Join):
+        world.join(entry.name, entry.at, entry.toward, entry.bot)
+    elif isinstance(entry, Leave):
+        world.leave(entry.name, entry.park)
+    else:
+        world.step(inputs_of(entry.inputs if thinking else entry.inputs | entry.bot_inputs))
