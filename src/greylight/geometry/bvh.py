@@ -12,9 +12,11 @@ from greylight.arrays import Array, Vec3
 from greylight.geometry.jit import kernel
 from greylight.geometry.queries import Hierarchy, cast_rays, gather_triangles
 from greylight.geometry.tree import STACK_SIZE, build_trees
+from greylight.geometry.vectors import length, sub
 
 _LEAF_TRIANGLES = 4
 _BOX_MARGIN_M = 1e-7  # far above rounding at 100 km, so a box never hides a hit on its own face
+_MISS = [(inf, -1.0, -1.0, 0.0, 0.0, 0.0)]
 USUAL_GATHER = 128  # triangles; a fuller box costs a second walk
 
 
@@ -70,11 +72,17 @@ class Bvh:
         rays = np.empty((np.broadcast(origins, directions).size // 3, 6))
         rays[:, :3], rays[:, 3:] = origins, directions
         hits = np.empty((len(rays), 6))
-        hits[:] = inf, -1, -1, 0, 0, 0
+        hits[:] = _MISS[0]
         cast_rays(self.arrays, rays, float(reach_m), ignore, new_stack(), hits)
         return Hits(
             hits[:, 0], hits[:, 1].astype(np.int32), hits[:, 2].astype(np.int32), hits[:, 3:]
         )
+
+    def is_clear(self, start: Vec3, end: Vec3) -> bool:
+        """Whether nothing lies between two points. Much quicker than a `cast` of one ray."""
+        way, hit = sub(end, start), np.array(_MISS)
+        cast_rays(self.arrays, np.array([start + way], float), length(way), -1, new_stack(), hit)
+        return bool(hit[0, 1] < 0)
 
     def near(self, low: Vec3, high: Vec3, part: int = -1) -> Array:
         """(3 K, 3) corners of every triangle that touches a box, and of a few close by.

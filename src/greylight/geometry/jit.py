@@ -17,6 +17,14 @@ _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wra
 
 def kernel(function: Function) -> Function:
     """Compiled on first use and cached on disk. Always pass it the same types."""
+    return cast(Function, njit(cache=True, **_OPTIONS)(function))
+
+
+def long_kernel(function: Function) -> Function:
+    """A kernel that lets other threads run.
+
+    A short one must not: it would wait longer to get Python's lock back than it works.
+    """
     return cast(Function, njit(cache=True, nogil=True, **_OPTIONS)(function))
 
 

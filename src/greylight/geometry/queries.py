@@ -1,7 +1,7 @@
 """The kernels that walk a two-level hierarchy: the nearest hit on a ray, the triangles in a box."""
 
 from math import inf
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from greylight.arrays import Array, Vec3
 from greylight.geometry.jit import helper, kernel
 from greylight.geometry.vectors import cross, dot, row, sub, unit
 
-EVERY_PART = np.int64(-1)  # Numba would compile a kernel once more for a plain literal
+EVERY_PART = cast(int, np.int64(-1))  # Numba would compile a kernel once more for a plain literal
 _NEVER = 1e150  # stands for 1/0 without making a NaN of 0 × inf
 
 

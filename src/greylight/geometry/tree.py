@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from greylight.arrays import Array
-from greylight.geometry.jit import helper, kernel
+from greylight.geometry.jit import helper, long_kernel
 
 _BINS = 12  # more gives slower builds and no faster rays
 _HEURISTIC_DEPTH = 32  # deeper nodes are halved by count, which bounds the depth on any input
@@ -35,7 +35,7 @@ def build_trees(boxes: Array, counts: Array, leaf_size: int) -> Trees:
     return Trees(bounds[:used].copy(), links[:used].copy(), order)
 
 
-@kernel
+@long_kernel
 def _split_nodes(
     boxes: Array,
     order: Array,

@@ -10,10 +10,14 @@ _NAMES = (
     "Ash", "Basalt", "Chalk", "Dune", "Ember", "Flint", "Gravel", "Haze",
     "Iron", "Jet", "Kiln", "Loam", "Mica", "Nickel", "Onyx", "Pewter",
 )  # fmt: skip
+_REHEARSAL_TICKS = 64  # enough to land from a spawn in the air, and set off
 
 
 def add_bots(world: World, count: int) -> None:
-    """Join bots under free names, or remove the newest, until the world has `count` of them."""
+    """Join bots under free names, or remove the newest, until the world has `count` of them.
+
+    It also builds the navigation mesh and compiles what bots run, so that no later tick stalls.
+    """
     bots = [player.name for player in world.players if player.bot]
     room = MAX_PLAYERS - len(world.players) + len(bots)
     if not 0 <= count <= room:
@@ -24,6 +28,11 @@ def add_bots(world: World, count: int) -> None:
     free = (name for name in map(_name, counting()) if name not in taken)
     for _ in range(count - len(bots)):
         world.join(next(free), bot=True)
+    if count:
+        rehearsal = World(world.level)
+        rehearsal.join(_NAMES[0], at=world.players[-1].home, bot=True)
+        for _ in range(_REHEARSAL_TICKS):
+            rehearsal.step()
 
 
 def _name(number: int) -> str:

@@ -1,0 +1,37 @@
+"""Points on a level's floors, from which to find those that no spawn leads to."""
+
+import numpy as np
+
+from greylight.arrays import Array, Vec3
+from greylight.geometry.vectors import plain
+from greylight.level.value import Level, merged
+from greylight.world.collision import Collision, solid_nodes
+from greylight.world.sliding import SLOPE_COS
+from greylight.world.state import BODY
+
+_MAX_POINTS = 20_000
+_SPACING_M = 1.0  # one point to a cube of this side
+_SHARES = ((1 / 3, 1 / 3), (0.15, 0.15), (0.7, 0.15), (0.15, 0.7))  # a prop may stand on one
+
+
+def floor_points(level: Level, collision: Collision) -> list[Vec3]:
+    """Feet on what faces up and is not inside something solid, on the largest faces first."""
+    things = {entity.id for entity in level.entities}
+    positions, triangles = merged([node for node in solid_nodes(level) if node.id not in things])
+    a, b, c = (positions[triangles[:, corner]] for corner in range(3))
+    u, v = b - a, c - a
+    x, y, z = (u[:, i] * v[:, j] - u[:, j] * v[:, i] for i, j in ((1, 2), (2, 0), (0, 1)))
+    size = np.sqrt(x * x + y * y + z * z)
+    faces = np.flatnonzero(y > SLOPE_COS * size)
+    faces = faces[(-y[faces]).argsort(kind="stable")][: 10 * _MAX_POINTS]
+    points = np.stack([a[faces] + s * u[faces] + t * v[faces] for s, t in _SHARES], axis=1)
+    points[..., 1] += (BODY.radius * (size[faces] / y[faces] - 1.0))[:, None]  # the foot is round
+    points = _thinned(points.reshape(-1, 3))[:_MAX_POINTS]
+    over = collision.bvh.cast(points + np.array([0.0, 0.05, 0.0]), (0.0, 1.0, 0.0))
+    is_free = (over.normal[:, 1] <= 0.0) & (over.distance > BODY.height - 0.1)
+    return [plain(point) for point in points[is_free].tolist()]
+
+
+def _thinned(points: Array) -> Array:
+    x, y, z = np.floor(points / _SPACING_M).astype(np.int64).T
+    return points[np.sort(np.unique((x * 2**20 + y) * 2**20 + z, return_index=True)[1])]
