@@ -5,6 +5,7 @@ import numpy as np
 import greylight as gl
 from greylight.level.levelfile import level_from_text
 from greylight.level.value import Entity, Level, Light, Material, Mesh, Node
+from greylight.scene.snapshot import PlayerPose
 
 SIZE = (160, 90)
 
@@ -107,3 +108,9 @@ def draw(level, camera, look="classic", size=SIZE, **more):
         frame = renderer.draw(gl.World(level), camera)
     assert frame.look == look, renderer.warnings
     return frame
+
+
+def pose(number=0, at=(0.0, 0.0, 0.0), yaw=0.0, pitch=0.0, **more):
+    """A player who needs no world, called by her number."""
+    eye = (at[0], at[1] + 1.6, at[2])
+    return PlayerPose(str(number), 1_000_000 + number, at, eye, yaw, pitch, number, **more)

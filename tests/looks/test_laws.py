@@ -89,16 +89,18 @@ def test_2_another_graphics_api_draws_the_same_picture(look, tmp_path):
         "import numpy\nfrom greylight.render.device import device\n"
         "assert device().adapter.info['backend_type'] == 'OpenGL'\n"
         "level = gl.load_level()\nworld = gl.World(level)\nworld.join('ada')\n"
+        "world.join('bob', at=(0, 0, -2))\n"
         f"frame = gl.Renderer(level, (320, 180), {look!r}).draw(world, player='ada')\n"
         f"numpy.save({str(tmp_path / 'other.npy')!r}, frame.image)"
     )
     result = in_another_process(script, GREYLIGHT_BACKEND="OpenGL")
-    if "No graphics adapter" in result.stderr:
+    if "No graphics adapter" in result.stderr or "could not be opened" in result.stderr:
         pytest.skip("needs an OpenGL adapter")
     assert result.returncode == 0, result.stderr
     level = gl.load_level()
     world = gl.World(level)
     world.join("ada")
+    world.join("bob", at=(0, 0, -2))
     with gl.Renderer(level, (320, 180), look) as ours:
         image = ours.draw(world, player="ada").image
     assert psnr(image / 255, np.load(tmp_path / "other.npy") / 255) > 42

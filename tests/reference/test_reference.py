@@ -197,6 +197,7 @@ def test_a_room_is_dark_until_its_door_opens_and_a_bulb_does_not_hide_its_light(
     assert Reference(level, matte=True).render(camera, SIZE, 256).mean() < 1e-4
     opened = Reference(level, matte=True, openness=((door, 1.0),))
     assert opened.render(camera, SIZE, 256).min() > 0.01
+    assert Reference(level, matte=True, gone={door}).render(camera, SIZE, 256).min() > 0.01
 
 
 def test_denoising_brings_one_sample_near_the_truth():

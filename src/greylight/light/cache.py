@@ -49,6 +49,8 @@ def _resolve(places: Array, channels: Array, light: Array, now: Switches, out: A
 class ProbeCache:
     """Forgetting a probe is always safe: tracing it again gives the same numbers."""
 
+    _era: _Era  # the present one
+
     def __init__(self, stage: Stage, remains: Remains, seed: int) -> None:
         self._whole, self._remains, self._seed = stage, remains, seed
         self._eras: dict[frozenset[int], _Era] = {}  # by what is broken; the last is the present

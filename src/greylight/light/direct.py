@@ -35,7 +35,7 @@ def unshadowed(stage: Stage, lamp: int, point: Vec3, normal: Vec3) -> tuple[floa
 
 @kernel
 def glimpse(stage: Stage, lamp: int, point: Vec3, normal: Vec3, distance: float) -> int:
-    """By the lamp's depth map: 1 if it sees the point, -1 if it may but for a door, else 0."""
+    """By the lamp's depth map: 1 if it sees the point, -1 if a door or prop may hide it, else 0."""
     lifted = along(point, normal, 1.5 * TEXEL_RADIANS * distance)
     outward = sub(lifted, row(stage.lamps, lamp, POSITION))
     depth = stage.sight[lamp, direction_texel(outward)]
@@ -100,7 +100,11 @@ def quick_radiance(
         if share * now.lit[lamp + 1] <= 0.0:
             continue
         seen = glimpse(stage, lamp, point, normal, distance)
-        if seen > 0 or (seen < 0 and not any_door(now.doors, point, way, distance)):
+        if seen < 0 and (
+            any_door(now.doors, point, way, distance) or blocked(stage.rays, point, way, distance)
+        ):
+            continue
+        if seen:
             returned = reflectance(finish, normal, back, way)
             total = along(total, mul(row(stage.lamps, lamp, POWER), returned), share)
     return total

@@ -177,7 +177,7 @@ class HintSource:
             short = np.flatnonzero(query.light[:, 6] < 1.0)
             return short, self._query(query.points.take(short), eye, now, STAND_IN_COARSER)
 
-        # At the start, and where a break has just laid something bare, the picture would flash dark.
+        # At the start, and where a break has laid something bare, the picture would flash dark.
         if self._urgent or not len(self.cache):
             self.cache.trace(_by_need([coarsely(query)[1] for query in waiting], blank=True))
 

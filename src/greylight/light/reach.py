@@ -7,7 +7,7 @@ import numpy as np
 from greylight.arrays import Array, Vec3, as_vec3
 from greylight.kernels import kernel
 from greylight.light.doors import any_door
-from greylight.light.embree import Rays, nearest
+from greylight.light.embree import Rays, blocked, nearest
 from greylight.light.vectors import along, dot, mean, row, scale, sub, unit
 from greylight.scene import lamps as table
 from greylight.scene.lamps import LAMPS_PER_CELL, LampGrid, Reach
@@ -61,6 +61,7 @@ def cell_of(grid: LampGrid, point: Vec3) -> int:
 @kernel
 def _look_around(
     rays: Rays,
+    whole: Rays,
     doors: Array,
     lamps: Array,
     lamp: int,
@@ -74,7 +75,10 @@ def _look_around(
         way = texel_direction(texel)
         intensity = power * cone(lamps, lamp, way)
         triangle, distance = nearest(rays, origin, way, math.sqrt(intensity / faintest_lux))
-        sight[texel] = -distance if any_door(doors, origin, way, distance) else distance
+        doubtful = any_door(doors, origin, way, distance) or (
+            whole.scene != rays.scene and blocked(whole, origin, way, 0.999 * distance)
+        )
+        sight[texel] = -distance if doubtful else distance
         ends[texel, 0], ends[texel, 1], ends[texel, 2] = along(origin, way, distance)
         ends[texel, 3] = 1.0 if triangle >= 0 else 0.0
 
@@ -136,8 +140,11 @@ def _mark(
                     _enlist(grid, ranks, lamps, lamp, x, y, z)
 
 
-def find_reach(rays: Rays, doors: Array, lamps: Array, level_bounds: Array) -> Reach:
-    """Survey every lamp. Doors count as open, so the result holds in any state."""
+def find_reach(rays: Rays, whole: Rays, doors: Array, lamps: Array, level_bounds: Array) -> Reach:
+    """Survey every lamp. Doors count as open and props as broken, so it holds in any state.
+
+    `rays` are without the props that can break, and `whole` with them.
+    """
     sight = np.zeros((len(lamps), SIGHT_SIDE**2), np.float32)
     limit = level_bounds + np.array([[-1.0], [2.0]])  # a player may stand on the highest floor
     candela = lamps[:, table.POWER : table.POWER + 3].mean(1)
@@ -147,7 +154,7 @@ def find_reach(rays: Rays, doors: Array, lamps: Array, level_bounds: Array) -> R
 
     def survey(lamp: int) -> None:
         ends = np.empty((SIGHT_SIDE**2, 4), np.float32)
-        _look_around(rays, doors, lamps, lamp, faintest_lux, sight[lamp], ends)
+        _look_around(rays, whole, doors, lamps, lamp, faintest_lux, sight[lamp], ends)
         pad = 0.1 + 1.5 * TEXEL_RADIANS * np.abs(sight[lamp])[:, None]
         bounds[lamp] = np.clip([(ends[:, :3] - pad).min(0), (ends[:, :3] + pad).max(0)], *limit)
         landings[lamp] = ends[ends[:, 3] > 0, :3][::LANDINGS_EVERY].copy()

@@ -45,9 +45,8 @@ class Switches(NamedTuple):
 
 
 def _is_traced(surface: Surface, boxes: Boxes) -> bool:
-    """Keys, pickups and handles are not: they are too small to be worth tracing again for."""
-    entity = surface.entity
-    token = entity and entity.vanishes and not entity.health
+    """Tokens are not: they are too small to trace again for, and their glow would be blotchy."""
+    token = surface.entity and surface.entity.kind in ("key", "health", "ammo", "goal")
     return not (surface.mover or token or surface.node.fixture or surface.node.id in boxes.ids)
 
 
@@ -68,7 +67,8 @@ class Scenery:
         self.remains = Remains(mesh, self._traced)
         self.rays = self.remains.lasting.scene.rays
         """Without all that can move or break, for what is worked out once."""
-        self.reach = find_reach(self.rays, self._boxes.table, self.lamp_table, mesh.bounds)
+        whole, boxes = self.remains.without(frozenset()).scene, self._boxes.table
+        self.reach = find_reach(self.rays, whole.rays, boxes, self.lamp_table, mesh.bounds)
 
     @cached_property
     def shelter(self) -> Remains:

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from greylight.arrays import Array
-from greylight.looks.hud import hud_layer
+from greylight.looks.hud.layout import hud_of
 from greylight.render.sheet import Sheet
 from greylight.render.texels import GBuffer, unpack_gbuffer
 from greylight.render.view import View
@@ -37,15 +37,13 @@ class Readout:
         for channel in range(3):  # three long strided copies beat one of many short runs
             image[..., channel] = self._developed[..., channel]
         if self._viewer:
-            layer = hud_layer(self._view.size, self._viewer).reshape(-1, 4)
-            covered = np.flatnonzero(layer[:, 3] > 0)
-            image.reshape(-1, 3)[covered] = layer[covered, :3]
+            hud_of(self._view.size, self._viewer, self._view.snapshot).paint(image)
         return image
 
     def hud(self) -> Array:
         if not self._viewer:
             return np.zeros(self._view.size[::-1], bool)
-        return hud_layer(self._view.size, self._viewer)[..., 3] > 0
+        return hud_of(self._view.size, self._viewer, self._view.snapshot).mask()
 
     def protected(self) -> Array:
         return self._developed[..., 3] > 127
@@ -64,12 +62,12 @@ class Readout:
         # From the earlier eye. The sky is only a direction, which moving does not change.
         points = rays * np.where(solid, depth[..., None], 1.0) + solid * (view.eye - before.eye)
         now, then = view.poses.shifts(), before.poses.shifts()
-        players = {player.id for player in view.snapshot.players}
-        for id_ in now.keys() | then.keys():
-            if (
-                id_ in then or id_ not in players
-            ):  # a door at rest has no shift; a newcomer, no past
-                points[ids == id_] += np.subtract(then.get(id_, (0, 0, 0)), now.get(id_, (0, 0, 0)))
+        for id_ in now.keys() | then.keys():  # what is at rest has no shift
+            points[ids == id_] += np.subtract(then.get(id_, (0, 0, 0)), now.get(id_, (0, 0, 0)))
+        stood = {player.id: player.position for player in before.snapshot.players}
+        for player in view.poses.figures:  # a newcomer has no past
+            moved = np.subtract(stood.get(player.id, player.position), player.position)
+            points[ids == player.id] += moved
         x, y, _, w = np.moveaxis(points @ before.matrix[:, :3].T, -1, 0)
         w = np.maximum(w, BEHIND_M)
         across = (1 + x / w) * width / 2 - (np.arange(width) + 0.5)

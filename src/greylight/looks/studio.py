@@ -25,7 +25,7 @@ from greylight.scene.charts import Charts, find_charts
 from greylight.scene.frame import Frame
 from greylight.scene.mesh import scene_mesh
 from greylight.scene.paint import Paint
-from greylight.scene.poses import figure, poses_of
+from greylight.scene.poses import poses_of
 from greylight.scene.snapshot import PlayerPose, Snapshot
 from greylight.scene.style import Style
 
@@ -50,7 +50,7 @@ class Studio:
     def __init__(self, level: Level, size: tuple[int, int]) -> None:
         device.device()  # no adapter is the first thing to tell the user
         self.level, self.size = level, size
-        self.mesh = scene_mesh(level, (figure(),))
+        self.mesh = scene_mesh(level)
         self._scenery = scenery = Scenery(level, self.mesh)
         self._reading = read_light(level, scenery)
         self.air = plain_air(level, self._reading)

@@ -49,7 +49,14 @@ def device() -> wgpu.GPUDevice:
         place = _BEST_FIRST.index(kind if kind in _BEST_FIRST else "Unknown")
         return place, adapter.info["backend_type"] == "OpenGL"
 
-    return min(adapters, key=rank).request_device_sync()
+    best = min(adapters, key=rank)
+    try:
+        return best.request_device_sync()
+    except RuntimeError:  # as through OpenGL on NVIDIA's driver, which has no compute shaders there
+        raise GreylightError(
+            f"{best.summary} could not be opened.\n"
+            "Install its Vulkan driver and libvulkan1, and leave GREYLIGHT_BACKEND unset."
+        ) from None
 
 
 @cache
@@ -140,6 +147,7 @@ def pipeline(
     depth: Depth | None = None,
     blend: dict[str, Any] | None = None,
     topology: str = "triangle-list",
+    cull: str = "none",
 ) -> wgpu.GPURenderPipeline:
     """`entries` are the vertex and fragment functions."""
     vertex, fragment = entries
@@ -150,7 +158,7 @@ def pipeline(
         fragment={"module": module, "entry_point": fragment, "targets": targets}
         if fragment
         else None,
-        primitive={"topology": topology},
+        primitive={"topology": topology, "cull_mode": cull},
         depth_stencil=depth.state() if depth else None,
     )
 

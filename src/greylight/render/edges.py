@@ -80,6 +80,13 @@ def _project(edges: Array, screen: Screen, shift: Vec3, out: Array) -> int:
     return count
 
 
+def outlined(ends: Array, screen: Screen) -> Array:
+    """As `Edges.lines`, for (E, 2, 3) edges that are given from the eye."""
+    edges, out = np.zeros((len(ends), 12), np.float32), np.empty((2 * len(ends), 6), np.float32)
+    edges[:, :6] = ends.reshape(-1, 6)
+    return out[: _project(edges, screen, as_vec3(screen.eye), out)]
+
+
 class Edges:
     def __init__(self, mesh: SceneMesh) -> None:
         edges, surfaces = _find(mesh)

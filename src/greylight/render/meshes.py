@@ -27,7 +27,7 @@ def vertex_layout(step: str, *attributes: tuple[int, str]) -> dict[str, Any]:
 
 SHAPE = vertex_layout("vertex", (0, "float32x3"), (1, "float32x3"), (2, "float32x2"))
 PAINT = vertex_layout("vertex", (3, "float32x4"), (4, "uint32x3"), (5, "float32x4"))
-SHIFT = vertex_layout("instance", (6, "float32x4"))  # metres moved, and what to add to the id
+SHIFT = vertex_layout("instance", (6, "float32x4"))  # a `Copy`
 
 
 class Batch(NamedTuple):
@@ -79,7 +79,7 @@ def _solid(surface: Surface) -> Batch | None:
 
 
 def _caster(surface: Surface) -> Batch | None:
-    batch = _solid(surface) if surface.blocks_light and surface.surface_class != "player" else None
+    batch = _solid(surface) if surface.blocks_light else None
     return batch._replace(picture=WHITE) if batch and not batch.cut_out else batch
 
 

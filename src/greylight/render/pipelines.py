@@ -1,7 +1,7 @@
 """Every pipeline of a frame, each compiled when first drawn with."""
 
 from functools import cache
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import wgpu
 
@@ -18,9 +18,14 @@ PRESENT_SLOTS = ("uniform", "float", "float", "sampler")
 BLOOM_SLOTS = ("sampler", "float", "float", "float")
 MARK = vertex_layout("vertex", (0, "float32x3"), (1, "float32x3"))
 EDGE = vertex_layout("vertex", (0, "float32x3"), (1, "float32x3"))
+FACET = vertex_layout("vertex", (0, "float32x4"), (1, "float32x4"))
+BOUNDS = vertex_layout("vertex", (0, "float32x3"), (1, "float32x4"))
+CONTACT = vertex_layout("vertex", *((n, "float32x3") for n in range(4)), (4, "float32x4"))
+CASTER = vertex_layout("vertex", *((n, "float32x3") for n in range(8)), (8, "float32x4"))
 _KEEP_ALPHA = ("zero", "one")
 _UNPROTECTED = "one-minus-dst-alpha"
 _ADD = gpu.blending(("one", "one"), _KEEP_ALPHA)
+_MULTIPLY = gpu.blending(("zero", "src"), _KEEP_ALPHA)
 Pipeline: TypeAlias = wgpu.GPURenderPipeline
 
 
@@ -109,9 +114,46 @@ def overlay(lighting: Lighting, name: str) -> Pipeline:
 def marks(lighting: Lighting) -> Pipeline:
     return gpu.pipeline(
         _lit(lighting, "overlay"), ("place_mark", "scorch"), [LIGHT_SLOTS], RADIANCE,
-        buffers=[MARK], depth=gpu.Depth("greater"),
-        blend=gpu.blending(("zero", "src"), _KEEP_ALPHA),
+        buffers=[MARK], depth=gpu.Depth("greater"), blend=_MULTIPLY,
     )  # fmt: skip
+
+
+def _figure(lamps: bool = False, sun: bool = False) -> wgpu.GPUShaderModule:
+    lighting = Lighting(lamps, sun, GLOSSY=False, HINTED=False, FOGGY=False, DETAILED=False)
+    return gpu.shader("common", "lighting", "figure", **lighting._asdict())
+
+
+@cache
+def figures() -> Pipeline:
+    return gpu.pipeline(
+        _figure(), ("place_facet", "describe_facet"), [VIEW_SLOTS], TEXELS, buffers=[FACET],
+        depth=gpu.Depth("greater", write=True),
+    )  # fmt: skip
+
+
+@cache
+def figure_light(lamps: bool, sun: bool) -> Pipeline:
+    return gpu.pipeline(
+        _figure(lamps, sun), ("place_bounds", "light_figure"), [LIGHT_SLOTS], RADIANCE,
+        buffers=[BOUNDS], depth=gpu.Depth("less"), cull="back",
+    )  # fmt: skip
+
+
+def _darkening(entries: tuple[str, str], layout: dict[str, Any]) -> Pipeline:
+    return gpu.pipeline(
+        _figure(), entries, [LIGHT_SLOTS], RADIANCE, buffers=[layout], depth=gpu.Depth("less"),
+        blend=_MULTIPLY, cull="back",
+    )  # fmt: skip
+
+
+@cache
+def figure_contacts() -> Pipeline:
+    return _darkening(("place_contact", "darken_ground"), CONTACT)
+
+
+@cache
+def figure_shadows() -> Pipeline:
+    return _darkening(("place_caster", "hide_sun"), CASTER)
 
 
 @cache

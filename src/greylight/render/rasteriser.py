@@ -14,6 +14,7 @@ from greylight.level.value import Level, Texture
 from greylight.render import device as gpu
 from greylight.render import pipelines
 from greylight.render.edges import Edges
+from greylight.render.figures import Figures
 from greylight.render.lamps import LampBuffers, mirror_poses
 from greylight.render.marks import MarkIndex
 from greylight.render.meshes import Batch, Layer, Meshes
@@ -70,6 +71,7 @@ class Rasteriser:
         self._mirror_poses = mirror_poses(level, reach)
         self._streams: dict[Layer, tuple[Stream, Stream]] = {}
         self._marks, self._mark_stream = MarkIndex(), Stream(wgpu.BufferUsage.VERTEX)
+        self._figures = Figures()
         self._rain_stream = Stream(wgpu.BufferUsage.VERTEX)
 
     def coat(self, paints: list[Paint], air: Air, rack: Callable[[], Rack]) -> Coat:
@@ -113,6 +115,9 @@ class Rasteriser:
             drawing.set_vertex_buffer(3, coat.dress[0])
             drawing.set_bind_group(2, coat.dress[1])
         self._draw_layer(drawing, self._meshes.solid, view, coat, coat.pipeline)
+        to_sun = coat.air.to_sun if sheet.lighting.SUN else None
+        self._figures.pose(view, to_sun, self._shadows.sun_axes)
+        self._figures.describe(drawing)
         drawing.end()
         if indirect:
             drawing = gpu.begin(encoder, sheet.guide)
@@ -122,7 +127,7 @@ class Rasteriser:
         gpu.submit(encoder)
 
         # The rest is recorded while the device works, though it runs only once its light is known.
-        lines = self._edges.lines(view.screen, view.poses)
+        lines = np.concatenate([self._edges.lines(view.screen, view.poses), self._figures.lines])
         sheet.edges.write(lines)
         sheet.edge_vertices = len(lines)
         encoder = gpu.device().create_command_encoder()
@@ -155,10 +160,12 @@ class Rasteriser:
             pipeline = partial(pipelines.overlay, lighting, name)
             self._draw_layer(drawing, layer, seen, coat, lambda _: pipeline())
 
+        self._figures.shade(drawing)
         if sheet.lighting.HINTED and coat.glossy:
             overlay(meshes.mirrored, "mirror", seen=replace(view, poses=self._mirror_poses))
         overlay(meshes.bodies, "shine")
         overlay(meshes.protected, "protect")
+        self._figures.light(drawing, plain)
         overlay(meshes.glowing, "glow")
         sight = view.planes, view.screen, view.focal
         if len(marks := self._marks.vertices(view.snapshot.marks, view.poses, *sight)):

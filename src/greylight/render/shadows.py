@@ -114,7 +114,6 @@ class Shadows:
         self._sweeps = {  # all the room that each thing can take
             id_: box + np.sort([(0.0, 0.0, 0.0), slides[id_]], axis=0) + ((-0.01,), (0.01,))
             for id_, box in meshes.mesh.bounds_by_id.items()
-            if id_ in slides
         }
         self._sliders = [e.id for e in level.entities if e.slides and e.id in self._sweeps]
 
@@ -146,8 +145,8 @@ class Shadows:
     def _fit_sun(self, to_sun: Array) -> None:
         across = np.cross((0.0, 1.0, 0.0) if abs(to_sun[1]) < 0.99 else (1.0, 0.0, 0.0), to_sun)
         across /= np.linalg.norm(across)
-        self._sun_axes = np.array([across, np.cross(to_sun, across), to_sun])
-        corners = np.array(list(product(*self._meshes.mesh.bounds.T))) @ self._sun_axes.T
+        self.sun_axes = np.array([across, np.cross(to_sun, across), to_sun])
+        corners = np.array(list(product(*self._meshes.mesh.bounds.T))) @ self.sun_axes.T
         self._sun_box = np.array([corners.min(0) - 4.0, corners.max(0) + 4.0])
         self._whole_m = float(np.ptp(self._sun_box[:, :2], axis=0).max()) / 2
         for extent in CASCADE_HALF_EXTENTS_M:
@@ -158,8 +157,8 @@ class Shadows:
     def sun_fields(self, eye: Array) -> Array:
         """(5, 4): the view's `sun_across`, `sun_along` and `cascades`."""
         fields = np.zeros((5, 4))
-        place, (low, high) = self._sun_axes @ eye, self._sun_box[:, 2]
-        fields[:2, :3] = self._sun_axes[:2]
+        place, (low, high) = self.sun_axes @ eye, self._sun_box[:, 2]
+        fields[:2, :3] = self.sun_axes[:2]
         fields[:2, 3] = 1 / (high - low), (place[2] - low) / (high - low)
         for index in range(3):
             used = min(index, len(self._extents) - 1)
@@ -189,7 +188,7 @@ class Shadows:
         patches = []
         for index, extent in enumerate(self._extents):
             step = extent / 2  # a whole number of texels, so shadows hold still as it follows
-            following = np.round(self._sun_axes[:2] @ eye / step) * step
+            following = np.round(self.sun_axes[:2] @ eye / step) * step
             x, y = self._sun_box[:, :2].mean(0) if extent == self._whole_m else following
             stale, self._centres[index] = self._centres[index] != (x, y), (x, y)
             if stale:
@@ -217,7 +216,7 @@ class Shadows:
     def _sun_tile(self, index: int, x: float, y: float) -> Tile:
         extent, (low, high) = self._extents[index], self._sun_box[:, 2]
         matrix = np.eye(4)
-        matrix[:3] = np.column_stack([self._sun_axes, (-x, -y, -low)])
+        matrix[:3] = np.column_stack([self.sun_axes, (-x, -y, -low)])
         matrix[:3] /= np.array([[extent], [-extent], [high - low]])
         return Tile(matrix, index * SUN_TEXELS, 0, SUN_TEXELS)
 

@@ -34,7 +34,7 @@ class LampGrid(NamedTuple):
 class Reach:
     """Where each lamp's light goes."""
 
-    sight: Array  # (L, side²) float32 metres to the first wall; negative if a door is on the way
+    sight: Array  # (L, side²) float32 metres to the first wall; negative past a door or prop
     grid: LampGrid
     bounds: Array  # (L, 2, 3): the box that each lamp lights with every door open
     landings: tuple[Array, ...]  # for each, (N, 3) points where an even spread of its rays land

@@ -35,8 +35,7 @@ class Surface:
     @property
     def mover(self) -> int:
         """The id that its pose is filed under; 0 if it never moves."""
-        slides = self.entity and self.entity.slides
-        return self.node.id if slides or self.surface_class == "player" else 0
+        return self.node.id if self.entity and self.entity.slides else 0
 
     @property
     def vanisher(self) -> int:
@@ -131,20 +130,23 @@ def face_normals(positions: Array, triangles: Array) -> tuple[Array, Array]:
     return np.where(length > 0, cross / np.maximum(length, 1e-30), (0, 1, 0)), length[:, 0] / 2
 
 
-def scene_mesh(level: Level, extra: tuple[Node, ...] = ()) -> SceneMesh:
-    """Flatten the level's visible nodes, and `extra` ones that are drawn with them."""
+def scene_mesh(level: Level) -> SceneMesh:
+    """Flatten the level's visible nodes."""
     entities = {entity.id: entity for entity in level.entities}
+    kept = {n.name for n in level.nodes if n.id in entities and entities[n.id].protected}
     surfaces: list[Surface] = []
     empty = [np.zeros((0, width), np.float32) for width in (3, 3, 2, 4)]
     parts = [(*empty, np.zeros(0, np.int32), np.zeros((0, 3), np.int32))]
     start = 0
-    nodes = [node for node in (*level.nodes, *extra) if node.visible and len(node.mesh.triangles)]
+    nodes = [node for node in level.nodes if node.visible and len(node.mesh.triangles)]
     for node, classes in zip(nodes, _classes(level, nodes), strict=True):
         for surface_class, triangles, vertices in _split(node, classes):
             index = np.full(len(vertices[0]), len(surfaces), np.int32)
             parts.append((*vertices, index, triangles + start))
             entity = entities.get(node.id)
-            keeps_look = bool(entity and entity.protected) or surface_class == "player"
+            # A switch's plate stays put, so it has an id of its own. It is named for the switch.
+            name = node.name.rpartition("/")[0] if surface_class == "key" and not entity else None
+            keeps_look = node.name in kept or name in kept or surface_class == "player"
             surfaces.append(Surface(node, surface_class, keeps_look, entity))
             start += len(index)
     columns = [np.concatenate(column) for column in zip(*parts, strict=True)]

@@ -3,6 +3,7 @@
 
 const PI = 3.14159265;
 const NEAR_M = 0.02;
+const PLAYER_CLASS = 10u;
 
 // Filled by `view.py`, field by field. Spare lanes are named in the comments.
 struct View {

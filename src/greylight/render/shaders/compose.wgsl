@@ -48,7 +48,8 @@ struct Block {
 // Write a pixel that lies between the samples flagged in `near`, and say whether that is doubtful.
 fn compose_between(block: Block, offset: vec2i, near: vec4f) -> bool {
     let pixel = block.corner + offset;
-    let surface = unpack_surface(textureLoad(gbuffer, pixel, 0));
+    let texel = textureLoad(gbuffer, pixel, 0);
+    let surface = unpack_surface(texel);
     let part = vec2f(offset) * 0.5;
     let trusted = near * trust(block.square, surface, block.ray + block.steps * part, part, block.steps);
     let weights = normalised(trusted);
@@ -59,7 +60,8 @@ fn compose_between(block: Block, offset: vec2i, near: vec4f) -> bool {
     let mattes = block.square.mattes;
     let sums = (bits4(mattes, 0u, 9u) + bits4(mattes, 9u, 9u) + bits4(mattes, 18u, 9u)) * light_steps(mattes);
     let sum = dot(sums, weights);
-    return surface.depth > 0.0 && (dot(trusted, vec4f(1.0)) < LEAST_TRUST || dot(abs(sums - sum), weights) > MOST_CONTRAST * sum);
+    let stays = surface.depth > 0.0 && texel.y >> 27u != PLAYER_CLASS;  // a player is lit again anyway
+    return stays && (dot(trusted, vec4f(1.0)) < LEAST_TRUST || dot(abs(sums - sum), weights) > MOST_CONTRAST * sum);
 }
 
 // One invocation to a block, so that its four samples are fetched and unpacked once.

@@ -66,9 +66,10 @@ fn soften(in: Edge) -> @location(0) vec4f {
     let across = clamp(pixel + minor * select(1, -1, off > 0.0), vec2i(0), vec2i(view.size.xy) - 1);
     let own = textureLoad(lit, pixel, 0);
     let glow = glow_at(in.clip.xy);
-    let blended = mix(develop(own, glow), develop(textureLoad(lit, across, 0), glow), max(0.5 - abs(off), 0.0));
-    if own.a > 0.5 {
+    let other = textureLoad(lit, across, 0);
+    let blended = mix(develop(own, glow), develop(other, glow), max(0.5 - abs(off), 0.0));
+    if own.a > other.a + 0.5 {  // a protected pixel may take only from another
         discard;
     }
-    return vec4f(blended, 0.0);
+    return vec4f(blended, own.a);
 }

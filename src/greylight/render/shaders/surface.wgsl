@@ -16,8 +16,7 @@ struct Varyings {
 // `finish` is bytes of roughness and metallic; of two spare, cutoff and class; and the id.
 fn placed(position: vec3f, normal: vec3f, uv: vec2f, color: vec4f, finish: vec3u, shift: vec4f) -> Varyings {
     let from_eye = position + (shift.xyz - view.eye.xyz);
-    let id = finish.z + u32(shift.w);
-    return Varyings(project(from_eye), position, normal, color, uv, vec3u(finish.xy, id));
+    return Varyings(project(from_eye), position, normal, color, uv, finish);
 }
 
 @vertex
