@@ -118,22 +118,27 @@ def test_nothing_is_compiled_once_the_game_is_live():
 import sys
 sys.path.insert(0, {str(TWO_ROOMS.parents[1])!r})
 from numba.core.dispatcher import Dispatcher
-from flat_renderer import FlatRenderer
-from hosting import hosted, joined, pass_ticks, until
+from hosting import hosted, joined, until
 import greylight as gl
 
 def compiled():
     modules = [m for name, m in list(sys.modules.items()) if name.startswith("greylight")]
     kernels = [k for m in modules for k in list(vars(m).values()) if isinstance(k, Dispatcher)]
-    return {{(k.__name__, str(signature)) for k in kernels for signature in k.signatures}}
+    return {{(k.__module__, k.__name__, str(types)) for k in kernels for types in k.signatures}}
 
-with hosted(lambda _: FlatRenderer(), lambda: gl.load_level("vault"), bots=6) as server:
+def small(level):
+    return gl.Renderer(level, size=(96, 64), look="classic")
+
+with hosted(small, lambda: gl.load_level("vault"), look="classic", bots=6) as server:
     until(lambda: server.wait(0) and server.lobby.session)
-    before = compiled()
+    ticking = {{kernel for kernel in compiled() if ".world." in kernel[0]}}
     with joined(server.url) as host:
-        host.send("keys", held=["forward", "turn_left", "jump", "fire", "use"])
         host.picture()
-        pass_ticks(server, 128)
+        until(lambda: not server.lobby.status.working)
+        before = ticking | {{kernel for kernel in compiled() if ".world." not in kernel[0]}}
+        host.send("keys", held=["forward", "turn_left", "jump", "fire", "use"])
+        first = host.picture().tick
+        host.picture(lambda picture: picture.tick > first + 96)
     print(bool(before), sorted(compiled() - before))
 """
     result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)

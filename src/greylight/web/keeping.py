@@ -22,8 +22,6 @@ from greylight.world.world import World, watching
 if TYPE_CHECKING:
     from greylight.world.replay.recorder import Recorder
 
-REHEARSED_TICKS = 4
-
 
 class Keeping:
     """Making one refuses whatever is wrong with the match's files, and writes to none of them."""
@@ -50,15 +48,12 @@ class Keeping:
         self._asking = threading.Lock()
 
     def prepare(self) -> None:
-        """Compile and build, with a spare world, all that the first shot or bot would need."""
-        if self._match.bots is not None:
-            add_bots(self.world, self._match.bots)
+        """Add the bots, and compile in a spare world all that the first shot would need."""
+        saved = sum(player.bot for player in self.world.players)
+        add_bots(self.world, saved if self._match.bots is None else self._match.bots)
         spare = World(self.world.level)
         spare.join("stand-in")
-        if any(player.bot for player in self.world.players):
-            add_bots(spare, 1)
-        for _ in range(REHEARSED_TICKS):
-            spare.step({"stand-in": Input(forward=1.0, jump=True, fire=True, use=True)})
+        spare.step({"stand-in": Input(forward=1.0, jump=True, fire=True, use=True)})
         snapshot_of(spare)
 
     def __enter__(self) -> Self:

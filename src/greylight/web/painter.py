@@ -17,6 +17,7 @@ from greylight.web.grades import MIN_WIDTH_FOR_LOAD, sizes_from
 from greylight.web.lobby import Lobby, Moment, Seat
 from greylight.web.picture import Picture, Shot, draw_frame, draw_shot
 from greylight.web.protocol import Caption, Strength
+from greylight.web.rehearsal import rehearsal
 from greylight.web.stillness import is_animated, same_setting, same_view
 
 if TYPE_CHECKING:
@@ -107,8 +108,7 @@ class Painter:
             if not self._compiled:
                 self._draw(feed, replace(shot, looks=("classic",)))
                 feed.last = None  # the page should not be left showing this one's frame time
-            if shot.looks != ("classic",):
-                draw_shot(self._renderer, shot)  # and not sent: it is stale by now
+            draw_shot(self._renderer, rehearsal(shot))
         self._compiled.update(["classic", *shot.looks])
 
     def _shot(self, seat: Seat, moment: Moment) -> Shot:
