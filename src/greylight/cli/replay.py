@@ -53,8 +53,8 @@ def _say(lines: list[str]) -> None:
 
 
 def _summary(opened: "Replay") -> list[str]:
-    minutes, seconds = divmod(round(opened.seconds, 1), 60)
-    length = f"{minutes:.0f} min {seconds:.0f} s" if minutes else f"{seconds:.1f} s"
+    minutes, seconds = divmod(int(opened.seconds), 60)
+    length = f"{minutes} min {seconds} s" if minutes else f"{opened.seconds:.1f} s"
     names = [f"{name} (bot)" if who.bot else name for name, who in opened.players.items()]
     header = opened.header
     return [

@@ -10,7 +10,7 @@ from pathlib import Path
 from greylight.errors import GreylightError
 from greylight.world.replay.chunks import FIRST_LINE, Kind, framed
 
-MAX_BACKLOG_BYTES = 64 * 2**20  # kept for a disk that is slow or full: ten minutes of 16 bots
+MAX_BACKLOG_BYTES = 64 * 2**20  # kept for a disk that is slow or full: a quarter hour of 16 bots
 Entry = tuple[Kind, int, bytes]
 
 

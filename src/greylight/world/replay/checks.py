@@ -1,6 +1,6 @@
 """What a replay keeps of every tick, so that a difference is traced to its tick and its field.
 
-A whole state for each tick would be fifty times the size of the inputs, and one digest would name
+A whole state for each tick would be many times the size of the inputs, and one digest would name
 no field. So the few fields that change in most ticks each leave a 16-bit sum, and every other
 field leaves its value, but only when it changes.
 """
