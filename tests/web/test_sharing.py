@@ -146,7 +146,7 @@ def test_the_hosts_link_leads_back_to_the_hosts_player_unless_it_is_in_use():
             assert again.name == "Ada"
 
 
-def test_a_malformed_message_ends_only_its_own_connection(server):
+def test_a_malformed_message_ends_only_its_own_connection(server, caplog):
     with joined(server.url) as host:
         for message in [
             "",
@@ -165,6 +165,10 @@ def test_a_malformed_message_ends_only_its_own_connection(server):
             with joined(server.invitation) as other:
                 other.socket.send(message)
                 assert closing_of(other).code in (1008, 1009), message
+        with joined(server.invitation) as other:
+            other.socket.send(b"\xff", text=True)
+            assert closing_of(other).code == 1007
+        assert not caplog.records
         for join in [{"name": "x" * 65}, {"name": "\ud800"}, {"token": 7}]:
             with pytest.raises(ConnectionClosed, match="1008"), joined(server.invitation, join):
                 pass

@@ -1,5 +1,6 @@
 """Starts and stops the three threads of a game: the web server, the tick and the painter."""
 
+import logging
 import socket
 import threading
 import time
@@ -29,6 +30,11 @@ if TYPE_CHECKING:
 STOP_WAIT_S = 3.0  # a thread still compiling after this long is left to end with the process
 LAST_SAVE_WAIT_S = 60.0  # for a slow disk, or a rules file that never returns
 KEEPALIVE_S = 5.0
+
+# uvicorn drops a client for text that is not UTF-8, but also prints a traceback for it.
+logging.getLogger("uvicorn.error").addFilter(
+    lambda record: not (record.exc_info and record.exc_info[0] is UnicodeDecodeError)
+)
 
 
 class PlayServer:
