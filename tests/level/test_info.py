@@ -41,3 +41,24 @@ def test_names_stay_text(tmp_path):
     gltf = Gltf()
     gltf.show(gltf.primitive(material=gltf.add("materials", name="[red]a[/]\x1b[2J\nb")))
     assert "1: [red]a[/]\ufffd[2J\ufffdb\n" in run(gltf.write(tmp_path / "a.glb"))
+
+
+def test_it_says_what_cannot_be_reached(tmp_path):
+    path = tmp_path / "locked.toml"
+    path.write_text(
+        """room = [{ outline = [[0, 0], [12, 0], [12, 4], [0, 4]] }]
+        entity = [
+          { kind = "spawn", at = [1, 0, 2] },
+          { kind = "door", name = "gate", at = [6, 1.5, 2], size = [0.2, 3, 4], key = "red key" },
+          { kind = "key", name = "red key", at = [9, 1, 2] },
+          { kind = "health", at = [2, 0.2, 1] },
+          { kind = "health", at = [2, 0.2, 3] },
+          { kind = "ammo", at = [3, 0.2, 1] },
+        ]"""
+    )
+    text, walking = run(path), json.loads(run(path, "--json"))["walking"]
+    assert "2 health pickups, 1 ammo pickup" in text
+    assert "key 'red key' at (9.00, 1.00, 2.00): it is behind the gate, which it unlocks" in text
+    assert f"{walking['area_m2']:.0f} m² can be reached" in text and "m² of floor at" in text
+    assert [thing["name"] for thing in walking["unreachable_entities"]] == ["red key"]
+    assert walking["unreachable_areas"][0]["area_m2"] == pytest.approx(5.3 * 3.4, rel=0.1)

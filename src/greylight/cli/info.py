@@ -1,4 +1,4 @@
-"""`greylight info`: what was read, guessed and skipped."""
+"""`greylight info`: what was read, guessed and skipped, and what cannot be reached."""
 
 import sys
 from typing import Annotated
@@ -15,17 +15,20 @@ def info(
     up: Up = None,
     map: Map = None,
 ) -> None:
-    """Say what a level holds, and what was guessed or skipped."""
+    """Say what a level holds, what was guessed or skipped, and what players cannot reach."""
     import json
 
     import msgspec
+    from rich.console import Console
 
     from greylight.level.load import load_level
     from greylight.level.report import as_text, make_report
     from greylight.scene.mesh import class_areas
+    from greylight.world.navigation.reach import survey
 
     loaded = load_level(level, map=map, scale=scale, up=up)
-    report = make_report(loaded, class_areas(loaded))
+    with Console(stderr=True).status("Walking the level"):  # shown only on a terminal
+        report = make_report(loaded, class_areas(loaded), survey(loaded))
     text = json.dumps(msgspec.to_builtins(report), indent=2) if as_json else as_text(report)
     encoding = sys.stdout.encoding or "utf-8"  # an old console cannot show every name
     print(text.encode(encoding, "replace").decode(encoding))

@@ -11,11 +11,37 @@ from greylight.level.importing import counted, vec3
 from greylight.level.value import Entity, Level, Sky, Sun
 
 LISTED_NAMES = 8  # in the text; the JSON has them all
+_NOUNS = {"health": "health pickup", "ammo": "ammo pickup"}
 
 
 class Bounds(Struct, frozen=True):
     min: Vec3
     max: Vec3
+
+
+class CutOff(Struct, frozen=True):
+    """Floor that no player can get to."""
+
+    at: Vec3  # a point on it
+    area_m2: float
+    reason: str
+
+
+class OutOfReach(Struct, frozen=True):
+    name: str
+    kind: str
+    at: Vec3
+    reason: str
+
+
+class Walking(Struct, frozen=True):
+    """Where players can go. The world works it out, as that takes the game's movement and rules."""
+
+    area_m2: float  # that can be reached from the spawns
+    polygons: int  # of the navigation mesh
+    complete: bool  # else the search met a limit, and nothing is said to be out of reach
+    unreachable_areas: list[CutOff]
+    unreachable_entities: list[OutOfReach]
 
 
 class Report(Struct, frozen=True):
@@ -42,9 +68,10 @@ class Report(Struct, frozen=True):
     guessed: list[str]
     skipped: list[str]
     warnings: list[str]
+    walking: Walking | None
 
 
-def make_report(level: Level, classes: dict[str, float]) -> Report:
+def make_report(level: Level, classes: dict[str, float], walking: Walking | None = None) -> Report:
     shown = [node for node in level.nodes if node.visible and not node.fixture]
     materials = dict.fromkeys(node.mesh.material for node in shown)
     textures = [t for m in materials for t in (m.color_texture, m.emissive_texture) if t]
@@ -76,6 +103,7 @@ def make_report(level: Level, classes: dict[str, float]) -> Report:
         guessed=notes("guessed"),
         skipped=notes("skipped"),
         warnings=[_encodable(text) for text in level.warnings],
+        walking=walking,
     )
 
 
@@ -97,10 +125,11 @@ def as_text(report: Report) -> str:
         "Nodes": [f"{report.nodes:,} (distinct meshes: {report.meshes:,})"],
         "Materials": [f"{len(report.materials):,}: {_some(report.materials)}"],
         "Textures": [f"{report.textures:,}"],
-        "Entities": [", ".join(counted(count, kind) for kind, count in kinds.items())],
+        "Entities": [", ".join(_counted(count, kind) for kind, count in kinds.items())],
         "Lights": [", ".join(lights)],
         "Spawn": [f"{_point(spawn.at)}, yaw {spawn.yaw:g}°"] if spawn else [],
         "Style": [report.style] if report.style else [],
+        **(_walking_rows(report.walking) if report.walking else {}),
         "Read": report.read,
         "Guessed": report.guessed,
         "Skipped": report.skipped,
@@ -112,6 +141,34 @@ def as_text(report: Report) -> str:
         for number, value in enumerate(values)
     ]
     return "\n".join("".join(c if c.isprintable() else "\ufffd" for c in line) for line in lines)
+
+
+def _walking_rows(walking: Walking) -> dict[str, list[str]]:
+    walkable = f"{walking.area_m2:,.0f} m² can be reached from the spawns"
+    if not walking.complete:
+        walkable += ", and more: the level is too large or too detailed to check in full"
+    things = [
+        f"{thing.kind} {thing.name!r} at {_point(thing.at)}: {thing.reason}"
+        for thing in walking.unreachable_entities
+    ]
+    areas = [
+        f"{area.area_m2:,.0f} m² of floor at {_point(area.at)}: {area.reason}"
+        for area in walking.unreachable_areas
+    ]
+    return {"Walkable": [walkable], "Cut off": _first(things) + _first(areas)}
+
+
+def _first(lines: list[str]) -> list[str]:
+    rest = len(lines) - LISTED_NAMES
+    return lines[:LISTED_NAMES] + ([f"and {rest:,} more, which --json lists"] if rest > 0 else [])
+
+
+def _counted(count: int, kind: str) -> str:
+    return (
+        f"{count:,} switches"
+        if kind == "switch" and count > 1
+        else counted(count, _NOUNS.get(kind, kind))
+    )
 
 
 def _point(point: Vec3) -> str:

@@ -19,9 +19,10 @@ from greylight.scene.publish import snapshot_of
 from greylight.scene.route import SPACING_M, plan_route
 from greylight.scene.snapshot import Snapshot
 from greylight.scene.walkways import flood
-from greylight.world.catalog import REACH_M
+from greylight.world.catalog import REACH_M, catalog_of
 from greylight.world.collision import collision_of
 from greylight.world.inputs import Input
+from greylight.world.navigation.build import build
 from greylight.world.state import EYE_HEIGHT_M, TICK_S
 from greylight.world.world import World
 
@@ -30,6 +31,7 @@ _EASE_S = 1.0  # to get going, which also gives a door beside the spawn time to 
 _FORESIGHT_S = 6.0  # planned beyond the last frame, so that a tour does not end facing a wall
 _MAX_S = 4 * 3600.0  # planning takes seconds at this length
 _SETTLE_TICKS = 128  # for a spawn that was put in the air
+_MAX_SQUARES = 40_000  # of the mesh: as much floor as the walkways cover, however rough it is
 _GUIDE = "guide"
 
 
@@ -71,12 +73,16 @@ def _poses(level: Level, eye: Vec3, yaw: float, times: Array) -> Array:
     if any(node.visible and not node.solid for node in level.nodes):  # such as a hanging lamp
         nodes = (replace(node, solid=True) if node.visible else node for node in level.nodes)
         level = replace(level, nodes=tuple(nodes))
-    collision, doors = collision_of(level), level.of_kind("door")
+    collision, remote = collision_of(level), catalog_of(level).remote
+    doors = [door for door in level.of_kind("door") if door.key is None and door.id not in remote]
     for door in doors:
         collision.place(door.id, door.slide)
     doorways = [(d.at[0], d.at[1] - d.size[1] / 2 + EYE_HEIGHT_M, d.at[2]) for d in doors]
     glances = np.arange(0, times[-1] + _FORESIGHT_S, GLANCE_S)
-    ways = flood(collision.bvh, eye)
+    start = level.of_kind("spawn")[0]
+    others = (entity for entity in level.entities if entity.kind != "spawn")
+    mesh = build(replace(level, entities=(start, *others)), leaping=False, most=_MAX_SQUARES)
+    ways = flood(mesh, {door.id for door in doors}, collision.bvh, eye)
     route = plan_route(ways, collision.bvh, yaw, doorways, glances[-1] * _PACE_M_S)
     angles = plan_gaze(collision.bvh, _along(route, glances), yaw, subject)
     return np.hstack([_along(route, times), curve_at(angles, times / GLANCE_S)])

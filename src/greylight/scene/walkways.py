@@ -1,23 +1,26 @@
-"""A coarse graph of the places that a camera can walk to, flooded outward from one of them."""
+"""Places for a camera, half a metre apart on the navigation mesh, flooded outward from one."""
 
 from collections import deque
 from dataclasses import dataclass
+from math import inf
+
+import numpy as np
 
 from greylight.arrays import Array, Vec3
 from greylight.geometry.bvh import Bvh
 from greylight.geometry.capsule import Capsule
 from greylight.geometry.vectors import add, length, sub
+from greylight.world.navigation.mesh import NavMesh
+from greylight.world.navigation.paths import floor_at, locate, straight
 from greylight.world.state import EYE_HEIGHT_M
 
 CELL_M = 0.5
 _MAX_PLACES = 8_000  # 2,000 m² of floor: minutes of walking, and under a second to flood
 _WAYS = ((1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (-1, 1), (-1, -1), (1, -1))
-_RISE_M = 0.55  # from one cell to the next: one high step, or a steep stair
 _STOREY_M = 1.0  # floors closer than this in one cell are the same place
-_FLOOR_COS = 0.64
 _STANCE = [(x, 0.0, z) for x in (-0.28, 0.28) for z in (-0.28, 0.28)]  # needs floor below
 _PLUMB = Capsule(radius=0.002, height=0.004)
-_TRUNK = Capsule(radius=0.2, height=1.1)  # up to the eye, so it passes over steps but not tables
+_DROP_M = 0.55  # more than a high step
 _HEAD = Capsule(radius=0.35, height=0.7)  # a tour keeps 0.3 m; the rest is for rounding corners
 _BERTH = Capsule(radius=0.4, height=0.8)  # places are nudged this far from walls, into doorways
 
@@ -31,39 +34,39 @@ class Walkways:
     rim: list[int]  # cells to the nearest wall or drop
 
 
-def flood(solids: Bvh, eye: Vec3) -> Walkways:
-    """The places nearest to an eye that stands on the floor."""
-    eyes, cells = [eye], [(0, 0)]
+def flood(mesh: NavMesh, open_ids: set[int], solids: Bvh, eye: Vec3) -> Walkways:
+    """The places nearest to an eye that stands on the floor, passing only the doors in `open_ids`.
+
+    The mesh says where one can walk. `solids` keep the camera further from walls and drops.
+    """
+    factors = np.array([1.0 if all(e.id in open_ids for e in zone) else inf for zone in mesh.zones])
+    eyes, cells, polygons = [eye], [(0, 0)], [locate(mesh, _feet(eye), np.ones(len(factors)))]
     links: list[list[int]] = [[]]
     in_cell = {(0, 0): [0]}
     explored = 0  # the places after these lack links only because the flood stopped
-    for place, here in enumerate(eyes):  # the list grows as it is walked
+    for place, here in enumerate(eyes if polygons[0] >= 0 else ()):  # it grows as it is walked
         x, y, z = here
-        corners = solids.near((x - 1.4, y - 2.8, z - 1.4), (x + 1.4, y + 1.0, z + 1.4))
-        drops: set[tuple[int, int]] = set()
+        corners = solids.near((x - 1.4, y - 2.8, z - 1.4), (x + 1.4, y + 1.2, z + 1.4))
         for di, dj in _WAYS:
-            if (di, 0) in drops or (0, dj) in drops:
-                continue  # a diagonal would cut the corner of a drop
             cell = cells[place][0] + di, cells[place][1] + dj
-            known = [p for p in in_cell.get(cell, ()) if abs(eyes[p][1] - y) < _STOREY_M]
-            if known:
-                other = known[0]
-                if other not in links[place] and _passable(corners, here, eyes[other]):
-                    links[place].append(other)
-                    links[other].append(place)
-            elif len(eyes) < _MAX_PLACES:
+            other = next(
+                (p for p in in_cell.get(cell, ()) if abs(eyes[p][1] - y) < _STOREY_M), None
+            )
+            if other is None and len(eyes) < _MAX_PLACES:
                 guess = eye[0] + cell[0] * CELL_M, y, eye[2] + cell[1] * CELL_M
-                there = _stand(corners, guess)
-                if not _passable(corners, here, there or guess):
-                    continue
-                if _by_a_drop(corners, there or guess):
-                    drops.add((di, dj))
-                elif there is not None:
+                polygon, there = _stand(mesh, factors, corners, polygons[place], here, guess)
+                if polygon >= 0 and _has_headroom(corners, here, there):
                     in_cell.setdefault(cell, []).append(len(eyes))
                     links[place].append(len(eyes))
                     links.append([place])
                     eyes.append(there)
                     cells.append(cell)
+                    polygons.append(polygon)
+            elif other is not None and other not in links[place]:
+                end = straight(mesh, factors, polygons[place], here, eyes[other])
+                if end == polygons[other] and _has_headroom(corners, here, eyes[other]):
+                    links[place].append(other)
+                    links[other].append(place)
         explored += len(eyes) < _MAX_PLACES
     return Walkways(eyes, links, _rim_distances(links, explored))
 
@@ -83,29 +86,30 @@ def _nudged(corners: Array, eye: Vec3) -> Vec3 | None:
     return None
 
 
-def _stand(corners: Array, guess: Vec3) -> Vec3 | None:
-    """The eye of someone who stands about a step above or below `guess`, if there is room."""
-    above = add(guess, (0.0, _RISE_M - EYE_HEIGHT_M, 0.0))
-    floor = _PLUMB.sweep(corners, above, (0.0, -2 * _RISE_M, 0.0))
-    if floor is None or floor.normal[1] < _FLOOR_COS:
-        return None
-    start = guess[0], floor.point[1] + EYE_HEIGHT_M, guess[2]
-    eye = _nudged(corners, start)
-    return eye if eye is not None and length(sub(eye, start)) <= CELL_M / 2 else None
+def _stand(
+    mesh: NavMesh, factors: Array, corners: Array, polygon: int, here: Vec3, guess: Vec3
+) -> tuple[int, Vec3]:
+    """The polygon, or else -1, and the eye of someone who walks from `here` to about `guess`."""
+    x, _, z = _nudged(corners, guess) or guess
+    polygon = straight(mesh, factors, polygon, here, (x, 0.0, z))
+    if polygon < 0:
+        return -1, guess
+    y = floor_at(mesh, polygon, x, z, here[1] - EYE_HEIGHT_M)
+    eye = _nudged(corners, (x, y + EYE_HEIGHT_M, z))
+    if eye is None or length(sub(eye, (guess[0], y + EYE_HEIGHT_M, guess[2]))) > CELL_M / 2:
+        return -1, guess
+    depth = 0.0, -EYE_HEIGHT_M - _DROP_M, 0.0
+    if not all(_PLUMB.sweep(corners, add(eye, corner), depth) for corner in _STANCE):
+        return -1, guess
+    return straight(mesh, factors, polygon, (x, y, z), eye), eye
 
 
-def _by_a_drop(corners: Array, eye: Vec3) -> bool:
-    depth = 0.0, -EYE_HEIGHT_M - _RISE_M, 0.0
-    return not all(_PLUMB.sweep(corners, add(eye, corner), depth) for corner in _STANCE)
+def _feet(eye: Vec3) -> Vec3:
+    return add(eye, (0.0, -EYE_HEIGHT_M, 0.0))
 
 
-def _passable(corners: Array, eye: Vec3, other: Vec3) -> bool:
-    way = sub(other, eye)
-    return (
-        abs(way[1]) <= _RISE_M
-        and not _TRUNK.sweep(corners, add(eye, (0.0, -_TRUNK.height, 0.0)), way)
-        and not _HEAD.sweep(corners, add(eye, (0.0, -_HEAD.radius, 0.0)), way)
-    )
+def _has_headroom(corners: Array, eye: Vec3, other: Vec3) -> bool:
+    return not _HEAD.sweep(corners, add(eye, (0.0, -_HEAD.radius, 0.0)), sub(other, eye))
 
 
 def _rim_distances(links: list[list[int]], explored: int) -> list[int]:

@@ -14,7 +14,7 @@ from greylight.world.navigation.fields import leap_costs
 from greylight.world.navigation.leaps import RIDE_OUT
 from greylight.world.navigation.mesh import NavMesh
 from greylight.world.navigation.rides import platform
-from greylight.world.navigation.zones import is_harmful
+from greylight.world.navigation.zones import is_deadly, is_harmful
 from greylight.world.state import Player
 
 _DOOR_FACTOR = 1.5  # over 1, so that no short cut runs into a door that the way does not heed
@@ -118,8 +118,8 @@ def _factor(entity: Entity, bars: Bars, game: Game) -> float:
         return inf if entity.id in bars.doors else _DOOR_FACTOR
     if entity.kind == "lift":
         return _LIFT_FACTOR
-    if is_harmful(entity):  # half a second's harm comes at once
-        return inf if entity.amount >= 2 * game.health else 10.0 + 100 * entity.amount / game.health
+    if is_harmful(entity):
+        return inf if is_deadly(entity, game) else 10.0 + 100 * entity.amount / game.health
     if entity.id in bars.broken:
         return 1.0
     if not bars.is_armed or entity.health > _MAX_SHOTS * game.damage:

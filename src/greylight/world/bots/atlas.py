@@ -13,12 +13,13 @@ from greylight.world.catalog import catalog_of
 from greylight.world.navigation.build import navmesh_of
 from greylight.world.navigation.fields import field
 from greylight.world.navigation.graph import islands
-from greylight.world.navigation.mesh import OPEN, RIM, ZONE, NavMesh
+from greylight.world.navigation.mesh import LEAP, OPEN, RIM, ZONE, NavMesh
 from greylight.world.navigation.stances import Stances
 
 _LANDMARKS = 24
 _ROAM_M = 70.0  # from a spawn: on a vast level, bots should still meet
 _PLAIN_M2 = 16.0  # a larger polygon is no more worth a visit
+_PERCH_M2 = 6.0  # the top of a crate is no place to roam to
 _FIELDS_BYTES = 64 * 2**20
 _MAX_FIELDS = 128
 _GAP_FACTOR = 3.0  # the last metres to a thing count extra, so that bots go right up to it
@@ -69,7 +70,9 @@ def _interest(mesh: NavMesh) -> Array:
         x, _, z = (mesh.middles - mesh.middles[start]).T
         nearest = np.minimum(nearest, x * x + z * z)
     is_plain = (mesh.polygons[:, ZONE] == 0) & (nearest < _ROAM_M * _ROAM_M)
-    is_open = is_plain & (mesh.polygons[:, RIM] == OPEN)
+    floors = islands(mesh, mesh.links[:, LEAP] < 0)
+    is_open = is_plain & (np.bincount(floors, mesh.areas_m2)[floors] > _PERCH_M2)
+    is_open &= mesh.polygons[:, RIM] == OPEN
     return np.minimum(mesh.areas_m2, _PLAIN_M2) * (is_open if is_open.any() else is_plain)
 
 

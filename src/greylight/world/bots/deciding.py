@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from greylight.geometry.trig import sin_cos
 from greylight.geometry.vectors import along, length, sub
 from greylight.world.bots import errands, fighting, travel
+from greylight.world.bots.luck import Die
 from greylight.world.bots.moment import THINK_TICKS, Moment
 from greylight.world.bots.riding import ride
 from greylight.world.mind import Mind
@@ -17,6 +18,7 @@ from greylight.world.state import TICK_S, Player
 
 _STUCK_M, _STUCK_TICKS = 0.75, 96  # getting no further than this for so long is being stuck
 _WANDER_M, _WANDER_TICKS = 2.5, 32
+_HOP_TICKS, _HELD_M_S = 44, 0.5  # before that it tries a hop, though not while a door opens
 _RESTOCK_TICKS = 64  # between looks for what it is short of
 _STAND_TICKS, _STAND_SHARE = 160, 0.6  # in spells, it stays to fight or shoots on the move
 
@@ -60,14 +62,17 @@ def _move(now: Moment, mind: Mind, foe: Player | None) -> Mind:
     if mind.errand == 0:
         return _wander(now, mind)
     mind = travel.follow(now, mind)
-    return _anchored(now, mind) if mind.goto is None else mind  # waiting is not being stuck
+    if mind.goto is None:
+        return _anchored(now, mind)  # waiting is not being stuck
+    is_held_up = tick - mind.anchor_since >= _HOP_TICKS and length(bot.velocity) < _HELD_M_S
+    return replace(mind, jump=True) if is_held_up and mind.pace == 1.0 and mind.leap < 0 else mind
 
 
 def _stands(now: Moment, mind: Mind) -> bool:
     """A bot with a key, or on its way to what it is short of, does not stop for a fight."""
     if mind.errand > 0 and (now.bot.keys or errands.is_short(now)):
         return False
-    return now.roll(15, _STAND_TICKS) < _STAND_SHARE
+    return now.roll(Die.STAND, _STAND_TICKS) < _STAND_SHARE
 
 
 def _with_errand(now: Moment, mind: Mind) -> Mind:
@@ -89,7 +94,7 @@ def _anchored(now: Moment, mind: Mind) -> Mind:
 
 def _wander(now: Moment, mind: Mind) -> Mind:
     """Set off for a moment in any direction, a safe one if the mesh knows of any."""
-    feet, yaw = now.bot.position, 360.0 * now.roll(11)
+    feet, yaw = now.bot.position, 360.0 * now.roll(Die.WANDER)
     for turn in range(8):
         sin, cos = sin_cos(yaw + 135.0 * turn)
         goto = along(feet, (sin, 0.0, -cos), _WANDER_M if turn < 4 else _WANDER_M / 3)

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from greylight.level.value import Entity
 from greylight.world.bots.access import NO_BARS
+from greylight.world.bots.luck import Die
 from greylight.world.bots.moment import Moment
 from greylight.world.mind import Mind
 from greylight.world.navigation.fields import COST
@@ -15,6 +16,7 @@ _LOW_HEALTH = 0.45  # of the full amount
 _LOW_AMMO = 10
 _AMBITION = 0.25  # the share of errands that go toward winning, in company; alone, all do
 _THRIFT = 0.3  # the share that top up health or ammunition before it is short
+_METHOD = 0.75  # how often it tries first the switch that is nearest to its prize
 _TRIES = 4  # of each kind, which bounds the searches in one tick
 _TOO_NEAR_M = 4.0  # for a landmark
 _SPARE_TICKS = 20 * 64  # for an errand, beyond `_TICKS_PER_M`: doors, lifts and fights take time
@@ -80,13 +82,13 @@ def _ideas(now: Moment, mind: Mind) -> Iterator[int]:
         yield from _pickups(now, kind)
     last = now.live.catalog.by_id.get(mind.errand)
     is_under_way = bool(now.bot.keys) or (last is not None and bool(last.targets))
-    if is_under_way or len(now.live.players) == 1 or now.roll(0) < _AMBITION:
+    if is_under_way or len(now.live.players) == 1 or now.roll(Die.AMBITION) < _AMBITION:
         prizes = _nearest(now, "goal") + _nearest(now, "key")
         yield from (prize.id for prize in prizes)
-        if prizes or now.roll(1) < _AMBITION:
+        if prizes or now.roll(Die.CURIOSITY) < _AMBITION:
             yield from _controls(now, prizes)
-    if now.roll(2) < _THRIFT:
-        yield from _pickups(now, "health" if now.roll(3) < 0.5 else "ammo")
+    if now.roll(Die.THRIFT) < _THRIFT:
+        yield from _pickups(now, "health" if now.roll(Die.PICKUP) < 0.5 else "ammo")
     yield from _landmarks(now)
 
 
@@ -95,7 +97,7 @@ def _nearest(now: Moment, kind: str) -> list[Entity]:
     wanted = [thing for thing in now.atlas.things[kind] if is_wanted(now, thing.id)]
     wanted.sort(key=lambda thing: now.away_m(thing.at))
     rest = wanted[_TRIES:]
-    return wanted[:_TRIES] + ([rest[int(now.roll(4) * len(rest))]] if rest else [])
+    return wanted[:_TRIES] + ([rest[int(now.roll(Die.FAR_THING) * len(rest))]] if rest else [])
 
 
 def _pickups(now: Moment, kind: str) -> Iterator[int]:
@@ -109,13 +111,13 @@ def _pickups(now: Moment, kind: str) -> Iterator[int]:
 def _controls(now: Moment, prizes: list[Entity]) -> list[int]:
     """Switches and triggers that would open something, as a rule those nearest to a prize first."""
     controls = _nearest(now, "control")
-    if prizes and now.roll(5) < 0.75:
+    if prizes and now.roll(Die.ORDER) < _METHOD:
         costs = now.atlas.field(prizes[0].id, NO_BARS)[:, COST]
         controls.sort(
             key=lambda control: costs[now.atlas.stance(control).polygons].min(initial=inf)
         )
     else:
-        first = int(now.roll(6) * len(controls))
+        first = int(now.roll(Die.CONTROL) * len(controls))
         controls = controls[first:] + controls[:first]
     return [control.id for control in controls]
 
@@ -124,7 +126,8 @@ def _landmarks(now: Moment) -> list[int]:
     landmarks, room_m2 = now.atlas.landmarks, now.atlas.room_m2
     here_m2 = room_m2[now.polygon]
     fit = [-1 - number for number, polygon in enumerate(landmarks) if room_m2[polygon] >= here_m2]
-    return [fit[int(now.roll(7 + n) * len(fit))] for n in range(_TRIES)] if fit else []
+    first = int(now.roll(Die.LANDMARK) * len(fit))
+    return (fit[first:] + fit[:first])[:: 1 + len(fit) // (2 * _TRIES)]
 
 
 def _is_in_the_way(now: Moment, target: Entity) -> bool:

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from greylight.arrays import Vec3
 from greylight.geometry.trig import sin_cos
 from greylight.geometry.vectors import along, length, sub
+from greylight.world.bots.luck import Die
 from greylight.world.bots.moment import THINK_TICKS, Moment
 from greylight.world.mind import Mind
 from greylight.world.navigation.paths import straight
@@ -20,7 +21,7 @@ _NOISE_TICKS = 2 * THINK_TICKS
 _LOOKS = 2  # rays to new faces in one look, the nearest first
 _CHEST_M = 1.15
 _TRACKING_S = 0.04  # it aims where its foe was this long ago, so moving helps
-_MISS_DEGREES = 5.0  # at most, either way
+_MISS_DEGREES = 3.0  # at most, either way
 _MISS_M = 0.3  # and this much more at the foe, so that it is not perfect from close by
 _BURST_TICKS = 24
 _BURST_SHARE = 0.45  # of the time that it holds fire
@@ -47,10 +48,10 @@ def aim_point(foe: Player) -> Vec3:
 def shoot(now: Moment, mind: Mind, foe: Player) -> Mind:
     tick = now.live.tick
     spread = _MISS_DEGREES + 57.0 * _MISS_M / max(now.away_m(foe.position), 1.0)
-    draw = now.roll(12, 2 * THINK_TICKS)
+    draw = now.roll(Die.MISS, 2 * THINK_TICKS)
     miss = spread * (2 * draw - 1), spread * (draw * 1024 % 1 - 0.5)
     is_ready = tick >= mind.foe_since + REACTION_TICKS and tick >= foe.safe_until
-    fire = is_ready and now.roll(13, _BURST_TICKS) < _BURST_SHARE
+    fire = is_ready and now.roll(Die.BURST, _BURST_TICKS) < _BURST_SHARE
     return replace(mind, look=None, miss=miss, fire=fire)
 
 
@@ -61,7 +62,7 @@ def dodge(now: Moment, foe: Player) -> Vec3 | None:
     away_m = sqrt(x * x + z * z)
     x, z = (x / away_m, z / away_m) if away_m > 0.01 else (1.0, 0.0)
     closing = 0.8 if away_m > _FAR_M else -0.6 if away_m < _NEAR_M else 0.0
-    side = 1.0 if now.roll(14, _DODGE_TICKS) < 0.5 else -1.0
+    side = 1.0 if now.roll(Die.SIDE, _DODGE_TICKS) < 0.5 else -1.0
     for across, on in (
         (side, closing),
         (0.3 * side, 1.0 if closing >= 0.0 else -1.0),

@@ -4,13 +4,13 @@ from math import sqrt
 
 from greylight.arrays import Vec3
 from greylight.world.bots.atlas import Atlas
+from greylight.world.bots.luck import DICE, Die
 from greylight.world.dice import roll
 from greylight.world.live import Live
 from greylight.world.navigation.paths import locate
 from greylight.world.state import Player
 
 THINK_TICKS = 8  # a bot looks about and decides eight times a second
-_DICE = 16  # numbers that a bot may draw in a tick
 
 
 class Moment:
@@ -23,10 +23,10 @@ class Moment:
         self.polygon = locate(atlas.mesh, bot.position, self.access.factors)
         """-1 off the mesh."""
 
-    def roll(self, die: int, lasting_ticks: int = 1) -> float:
-        """The bot's own random number `die`, from 0 to 1, which stays the same for a while."""
+    def roll(self, die: Die, lasting_ticks: int = 1) -> float:
+        """The bot's own number for a decision, from 0 to 1, which stays the same for a while."""
         spell = (self.live.tick + 37 * self.bot.id) // lasting_ticks
-        return roll(self.live.seed + (self.bot.id << 32), spell * _DICE + die)
+        return roll(self.live.seed + (self.bot.id << 32), spell * DICE + die)
 
     def away_m(self, point: Vec3) -> float:
         """From the bot, seen from above."""

@@ -2,15 +2,21 @@
 
 from itertools import count as counting
 
+import numpy as np
+
 from greylight.errors import GreylightError
+from greylight.geometry.vectors import ZERO, plain
+from greylight.level.value import Level
 from greylight.limits import MAX_PLAYERS
-from greylight.world.world import World
+from greylight.world.navigation.build import navmesh_of
+from greylight.world.navigation.paths import straight
+from greylight.world.world import World, live_of
 
 _NAMES = (
     "Ash", "Basalt", "Chalk", "Dune", "Ember", "Flint", "Gravel", "Haze",
     "Iron", "Jet", "Kiln", "Loam", "Mica", "Nickel", "Onyx", "Pewter",
 )  # fmt: skip
-_REHEARSAL_TICKS = 64  # enough to land from a spawn in the air, and set off
+_REHEARSAL_TICKS = 64  # enough to settle on the floor and set off
 
 
 def add_bots(world: World, count: int) -> None:
@@ -29,10 +35,21 @@ def add_bots(world: World, count: int) -> None:
     for _ in range(count - len(bots)):
         world.join(next(free), bot=True)
     if count:
-        rehearsal = World(world.level)
-        rehearsal.join(_NAMES[0], at=world.players[-1].home, bot=True)
-        for _ in range(_REHEARSAL_TICKS):
-            rehearsal.step()
+        _rehearse(world.level)
+
+
+def _rehearse(level: Level) -> None:
+    """Run each kernel that a bot needs, in a world of its own."""
+    mesh, world = navmesh_of(level), World(level)
+    if len(mesh.bounds):
+        feet = plain(mesh.middles[0])
+        straight(mesh, np.ones(len(mesh.zones)), 0, feet, feet)
+    else:
+        feet = ZERO
+    world.join(_NAMES[0], at=feet, bot=True)
+    live_of(world).collision.bvh.is_clear(feet, ZERO)
+    for _ in range(_REHEARSAL_TICKS):
+        world.step()
 
 
 def _name(number: int) -> str:

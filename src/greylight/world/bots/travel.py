@@ -7,11 +7,13 @@ from msgspec.structs import replace
 from greylight.arrays import Vec3
 from greylight.geometry.vectors import along, length, sub
 from greylight.level.value import Entity
+from greylight.world.bots.luck import Die
 from greylight.world.bots.moment import Moment
 from greylight.world.catalog import REACH_M, from_axis
 from greylight.world.mind import Mind
 from greylight.world.navigation.leaps import MAX_LEAP_TICKS, RIDE_OUT, TAKEOFF_M, Leap
 from greylight.world.navigation.paths import Lead, lead
+from greylight.world.sliding import STEP_M
 from greylight.world.state import BODY
 
 _BRINK_PACE = 0.55
@@ -20,6 +22,7 @@ _LINED_UP_M = 0.1  # from the start of a leap
 _LINED_UP_M_S = 1.5
 _STAND_OFF_M = 1.2  # from what must be shot or waited for
 _DOOR_TICKS = 64  # a door with less time left open is opened again
+_GIVING_UP = 0.3  # the chance that a missed leap ends the errand
 _SPOT_TICKS = 32
 _RUN_UP_TICKS = 64  # a leap that has not left the ground by then has failed
 
@@ -59,7 +62,9 @@ def fly(now: Moment, mind: Mind, leap: Leap) -> Mind:
     has_failed = not 0 <= ticks < (2 * MAX_LEAP_TICKS if mind.aloft else _RUN_UP_TICKS)
     has_landed = bot.on_ground and mind.aloft and _gone_m(leap, bot.position) > _takeoff_m(leap)
     if has_failed or has_landed or (bot.on_ground and mind.aloft and ticks > _RUN_UP_TICKS):
-        return replace(mind, leap=-1, aloft=False)
+        is_off = abs(bot.position[1] - leap.end[1]) > STEP_M or now.away_m(leap.end) > 1.5
+        until = 0 if is_off and now.roll(Die.GIVING_UP) < _GIVING_UP else mind.errand_until
+        return replace(mind, leap=-1, aloft=False, errand_until=until)
     jump = leap.run_up_m - 0.01 <= _gone_m(leap, bot.position) < leap.run_up_m + TAKEOFF_M
     aloft = mind.aloft or not bot.on_ground
     return replace(mind, goto=leap.end, pace=leap.pace, jump=jump and not aloft, aloft=aloft)
@@ -100,7 +105,7 @@ def _clear(now: Moment, mind: Mind, way: Lead) -> Mind:
                 mind = replace(mind, goto=None)
         elif thing.health and thing.id not in live.broken and mind.look is None:
             nearest = box.nearest(bot.eye)  # a part may be hidden, so it tries one after another
-            spot = along(thing.at, sub(nearest, thing.at), 0.8 * now.roll(11, _SPOT_TICKS))
+            spot = along(thing.at, sub(nearest, thing.at), 0.8 * now.roll(Die.SPOT, _SPOT_TICKS))
             hit = live.collision.ray(bot.eye, sub(spot, bot.eye))
             if hit is not None and hit.id == thing.id:
                 goto = None if way.zone_m < _STAND_OFF_M else mind.goto

@@ -11,7 +11,17 @@ from greylight.level.value import Level
 from greylight.world.collision import Collision
 from greylight.world.movement import freed
 from greylight.world.navigation import zones
-from greylight.world.navigation.flood import BRINK, FROM, HIGH, LOW, TO, WALL, WAY, Flood
+from greylight.world.navigation.flood import (
+    BRINK,
+    FROM,
+    HIGH,
+    LOW,
+    MAX_SQUARES,
+    TO,
+    WALL,
+    WAY,
+    Flood,
+)
 from greylight.world.navigation.floors import floor_points
 from greylight.world.navigation.leaps import Leap, Trial, leaps_from
 from greylight.world.navigation.mesh import BY_BRINK, BY_WALL, NavMesh
@@ -32,9 +42,11 @@ def navmesh_of(level: Level) -> NavMesh:
     return _MESHES[level]
 
 
-def build(level: Level, everywhere: bool = False, leaping: bool = True) -> NavMesh:
+def build(
+    level: Level, everywhere: bool = False, leaping: bool = True, most: int = MAX_SQUARES
+) -> NavMesh:
     """`everywhere` adds the floor that no spawn leads to. Without `leaping` all links are walks."""
-    search = _Search(level, leaping)
+    search = _Search(level, leaping, most)
     starts = [search.drop(plain(spawn.at)) for spawn in level.of_kind("spawn")]
     search.spread()
     complete = not search.flood.spent
@@ -46,9 +58,9 @@ def build(level: Level, everywhere: bool = False, leaping: bool = True) -> NavMe
 class _Search:
     """A flood, and the leaps that carry it on where walking ends."""
 
-    def __init__(self, level: Level, leaping: bool) -> None:
+    def __init__(self, level: Level, leaping: bool, most: int) -> None:
         self.collision: Collision = zones.cleared(level)
-        self.flood = Flood(self.collision.bvh, zones.fences(level))
+        self.flood = Flood(self.collision.bvh, zones.fences(level), most)
         self.leaps: list[tuple[int, int, Leap]] = []  # each with its two squares
         self._trial, self._leaping, self._steps_tried = Trial(self.flood), leaping, 0
         lifts = level.of_kind("lift") if leaping else []

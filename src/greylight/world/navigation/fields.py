@@ -6,7 +6,7 @@ import numpy as np
 
 from greylight.arrays import Array
 from greylight.geometry.jit import helper, kernel
-from greylight.world.navigation.leaps import DROP, JUMP
+from greylight.world.navigation.leaps import DROP, JUMP, Leap
 from greylight.world.navigation.mesh import (
     EAST,
     LEAP,
@@ -25,11 +25,18 @@ COST, TO_X, TO_Z, LINK = range(4)  # the columns of a field; the link is -1 at t
 _RIM_FACTORS = (1.0, 1.6, 4.0)  # open floor is best, and a brink is for when there is no other
 _LEAP_M = {DROP: 2.0, JUMP: 5.0}  # what lining one up is worth in walking
 _RIDE_M = 12.0
+_SURE_RISE_M, _SCRAMBLE_M = 1.15, 25.0  # a higher jump only just catches the edge, and often fails
 _INSET_M = CELL_M / 2  # ways go through the middles of cells, where a body is known to fit
 
 
 def leap_costs(mesh: NavMesh) -> Array:
-    return np.array([_LEAP_M.get(leap.kind, _RIDE_M) for leap in mesh.leaps], np.float64)
+    return np.array([_leap_cost(leap) for leap in mesh.leaps], np.float64)
+
+
+def _leap_cost(leap: Leap) -> float:
+    if leap.lift:
+        return _RIDE_M
+    return _SCRAMBLE_M if leap.end[1] - leap.start[1] > _SURE_RISE_M else _LEAP_M[leap.kind]
 
 
 def field(mesh: NavMesh, extra_m: Array, factors: Array, goals: Array) -> Array:

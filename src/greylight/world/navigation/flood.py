@@ -1,12 +1,16 @@
 """Finds the floor by walking on it, from each square to the next cells, with the game's `walk`."""
 
+from math import inf
+
 import numpy as np
 
 from greylight.arrays import Array, Vec3
 from greylight.geometry.bvh import Bvh, new_stack
+from greylight.geometry.capsule import sweep
 from greylight.geometry.jit import helper, kernel, long_kernel
 from greylight.geometry.queries import EVERY_PART, gather_triangles
-from greylight.geometry.vectors import ZERO, add, dot, row, scale, sub
+from greylight.geometry.vectors import add, length, row, scale, sub
+from greylight.world.movement import RUN_M_S
 from greylight.world.navigation.plains import BUMP_M, HEADROOM_M, is_open
 from greylight.world.navigation.squares import (
     CELL_M,
@@ -24,7 +28,7 @@ from greylight.world.navigation.squares import (
     height_at,
     insert,
 )
-from greylight.world.sliding import AIR, SLOPE_COS, find_footing, walk
+from greylight.world.sliding import AIR, HEIGHT_M, RADIUS_M, SLOPE_COS, find_footing, walk
 from greylight.world.state import TICK_S
 
 MAX_SQUARES = 400_000
@@ -35,7 +39,8 @@ FROM, TO, WAY, LOW, HIGH = range(5)  # the columns of `steps`; the last two are 
 
 _MAX_NEAR = 32_768  # triangles around one step; a place with more counts as a wall
 _ARRIVED_M = 0.1  # from a cell's middle. So a gap is found if it is 5 cm wider than a body
-_STRIDES = 3  # a body that slides round a door's jamb needs more than one
+_STRIDES = 8  # at a run, to the next cell and round a door's jamb
+_EASY_COS = 0.92  # of a slope that hides no step
 _MARGIN_M = 0.2  # around an open square, so that a body fits in the middle of its outer cells
 _SQUARES, _STEPS, _DONE, _WORK = range(4)  # the entries of `tally`
 
@@ -43,12 +48,12 @@ Tree = tuple[Array, ...]
 
 
 class Flood:
-    """The floor found so far. No open square crosses one of the `fences`."""
+    """The floor found so far, in at `most` so many squares. No open one crosses the `fences`."""
 
-    def __init__(self, solids: Bvh, fences: Bvh) -> None:
+    def __init__(self, solids: Bvh, fences: Bvh, most: int = MAX_SQUARES) -> None:
         self.solids = solids
-        self._room = Squares.with_room(MAX_SQUARES)
-        self._steps = np.empty((6 * MAX_SQUARES, 5), np.int32)
+        self._room = Squares.with_room(most)
+        self._steps = np.empty((6 * most, 5), np.int32)
         self._tally = np.zeros(4, np.int64)
         self._tools = solids.arrays, fences.arrays, new_stack(), np.empty((3 * _MAX_NEAR, 3))
 
@@ -65,7 +70,7 @@ class Flood:
     @property
     def spent(self) -> bool:
         """Whether a limit has stopped it."""
-        return bool(_is_spent(self._tally, len(self._steps)))
+        return bool(_is_spent(self._tally, self._room.cells, self._steps))
 
     def charge(self, triangles: int) -> None:
         self._tally[_WORK] += triangles
@@ -82,9 +87,9 @@ class Flood:
 
 
 @helper
-def _is_spent(tally: Array, step_room: int) -> bool:
+def _is_spent(tally: Array, cells: Array, steps: Array) -> bool:
     most = 4 * MAX_SIDE  # that one square can add
-    is_full = (tally[_SQUARES] + most > MAX_SQUARES) | (tally[_STEPS] + most > step_room)
+    is_full = (tally[_SQUARES] + most > len(cells)) | (tally[_STEPS] + most > len(steps))
     return is_full | (tally[_WORK] > MAX_WORK)
 
 
@@ -93,7 +98,7 @@ def _spread(
     solids: Tree, fences: Tree, stack: Array, scratch: Array,
     cells: Array, feet: Array, buckets: Array, tally: Array, steps: Array,
 ) -> None:  # fmt: skip
-    while tally[_DONE] < tally[_SQUARES] and not _is_spent(tally, len(steps)):
+    while tally[_DONE] < tally[_SQUARES] and not _is_spent(tally, cells, steps):
         square = tally[_DONE]
         tally[_DONE] += 1
         side = int(cells[square, SIDE])
@@ -143,17 +148,25 @@ def _step(corners: Array, start: Vec3, ground_y: float, i: int, j: int) -> tuple
         footing = find_footing(corners, add(start, (0.0, 2 * BUMP_M, 0.0)), 4.5 * BUMP_M)
         start, ground_y = footing.position, footing.ground_y
     middle = (i + 0.5) * CELL_M, 0.0, (j + 0.5) * CELL_M
+    way = middle[0] - start[0], 0.0, middle[2] - start[2]
+    free, normal, _point = sweep(corners, RADIUS_M, HEIGHT_M, start, way)
+    # One long stride does on easy ground. It would clear obstacles that a runner's do not.
+    stride_m = 1.0 if free == inf or normal[1] > _EASY_COS else RUN_M_S * TICK_S
     for _ in range(_STRIDES):
         way = middle[0] - start[0], 0.0, middle[2] - start[2]
-        footing = walk(corners, start, scale(way, 1.0 / TICK_S), ground_y)[1]
+        velocity = scale(way, min(stride_m / max(length(way), 1e-9), 1.0) / TICK_S)
+        footing = walk(corners, start, velocity, ground_y)[1]
         if footing.ground_y == AIR:
-            return BRINK, ZERO
-        gain, start, ground_y = sub(footing.position, start), footing.position, footing.ground_y
-        if max(abs(start[0] - middle[0]), abs(start[2] - middle[2])) <= _ARRIVED_M:
-            return 0, start
-        if dot(gain, gain) < 1e-4:
+            return BRINK, start
+        gain_m, start, ground_y = (
+            length(sub(footing.position, start)),
+            footing.position,
+            footing.ground_y,
+        )
+        off_m = max(abs(start[0] - middle[0]), abs(start[2] - middle[2]))
+        if min(off_m, gain_m) < 0.01:
             break
-    return WALL, ZERO
+    return 0 if off_m <= _ARRIVED_M else WALL, start
 
 
 @kernel

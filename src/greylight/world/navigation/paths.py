@@ -13,6 +13,7 @@ from greylight.world.navigation.mesh import (
     EAST,
     END,
     FIRST,
+    HEIGHT,
     LEAP,
     LINK_ZONE,
     NORTH,
@@ -49,6 +50,15 @@ class Lead(NamedTuple):
 def locate(mesh: NavMesh, feet: Vec3, factors: Array) -> int:
     """The polygon under a body, or beside it, that is in no shut zone. -1 if there is none."""
     return int(_locate(*mesh.squares, mesh.owner, mesh.polygons, factors, *feet))
+
+
+def floor_at(mesh: NavMesh, polygon: int, x: float, z: float, near_y: float) -> float:
+    """The height of feet at a point of a polygon. A large one may slope, so give a rough height."""
+    i, j = cell_of(x), cell_of(z)
+    square = find(*mesh.squares, i, j, near_y, 2 * _OFF_FLOOR_M)
+    if square < 0 or mesh.owner[square] != polygon:
+        return float(mesh.bounds[polygon, HEIGHT])
+    return float(height_at(mesh.squares.feet, square, i, j))
 
 
 def straight(mesh: NavMesh, factors: Array, polygon: int, start: Vec3, end: Vec3) -> int:

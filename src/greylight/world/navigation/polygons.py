@@ -53,7 +53,9 @@ def _heads(rectangles: Array, sorts: Array, portals: Array, axis: int) -> Array:
 
 def _united(portals: Array) -> Array:
     """Sorted by where they lead from, with those that continue each other made one."""
-    portals = portals[np.lexsort(portals[:, [LOW, WAY, TO, FROM]].T)]
+    source, target, way, low, _ = portals.T
+    key = (((source << 20 | target) << 2 | way) << 21) + low + 2**20  # cells are within a million
+    portals = portals[key.argsort(kind="stable")]
     goes_on = np.zeros(len(portals), bool)
     goes_on[1:] = (portals[1:, :LOW] == portals[:-1, :LOW]).all(axis=1)
     goes_on[1:] &= portals[1:, LOW] == portals[:-1, HIGH]

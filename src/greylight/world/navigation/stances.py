@@ -34,8 +34,11 @@ class Stances:
         self._low = cells[:, [CELL_X, CELL_Z]].T * CELL_M
         self._high = self._low + cells[:, SIDE] * CELL_M
 
-    def of(self, entity: Entity) -> Stance:
-        """Standing if that will do, else in mid jump. Through a door or a crate only if need be."""
+    def of(self, entity: Entity, among: Array | None = None) -> Stance:
+        """Standing if that will do, else in mid jump. Through a door or a crate only if need be.
+
+        (P,) `among` leaves some polygons out.
+        """
         box = Box.around(entity.at, entity.size)
         reach_m = REACH_M if entity.slides else GRAB_M if entity.vanishes else BODY.radius
         trim_m = 0.0 if entity.slides or entity.vanishes else BODY.radius
@@ -43,6 +46,8 @@ class Stances:
         is_near = (self._low[0] < high[0] + reach_m) & (self._high[0] > low[0] - reach_m)
         is_near &= (self._low[1] < high[2] + reach_m) & (self._high[1] > low[2] - reach_m)
         squares = np.flatnonzero(is_near)
+        if among is not None:
+            squares = squares[among[self._mesh.owner[squares]]]
         feet = self._mesh.squares.nearest(squares, entity.at[0], entity.at[2])
         for rise_m in (0.0, _JUMP_M):
             axis = feet.copy()

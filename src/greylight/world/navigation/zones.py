@@ -12,7 +12,7 @@ from greylight.arrays import Array, Vec3
 from greylight.geometry.boxes import Box
 from greylight.geometry.bvh import Bvh
 from greylight.geometry.vectors import ZERO, add, plain, sub
-from greylight.level.value import Entity, Level
+from greylight.level.value import Entity, Game, Level
 from greylight.world.catalog import catalog_of
 from greylight.world.collision import Collision, collision_of
 from greylight.world.navigation.leaps import Leap
@@ -33,6 +33,11 @@ def obstacles(level: Level) -> list[Entity]:
 
 def is_harmful(entity: Entity) -> bool:
     return entity.kind == "trigger" and entity.amount > 0
+
+
+def is_deadly(trigger: Entity, game: Game) -> bool:
+    """Half a second's harm comes at once on entering."""
+    return (trigger.amount + 1) // 2 >= game.health
 
 
 def cleared(level: Level) -> Collision:
@@ -84,9 +89,9 @@ def zones_of(level: Level, places: Array, leaps: Sequence[Leap]) -> tuple[list[Z
                 met.add(index)
         if entity.kind == "door":  # one that slides out as a bridge
             (x0, _, z0), (x1, top, z1) = _opened(entity)
-            deck = spans.touching(Box((x0, top, z0), (x1, top, z1)), 0.0)
-            deck = deck[deck < len(places)]
-            met.update(deck[np.abs(places[deck, 1] - top) < _SOLE_M].tolist())
+            for index in spans.touching(Box((x0, top, z0), (x1, top, z1))).tolist():
+                if index < len(places) and _hangs(at_rest, plain(places[index]), top):
+                    met.add(index)
         for index in met:
             found[index] = (*found.get(index, ()), number)
     numbers = {key: zone for zone, key in enumerate(sorted({(), *found.values()}))}
@@ -105,9 +110,9 @@ class _Spans:
         self._west = self._low[:, 0].copy()
         self._widest_m = float((high - low)[:, 0].max(initial=0.0))
 
-    def touching(self, box: Box, side_m: float = BODY.radius) -> Array:
-        low = sub(box.low, (side_m, BODY.height, side_m))
-        high = add(box.high, (side_m, _SOLE_M, side_m))
+    def touching(self, box: Box) -> Array:
+        low = sub(box.low, (BODY.radius, BODY.height, BODY.radius))
+        high = add(box.high, (BODY.radius, _SOLE_M, BODY.radius))
         first, end = self._west.searchsorted([low[0] - self._widest_m, high[0]])
         is_near = (self._high[first:end] >= low) & (self._low[first:end] <= high)
         return self._order[first:end][is_near.all(axis=1)]
@@ -126,6 +131,14 @@ def _is_in(at_rest: Collision, entity: Entity, box: Box, feet: Vec3) -> bool:
         return False
     sunk = sub(feet, (0.0, _SOLE_M, 0.0))
     return BODY.escape(at_rest.bvh.near(*BODY.box(sunk), part), sunk) is not None
+
+
+def _hangs(at_rest: Collision, feet: Vec3, deck_y: float) -> bool:
+    """Whether feet at about a deck's height have nothing to stand on while all is at rest."""
+    corners = at_rest.bvh.near(*BODY.box(feet, 2 * _SOLE_M))
+    return feet[1] > deck_y - BODY.radius and not BODY.sweep(
+        corners, feet, (0.0, -2 * _SOLE_M, 0.0)
+    )
 
 
 def _passes(at_rest: Collision, entity: Entity, leap: Leap) -> bool:
