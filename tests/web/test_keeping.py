@@ -38,7 +38,7 @@ def everyone(world):
 
 def test_a_resumed_game_has_its_host_and_its_bots(save, level):
     with hosted(flat, save=save, bots=2, name="Ada") as server, joined(server.url) as host:
-        host.picture()
+        host.picture(lambda picture: picture.looks == ["neural"])
         host.send("aim", turn=0, pitch=30)
         until(lambda: pose_of(server, "Ada").pitch == 30)
         host.send("keep")
@@ -51,7 +51,7 @@ def test_a_resumed_game_has_its_host_and_its_bots(save, level):
         assert host.picture().tick > saved_at and host.name == "Ada"
         assert {(pose.name, pose.id) for pose in server.lobby.moment.snapshot.players} == before
     with hosted(flat, save=save, bots=0) as server:
-        pass_ticks(server, 1)
+        until(lambda: server.wait(0) and server.lobby.session)
     assert list(everyone(gl.World.load(save, level))) == ["Ada"]
 
 
@@ -106,7 +106,7 @@ def test_a_fault_in_the_rules_stops_the_game_with_its_line_after_saving(save, le
     rules = save.with_name("mine.py")
     rules.write_text(FAILS_AT_A_SHOT)
     with hosted(flat, save=save, rules=rules) as server, joined(server.url) as host:
-        host.picture()
+        host.picture(lambda picture: picture.looks == ["neural"])
         pass_ticks(server, 8)
         host.send("keys", held=["fire"])
         assert "mine.py, line 4: ZeroDivisionError" in host.status_with("failure")

@@ -12,10 +12,12 @@ from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 import greylight as gl
+from greylight.net.guest import Guest
 from greylight.net.table import Table
 from greylight.scene.camera import Camera
 from greylight.web.controls import Controls
 from greylight.web.listen import listen
+from greylight.web.lobby import Lobby
 from greylight.web.server import serve_session
 from greylight.world.changes import Stepped
 from greylight.world.world import watching
@@ -134,8 +136,39 @@ def test_a_shot_is_lag_compensated_by_the_picture_that_the_page_shows(server, cl
 
 
 def test_nothing_is_drawn_while_nobody_watches(server, renderer):
+    with joined(server.url) as client:
+        client.picture(lambda picture: picture.looks == ["neural"])
+    renderer.animated = True
+    until(lambda: not server.lobby.seats)
+    count = len(renderer.draws)
     pass_ticks(server, 16)
-    assert not renderer.draws
+    assert len(renderer.draws) <= count + 2  # one under way, and its crisp picture
+
+
+def test_the_game_waits_until_its_first_player_has_a_picture(renderer, monkeypatch):
+    def ticks_after_a_while():
+        last = len(turns) + 16
+        until(lambda: len(turns) > last)
+        return server.lobby.session.world.tick
+
+    turns, publish = [], Lobby.publish
+    monkeypatch.setattr(Lobby, "publish", lambda *given: turns.append(publish(*given)))
+    renderer.may_draw["neural"].clear()
+    with hosted(lambda _: renderer, bots=2) as server:
+        until(lambda: server.wait(0) and server.lobby.session)
+        assert ticks_after_a_while() == 0
+        with joined(server.url) as client:
+            assert client.picture().looks == ["classic"]
+            assert ticks_after_a_while() == 1  # in which the player joined
+            renderer.may_draw["neural"].set()
+            assert client.picture().tick == 1
+            pass_ticks(server, 8)
+
+
+def test_a_state_only_player_begins_the_game_too(server):
+    with Guest(server.invitation, "Bo"):
+        pass_ticks(server, 8)
+        assert pose_of(server).name == "Bo"
 
 
 def test_a_still_view_is_drawn_until_it_settles_and_no_more(server, renderer, client):
@@ -175,6 +208,7 @@ def test_a_warning_reaches_the_page_and_the_terminal_once(renderer):
     with hosted(lambda _: renderer, on_warning=printed.append) as server:
         with joined(server.url) as client:
             assert client.status_with("warnings") == ["no model"]
+            client.picture(lambda picture: picture.looks == ["neural"])
         pass_ticks(server, 8)
     assert printed == ["no model"]
 

@@ -77,6 +77,8 @@ class Lobby:
         """Set whenever there may be something new to draw."""
         self.requests: deque[tuple[Seat, Request]] = deque(maxlen=MAX_WAITING_REQUESTS)
         """From art panels. The one exception: it is added to here and emptied by the painter."""
+        self.begun = threading.Event()
+        """Set once someone can see the game. Until then, bots would have it to themselves."""
         self.stopping = threading.Event()
         self._first_view, self._host_name = first_view, host_name
         self._host_place: Place | None = None

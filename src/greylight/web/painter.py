@@ -93,7 +93,9 @@ class Painter:
             self._prepare(feed, shot)
             return False
         is_due = self._is_due(feed.last, shot)
-        if is_due and not self._draw(feed, replace(shot, size=self._size(feed, shot))):
+        is_new = is_due and not self._draw(feed, replace(shot, size=self._size(feed, shot)))
+        self._lobby.begun.set()
+        if is_new:
             return True
         if feed.wants_crisp(shot.size):
             picture, caption = self._picture(feed, shot)

@@ -175,6 +175,7 @@ class PlayServer:
         from greylight.web.ticker import run_ticks
 
         self.lobby.name_level(game.session.level.name)
+        self.lobby.begun.set()
         self.loaded.set()
         if open_renderer := game.open_renderer:
             self._start("The renderer", lambda: self._follow(game, open_renderer))

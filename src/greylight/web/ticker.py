@@ -12,13 +12,20 @@ SWITCH_S = 0.001  # the longest that another thread's Python holds a tick up; th
 
 
 def run_ticks(session: Session, lobby: Lobby) -> None:
-    """Step the world at a steady rate until the lobby stops."""
+    """Step the world at a steady rate, from when the game has begun until the lobby stops."""
     sys.setswitchinterval(min(SWITCH_S, sys.getswitchinterval()))
     lobby.session = session
     due = time.monotonic()
     while not lobby.stopping.wait(max(0.0, due - time.monotonic())):
-        lobby.publish(_tick(session, lobby))
+        is_live = lobby.begun.is_set() or _has_newcomer(lobby)
+        lobby.publish(_tick(session, lobby) if is_live else lobby.moment)
         due = max(due + TICK_S, time.monotonic() - MAX_CATCH_UP_S)
+
+
+def _has_newcomer(lobby: Lobby) -> bool:
+    """A page's player joins in a tick, and there is no picture for it before that."""
+    seats, taken = lobby.seats, lobby.moment.taken
+    return any(seat.place and not seat.place.lost and seat not in taken for seat in seats)
 
 
 def _tick(session: Session, lobby: Lobby) -> Moment:

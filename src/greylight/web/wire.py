@@ -24,6 +24,7 @@ async def serve_guest(socket: WebSocket, lobby: Lobby) -> None:
     from greylight.net.table import Table
 
     assert isinstance(lobby.session, Table)
+    lobby.begun.set()
     await serve_state(lobby.session, _Wire(socket))
 
 
