@@ -1,5 +1,6 @@
 """A level's entities, arranged for the rules: by id, by name and by place."""
 
+import re
 from collections.abc import Iterable
 from math import floor
 from weakref import WeakKeyDictionary
@@ -53,6 +54,9 @@ class Catalog:
         self.remote = {self.by_name[name].id for entity in entities for name in entity.targets}
         """What switches and triggers work, which players then cannot work by hand."""
         self.usable = Grid(((e, self.boxes[e.id]) for e in entities if e.slides), REACH_M)
+        changing = [e for e in entities if e.slides or e.health]
+        self.changing = Grid(((e, _swept(e)) for e in changing), BODY.radius)
+        """What moves or breaks, wherever it may be."""
         touched = [e for e in entities if e.kind in ("key", "health", "ammo", "trigger", "goal")]
         self.touchable = Grid(((e, self.boxes[e.id]) for e in touched), GRAB_M)
         self.ammo = level.game.ammo
@@ -65,6 +69,11 @@ class Catalog:
             mend = suggest(str(name), self.by_name)
             raise GreylightError(f"{self._level_name}: no entity is named {name!r}. {mend}")
         return self.by_name[name]
+
+    def spoken(self, name: str) -> str:
+        """An entity's name as players are told it. One that was given none goes by its kind."""
+        kind = self.by_name[name].kind
+        return kind if re.fullmatch(rf"{re.escape(kind)}-\d+", name) else name
 
     def has_key(self, player: Player, entity: Entity) -> bool:
         """Whether the player holds what a door or a goal needs, if it needs anything."""
@@ -87,9 +96,11 @@ def from_axis(box: Box, player: Player, trim_m: float = 0.0) -> float:
 
 
 def _box(entity: Entity) -> Box:
+    return _swept(entity) if entity.kind == "lift" else Box.around(entity.at, entity.size)
+
+
+def _swept(entity: Entity) -> Box:
     low, high = Box.around(entity.at, entity.size)
-    if entity.kind != "lift":
-        return Box(low, high)
     x, y, z = entity.slide
     back, on = (min(x, 0.0), min(y, 0.0), min(z, 0.0)), (max(x, 0.0), max(y, 0.0), max(z, 0.0))
     return Box(add(low, back), add(high, on))

@@ -21,7 +21,7 @@ class Collision:
     bvh: Bvh
     ids: tuple[int, ...]  # of each part
     parts: dict[int, int]  # of each id
-    lowest_m: float  # the height of the lowest solid point
+    lowest_m: float  # the height of the lowest solid point, with each lift at its lower end
 
     def ray(
         self, origin: Vec3, direction: Vec3, reach_m: float = inf, ignore: int = 0
@@ -62,9 +62,10 @@ def _build(level: Level) -> Collision:
     for node in nodes:
         sizes[node.id] = sizes.get(node.id, 0) + len(node.mesh.triangles)
     positions, triangles = merged(nodes)
+    ends_m = [float(e.at[1] + e.slide[1] - e.size[1] / 2) for e in level.of_kind("lift")]
     return Collision(
         Bvh(positions, triangles, list(sizes.values())),
         tuple(sizes),
         {id: part for part, id in enumerate(sizes)},
-        float(positions[:, 1].min()) if nodes else 0.0,
+        min([float(positions[:, 1].min()) if nodes else 0.0, *ends_m]),
     )

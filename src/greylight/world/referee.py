@@ -14,7 +14,7 @@ from greylight.world import doors, harm, rounds, spawning
 from greylight.world.dice import roll
 from greylight.world.inputs import checked_point
 from greylight.world.live import Live
-from greylight.world.movement import put
+from greylight.world.placing import placed
 from greylight.world.state import MAX_AMOUNT, TICK_S, EntityState, Player
 
 _MAX_DEPTH = 32  # of lists and dicts in `state`; it also stops one that holds itself
@@ -59,6 +59,10 @@ class Referee:
         return tuple(self._live.players.values())
 
     def player(self, player: Player | str) -> Player:
+        if isinstance(player, Player) and player.name not in self._live.players:
+            raise GreylightError(
+                f"{player.name!r} has left the game. Read the player's fields, and ask no more."
+            )
         return self._live.player(player.name if isinstance(player, Player) else player)
 
     def entity(self, entity: EntityState | str) -> EntityState:
@@ -102,7 +106,7 @@ class Referee:
         rounds.win(self._live, self.player(player).name)
 
     def teleport(self, player: Player | str, to: Vec3, toward: Vec3 | None = None) -> None:
-        moved = put(self.player(player), checked_point("to", to), self._live.collision.bvh)
+        moved = placed(self._live, self.player(player), checked_point("to", to))
         aim = None if toward is None else checked_point("toward", toward)
         self._live.players[moved.name] = spawning.facing(moved, aim)
 

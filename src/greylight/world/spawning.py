@@ -6,20 +6,16 @@ from msgspec.structs import replace
 
 from greylight.arrays import Vec3
 from greylight.errors import GreylightError
-from greylight.geometry.trig import atan2_degrees, sin_cos, wrap_degrees
-from greylight.geometry.vectors import add, length, sub
+from greylight.geometry.trig import atan2_degrees, wrap_degrees
+from greylight.geometry.vectors import length, sub
 from greylight.level.value import Entity
 from greylight.world.inputs import checked_point
 from greylight.world.live import Live
-from greylight.world.movement import put
-from greylight.world.state import BODY, PLAYER_IDS, Player
+from greylight.world.placing import is_clear, placed
+from greylight.world.state import PLAYER_IDS, Player
 
 DEAD_TICKS = 3 * 64
 SAFE_TICKS = 2 * 64  # after a respawn, unless the player shoots first
-_ELBOW_ROOM_M = 0.9
-_RINGS_M = (1.2, 2.4, 3.6)  # around a spawn that is taken
-_BEARINGS = (90.0, -90.0, 135.0, -135.0, 180.0, 45.0, -45.0, 0.0)  # in the line of fire last
-_KERB_M = 0.3  # the way to a place beside a spawn may rise or fall by this much
 
 
 def newcomer(live: Live, name: str, at: Vec3 | None, toward: Vec3 | None) -> Player:
@@ -34,7 +30,7 @@ def newcomer(live: Live, name: str, at: Vec3 | None, toward: Vec3 | None) -> Pla
         name, _free_id(live), home, home_yaw if at is None else 0.0, 0.0, home, home_yaw,
         color=_free_color(live), health=live.game.health, ammo=live.catalog.ammo,
     )  # fmt: skip
-    player = _at_home(live, player) if at is None else put(player, at, live.collision.bvh)
+    player = _at_home(live, player) if at is None else placed(live, player, at)
     return facing(player, toward)
 
 
@@ -43,11 +39,11 @@ def returning(live: Live, player: Player, at: Vec3 | None, toward: Vec3 | None) 
 
     One whose place a door or a lift has filled meanwhile goes to their spawn.
     """
-    solids, gone = live.collision.bvh, live.gone()
+    gone = live.gone()
     player = replace(player, keys=tuple(id for id in player.keys if id not in gone))
     if at is not None:
-        player = put(player, at, solids)
-    elif BODY.escape(solids.near(*BODY.box(player.position)), player.position):
+        player = placed(live, player, at)
+    elif not is_clear(live, player.position):
         player = _at_home(live, player)
     return facing(player, toward)
 
@@ -84,29 +80,8 @@ def respawn(live: Live, name: str) -> None:
 
 
 def _at_home(live: Live, player: Player) -> Player:
-    """On the player's spawn or, if someone stands there, on free ground a short walk from it."""
-    solids = live.collision.bvh
-    player = put(player, player.home, solids)
     others = [p.position for p in live.players.values() if p.alive and p.id != player.id]
-
-    def is_free(feet: Vec3) -> bool:
-        return all(length(sub(feet, other)) >= _ELBOW_ROOM_M for other in others)
-
-    if is_free(player.position):
-        return player
-    raised, down = add(player.position, (0.0, _KERB_M, 0.0)), (0.0, -2 * _KERB_M, 0.0)
-    corners = solids.near(*BODY.box(raised, _RINGS_M[-1]))
-    for radius_m in _RINGS_M:
-        for bearing in _BEARINGS:
-            sin, cos = sin_cos(player.home_yaw + bearing)
-            way = sin * radius_m, 0.0, -cos * radius_m
-            if not is_free(add(player.position, way)) or BODY.sweep(corners, raised, way):
-                continue
-            if ground := BODY.sweep(corners, add(raised, way), down):
-                feet = add(add(raised, way), (0.0, down[1] * ground.fraction, 0.0))
-                if (beside := put(player, feet, solids)).on_ground:
-                    return beside
-    return player
+    return placed(live, player, player.home, others)
 
 
 def _free_id(live: Live) -> int:

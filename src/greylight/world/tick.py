@@ -8,7 +8,8 @@ from msgspec.structs import replace
 from greylight.world import doors, lifts, rounds, shots, spawning, touching, using
 from greylight.world.inputs import Input
 from greylight.world.live import Live
-from greylight.world.movement import move, put
+from greylight.world.movement import move
+from greylight.world.placing import placed
 from greylight.world.state import TICK_S, Player
 
 STRIDE_M = 3.0  # two steps at a run
@@ -51,9 +52,7 @@ def play(live: Live, inputs: Mapping[str, Input]) -> None:
 def moved(live: Live, before: Player, command: Input) -> Player:
     player = move(before, command, live.collision.bvh)
     if player.position[1] < live.collision.lowest_m - _FALL_M:
-        player = put(
-            replace(player, yaw=player.home_yaw, pitch=0.0), player.home, live.collision.bvh
-        )
+        player = placed(live, replace(player, yaw=player.home_yaw, pitch=0.0), player.home)
     (x, _, z), stride = player.velocity, player.stride
     if player.ground_y is not None:
         stride += sqrt(x * x + z * z) * TICK_S / STRIDE_M
