@@ -181,3 +181,28 @@ def test_the_goal_needs_its_key_and_the_next_round_locks_up_again():
     run(world, 7 * 64)
     assert world.winner is None and world.entity("gate").locked
     assert not (world.entity("gate").open or world.entity("red key").gone)
+
+
+@pytest.mark.parametrize(
+    ("terms", "health"), [("damage = 3", 70), ("damage = 41, once = true", 59)]
+)
+def test_a_trigger_deals_just_the_damage_that_it_states(terms, health):
+    world = hall(f'kind = "trigger", at = [0, 0, 0], {terms}')
+    assert run(world, 10 * 64)[-1].health == health
+
+
+def test_what_has_no_name_is_called_by_its_kind():
+    door, goal = (f'kind = "{kind}", key = "key-1", at = ' for kind in ("door", "goal"))
+    world = hall('kind = "key", at = [-3, 1, 0]', door + "[1.5, 1, 0]", goal + "[8, 1, 8]")
+    assert seen(world).notice == "Locked: it needs the key"
+    run(world, 40, forward=-1)
+    run(world, 64, forward=1, use=True)
+    assert snapshot_of(world).goal == "Bring the key to the goal"
+    assert snapshot_of(world).news == ("ada has the key", "ada unlocked the door")
+
+
+@pytest.mark.parametrize(("at", "winner"), [((0, 0, 2.5), "ada"), ((2.5, 0, 0), None)])
+def test_a_turned_goal_is_where_its_hoops_are(at, winner):
+    world = hall('kind = "goal", at = [0, 1, 0], size = [6, 2, 1], yaw = 90', at=at)
+    run(world, 1)
+    assert world.winner == winner

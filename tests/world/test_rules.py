@@ -198,3 +198,28 @@ def test_the_manual_lists_every_hook_and_action():
     page = (ROOT / "docs/rules.md").read_text("utf-8")
     names = [*HOOKS, *(f"game.{name}" for name in dir(Referee) if not name.startswith("_"))]
     assert [name for name in names if f"`{name}" not in page] == []
+
+
+def test_rules_that_a_saved_game_first_gets_meet_its_players(rules, tmp_path):
+    path = rules(
+        "def on_join(game, player):\n    game.state[player.name] = 1\n"
+        "def on_leave(game, player):\n    game.say(game.state.pop(player.name))\n"
+    )
+    (world := hall()).save(tmp_path / "a.save")
+    world = gl.World.load(tmp_path / "a.save", world.level, rules=path)
+    world.leave("ada")
+    assert snapshot_of(world).news == ("1",)
+
+
+def test_a_rule_is_told_that_a_player_has_left(rules):
+    world = hall(rules=rules("def on_leave(game, player):\n    game.score(player)\n"))
+    with pytest.raises(gl.GreylightError, match="line 2: 'ada' has left the game"):
+        world.leave("ada")
+
+
+def test_a_lock_that_a_rule_holds_open_asks_for_no_key(rules):
+    things = 'kind = "key", at = [9, 1, 9]', 'kind = "door", at = [1, 1, 0], key = "key-1"'
+    world = hall(*things, rules=rules("def on_tick(game):\n    game.open('door-1')\n"))
+    assert seen(world).notice.startswith("Locked")
+    run(world, 1)
+    assert seen(world).notice == "" and world.entity("door-1").locked

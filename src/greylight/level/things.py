@@ -219,6 +219,8 @@ def _goal(spec: schema.GoalSpec, site: Site) -> Built:
     entity, nodes = _token(
         spec, site, tokens.goal(size, parse_tint(spec.color, site.place("color")))
     )
+    if spec.yaw and size[0] != size[2]:  # the box that wins must hold the hoops as they are turned
+        size = entity.size[0], size[1], entity.size[2]
     return replace(entity, at=spec.at, size=size, key=spec.key), nodes
 
 

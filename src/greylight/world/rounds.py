@@ -11,8 +11,9 @@ PAUSE_TICKS = 6 * 64  # between rounds: long enough to read the scores
 
 def goal_of(live: Live) -> str:
     """How to win, in a few words. Someone walking a level alone is not told to score."""
+    spoken = live.catalog.spoken
     ways = [
-        f"bring the {goal.key} to the {goal.name}" if goal.key else f"reach the {goal.name}"
+        (f"bring the {spoken(goal.key)} to" if goal.key else "reach") + f" the {spoken(goal.name)}"
         for goal in live.catalog.goals[:1]
     ]
     ways += [f"score {live.game.score}"] if live.game.score and len(live.players) > 1 else []

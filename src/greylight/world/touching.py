@@ -61,7 +61,7 @@ def _take(live: Live, player: Player, item: Entity) -> None:
     name, game = player.name, live.game
     if item.kind == "key":
         live.change(name, keys=(*player.keys, item.id))
-        live.announce(f"{name} has the {item.name}")
+        live.announce(f"{name} has the {live.catalog.spoken(item.name)}")
     elif item.kind == "health" and player.health < game.health:
         live.change(name, health=min(player.health + item.amount, game.health))
     elif item.kind == "ammo" and player.ammo is not None and player.ammo < game.max_ammo:
@@ -79,14 +79,16 @@ def _be_in(live: Live, player: Player, volume: Entity, entered: bool) -> None:
     if entered:
         live.report("on_enter", player, volume)
     if volume.kind == "goal":
-        if live.catalog.has_key(player, volume):
+        if volume.key is None or live.catalog.has_key(player, volume):
             rounds.win(live, player.name)
         else:
-            live.tell(player.name, f"Bring the {volume.key}")
+            live.tell(player.name, f"Bring the {live.catalog.spoken(volume.key)}")
         return
     if entered:
         signals.set_off(live, volume, player)
     if not volume.once:
         signals.keep_open(live, volume)
     if volume.amount and (entered or live.tick % _BURN_TICKS == 0):
-        harm.hurt(live, player.name, (volume.amount + 1) // 2, cause=volume.name)
+        odd = entered or live.tick % (2 * _BURN_TICKS) == 0  # so that two halves make the whole
+        damage = volume.amount if volume.once else (volume.amount + odd) // 2
+        harm.hurt(live, player.name, damage, cause=live.catalog.spoken(volume.name))

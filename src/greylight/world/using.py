@@ -33,7 +33,7 @@ def use(live: Live, player: Player) -> None:
         if entity.kind == "door":
             if live.is_locked(entity):
                 live.unlocked.add(entity.id)
-                live.announce(f"{player.name} unlocked the {entity.name}")
+                live.announce(f"{player.name} unlocked the {live.catalog.spoken(entity.name)}")
             doors.hold_open(live, entity)
         elif entity.kind == "lift":
             lifts.call(live, entity)
@@ -48,9 +48,11 @@ def _hint(live: Live, player: Player, entity: Entity) -> Hint:
     if entity.kind == "switch":
         return Hint() if entity.id in live.spent else Hint("press")
     if live.is_locked(entity):
-        if live.catalog.has_key(player, entity):
+        if entity.key is None or live.catalog.has_key(player, entity):
             return Hint("unlock")
-        return Hint(refusal=f"Locked: it needs the {entity.key}")
+        if live.is_open(entity.id):  # by a rule
+            return Hint()
+        return Hint(refusal=f"Locked: it needs the {live.catalog.spoken(entity.key)}")
     if entity.id in live.catalog.remote and entity.key is None:
         is_shut_door = entity.kind == "door" and not live.is_open(entity.id)
         return Hint(refusal="It opens from elsewhere" if is_shut_door else "")

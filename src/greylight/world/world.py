@@ -181,7 +181,10 @@ class World:
         return world
 
     def _adopt(self, rules: FilePath | None) -> None:
-        """A state that has had no rules starts them. One that has goes on with its memory."""
+        """A state that has had no rules starts them, and they meet whoever is already in play.
+
+        One that has had some goes on with their memory.
+        """
         if rules is None:
             return
         if not isinstance(rules, str | os.PathLike):
@@ -191,6 +194,8 @@ class World:
             with self._ruled():
                 self._live.rules = self._rules.name
                 self._live.report("on_start")
+                for player in self.players:
+                    self._live.report("on_join", player)
 
     @contextmanager
     def _ruled(self) -> Iterator[None]:
