@@ -1,6 +1,7 @@
 """Who gets which player."""
 
 import pytest
+from net.wires import Net
 from world.rigs import hall
 
 import greylight as gl
@@ -111,3 +112,30 @@ def test_a_join_that_the_rules_fail_on_leaves_the_table_sound(vault, tmp_path):
     assert ticks(table) == ["ada", "bob"]
     table.stand(eve)
     assert table.sit("eve").name == "eve" and ticks(table) == ["ada", "bob", "eve"]
+
+
+def test_guests_cannot_lock_the_host_out_nor_the_host_a_guest(vault):
+    table = Table(gl.World(vault), max_players=1)
+    guest, host = table.sit("bob"), table.sit("ada", host=True)
+    table.stand(host)
+    assert ticks(table, LINGER_TICKS + 1) == ["bob"]
+    table.sit("", host.token)
+    table.sit("", guest.token)
+    assert ticks(table) == ["bob", "ada"]
+    with pytest.raises(FullError):
+        table.sit("cy")
+
+
+def test_a_guest_has_a_seat_but_no_body_until_the_level_has_come(vault):
+    net = Net(gl.World(vault), max_players=1)
+    peer = net.join("ada", wait=False, delay=10)
+    net.until(lambda: peer.client)
+    net.run(15)
+    assert net.world.players == ()
+    with pytest.raises(FullError):
+        net.table.sit("bob")
+    net.until(lambda: peer.mirror.playing)
+    peer.reconnect()
+    while not peer.mirror.playing:  # one who is in play stays so through a reconnection
+        net.run()
+        assert [player.name for player in net.world.players] == ["ada"]

@@ -40,7 +40,7 @@ class Client:
         need(len(hello) <= protocol.MAX_GUEST_BYTES, "a message is too long")
         greeting = protocol.greeted(hello)
         try:
-            self.place = table.sit(greeting.name, greeting.token)
+            self.place = table.sit(greeting.name, greeting.token, loading=True)
         except FullError:
             raise Dropped(Why.FULL, f"it takes {table.max_players}") from None
         self.inputs, self.wake, self._table = JitterBuffer(), wake, table

@@ -25,6 +25,8 @@ class Hold:
     name: str
     place: Place | None = None  # while connected
     ticks_left: int = 0  # in play, when not connected
+    host: bool = False  # it gets a place even in a full game, or guests could lock the host out
+    loading: bool = False  # it has a seat, but no body to be shot while it fetches the level
 
     @property
     def in_play(self) -> bool:
@@ -50,23 +52,31 @@ class Seating:
         self.holds: dict[str, Hold] = {}  # by token, the longest unused first
 
     def sit(
-        self, name: str, token: str | None, host: bool, people: Sequence[str], bots: Collection[str]
-    ) -> Place:
+        self, name: str, token: str | None, host: bool, people: Sequence[str],
+        bots: Collection[str], loading: bool = False,
+    ) -> Place:  # fmt: skip
         """`people` are the world's, in play or parked, the earliest to have joined first."""
         hold = self.holds.get(token or "")
         playing = sum(other.in_play for other in self.holds.values() if other is not hold)
-        if playing >= self.max_players:
+        needs_room = not (host or (hold and (hold.host or hold.in_play)))
+        if needs_room and playing >= self.max_players:
             raise FullError(f"The game is full: it takes {self.max_players}. Try again later.")
         if hold is None or token is None:
             token = secrets.token_urlsafe(16)
             hold = self.holds[token] = Hold(self._name_for(clean_name(name), host, people, bots))
         if hold.place is not None:
             hold.place.lost = True
+        hold.host |= host
+        hold.loading = loading and (hold.loading or not hold.in_play)
         hold.place = Place(hold.name, token)
         parked = [key for key, other in self.holds.items() if not other.in_play]
         for key in parked[:-MAX_AWAY]:  # the world has forgotten their players too
             del self.holds[key]
         return hold.place
+
+    def loaded(self, place: Place) -> None:
+        if hold := self.holds.get(place.token):
+            hold.loading = False
 
     def stand(self, place: Place) -> None:
         hold = self.holds.get(place.token)

@@ -59,10 +59,13 @@ class Table:
         """The same level in another look, which guests then follow. Any thread may call it."""
         self._level = level
 
-    def sit(self, name: str, token: str | None = None, host: bool = False) -> Place:
+    def sit(
+        self, name: str, token: str | None = None, host: bool = False, loading: bool = False
+    ) -> Place:
         """A token gets its player back. A name gets a person of the world whom no token holds.
 
-        Failing both, the `host` gets the first such person, and anyone else a new player.
+        Failing both, the `host` gets the first such person, and anyone else a new player. One who
+        is `loading` the level comes into play at `attach`.
         """
         live = live_of(self.world)
         everyone = [*live.players.copy().values(), *live.away.copy().values()]
@@ -70,7 +73,7 @@ class Table:
         people = [player.name for player in everyone if not player.bot]
         bots = [player.name for player in everyone if player.bot]
         with self._lock:
-            return self._seating.sit(name, token, host, people, bots)
+            return self._seating.sit(name, token, host, people, bots, loading)
 
     def stand(self, place: Place) -> None:
         with self._lock:
@@ -85,6 +88,7 @@ class Table:
         """From the next tick on, play a state-only client's inputs and post it the bulletins."""
         with self._lock:
             self._clients += (client,)
+            self._seating.loaded(client.place)
 
     def detach(self, client: Client) -> None:
         with self._lock:
@@ -114,8 +118,9 @@ class Table:
     def _seat(self) -> None:
         """Park and join, outside the lock, since a rules file may take its time over either."""
         with self._lock:
-            wanted = {hold.name: hold for hold in self._seating.holds.values() if hold.in_play}
-            for hold in wanted.values():
+            seated = [hold for hold in self._seating.holds.values() if hold.in_play]
+            wanted = {hold.name: hold for hold in seated if not hold.loading}
+            for hold in seated:
                 hold.ticks_left = max(hold.ticks_left - 1, 0)
         present = live_of(self.world).players.keys()
         for name in [name for name in present if name in self._playing and name not in wanted]:
