@@ -128,6 +128,7 @@ LIES = {
     "a lamp of darkness": with_entity("lamp", light=Light((0.0, 0.0, 0.0), intensity=-1.0)),
     "a lift that stands": with_entity("lift"),
     "no such target": with_entity("switch", targets=("\x1b[2J",)),
+    "a target that cannot be set off": with_entity("switch", targets=("start",)),
     "no such key": with_entity("door", key="x"),
     "negative health": replace(BARE, game=Game(health=-1)),
     "too strong": replace(BARE, strength=nan),

@@ -244,6 +244,7 @@ def _check_things(index: _Index) -> None:
     _need(all(n.surface_class in SURFACE_CLASSES for n in index.nodes), "a class is unknown")
     _need(len({entity.id for entity in entities}) == len(entities), "two entities share an id")
     names = {entity.name for entity in entities}
+    workable = names - {entity.name for entity in entities if not entity.can_be_set_off}
     for e in entities:
         _need(
             0 < e.id <= _MAX_ID
@@ -253,7 +254,7 @@ def _check_things(index: _Index) -> None:
             and (e.light is None or _shines(e.light)),
             f"a number of {e.name[:60]!r} is out of range",
         )
-        known = names.issuperset(e.targets) and (e.key is None or e.key in names)
+        known = workable.issuperset(e.targets) and (e.key is None or e.key in names)
         _need(known, f"{e.name[:60]!r} names an entity that the level lacks")
     amounts = [amount or 0 for amount in vars(index.game).values()]
     _need(min(amounts) >= 0 and max(amounts) <= 10**9, "a number of its game is out of range")

@@ -121,6 +121,11 @@ class Entity:
         return self.kind in ("door", "lift", "switch")
 
     @property
+    def can_be_set_off(self) -> bool:
+        """Whether a switch or a trigger may name it."""
+        return self.health > 0 or self.kind in ("door", "lift", "lamp")
+
+    @property
     def vanishes(self) -> bool:
         """Whether `Snapshot.gone` may name it."""
         return self.health > 0 or self.kind in ("key", "health", "ammo")

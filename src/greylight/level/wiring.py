@@ -14,11 +14,7 @@ def check_wiring(own: Sequence[Entity], imported: Sequence[Entity], document: Do
     """Each `key` must name a key, and each `target` something that can be set off."""
     by_name = {entity.name: entity for entity in (*own, *imported)}
     keys = [name for name, entity in by_name.items() if entity.kind == "key"]
-    workable = {
-        name
-        for name, entity in by_name.items()
-        if entity.kind in ("door", "lift", "lamp") or entity.health
-    }
+    workable = {name for name, entity in by_name.items() if entity.can_be_set_off}
     for index, entity in enumerate(own):
         if entity.key is not None and entity.key not in keys:
             raise GreylightError(
