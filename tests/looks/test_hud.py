@@ -70,3 +70,9 @@ def test_old_shots_and_wounds_leave_no_trace():
 def test_names_beyond_ascii_have_their_own_letters():
     pictures = {painted(news=(name,))[0].tobytes() for name in ("ë", "é", "Ж", "λ", "\uffff")}
     assert len(pictures) == 5
+
+
+@pytest.mark.parametrize("size", [(240, 135), (480, 270), (960, 540)])
+def test_outlines_leave_the_gaps_between_words_open(size):
+    with_news = painted(size=size, news=("Ash shot Dune",))[1] & ~painted(size=size)[1]
+    assert np.count_nonzero(np.diff(np.flatnonzero(with_news.any(axis=0))) > 2) == 2

@@ -4,7 +4,10 @@ A sprite is read-only (H, W, 4) uint8 sRGB whose alpha is 0 or 255, so that the 
 mask. Edges are smoothed toward the dark outline or plate that every piece has.
 """
 
+from collections.abc import Callable
 from functools import lru_cache
+from itertools import accumulate
+from math import ceil
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +25,7 @@ BRASS: Ink = (255, 196, 84)
 SHADE: Ink = (14, 15, 18)  # outlines and plates, so the ink reads on a bright wall too
 _TRACK: Ink = (58, 61, 68)
 _FONT = Path(__file__).with_name("RobotoCondensed-Bold.ttf")
+_WORD_GAP = 0.28  # of `em`, beyond an outline: the font's own space closes up at small sizes
 _FINE = 4  # shapes are drawn this much larger and reduced, which smooths them
 
 _kept = lru_cache(maxsize=256)
@@ -31,17 +35,20 @@ _kept = lru_cache(maxsize=256)
 def label(text: str, em: int, ink: Ink, max_width: int) -> Array:
     """One line of outlined text."""
     font, stroke = _font(em), max(1, round(em / 12))
-    text = _fitted(text, font, max_width - 2 * stroke)
-    image = _blank(round(font.getlength(text)) + 2 * stroke + 2, round(em * 1.25) + 2 * stroke)
-    ImageDraw.Draw(image).text(
-        (stroke + 1, image.height / 2),
-        text,
-        ink,
-        font,
-        "lm",
-        stroke_width=stroke,
-        stroke_fill=SHADE,
-    )
+    gap = round(_WORD_GAP * em) + stroke
+
+    def lefts(line: str) -> list[int]:
+        """Where each word begins, and where one more would."""
+        return list(accumulate((ceil(font.getlength(w)) + gap for w in line.split()), initial=0))
+
+    text = _fitted(text, lambda line: lefts(line)[-1] - gap, max_width - 2 * stroke)
+    width = max(lefts(text)[-1] - gap, 0)
+    image = _blank(width + 2 * stroke + 2, round(em * 1.25) + 2 * stroke)
+    for word, left in zip(text.split(), lefts(text), strict=False):
+        place = left + stroke + 1, image.height / 2
+        ImageDraw.Draw(image).text(
+            place, word, ink, font, "lm", stroke_width=stroke, stroke_fill=SHADE
+        )
     return _sprite(image)
 
 
@@ -121,12 +128,14 @@ def board(title: str, ink: Ink, rows: tuple[tuple[Ink, str, int], ...], em: int)
     font, large, line, width = _font(em), _font(round(em * 1.7)), round(em * 1.5), 17 * em
     image = _plate(width, 4 * em + line * len(rows), em)
     draw = ImageDraw.Draw(image)
-    draw.text((width / 2, 1.6 * em), _fitted(title, large, width - 2 * em), ink, large, "mm")
+    draw.text(
+        (width / 2, 1.6 * em), _fitted(title, large.getlength, width - 2 * em), ink, large, "mm"
+    )
     draw.line((em, 3 * em, width - em, 3 * em), _TRACK, max(1, em // 12))
     for row, (color, name, score) in enumerate(rows):
         middle, dot = round(3.4 * em + (row + 0.5) * line), em // 3
         draw.rectangle((em, middle - dot, em + 2 * dot, middle + dot), color)
-        draw.text((2.2 * em, middle), _fitted(name, font, 11 * em), WHITE, font, "lm")
+        draw.text((2.2 * em, middle), _fitted(name, font.getlength, 11 * em), WHITE, font, "lm")
         draw.text((width - em, middle), str(score), WHITE, font, "rm")
     return _sprite(image)
 
@@ -137,10 +146,10 @@ def _font(em: int) -> ImageFont.FreeTypeFont:
     return ImageFont.truetype(_FONT, em, layout_engine=ImageFont.Layout.BASIC)
 
 
-def _fitted(text: str, font: ImageFont.FreeTypeFont, width: int) -> str:
+def _fitted(text: str, length: Callable[[str], float], width: int) -> str:
     text = " ".join(text[:400].split())
-    while len(text) > 1 and font.getlength(text) > width:
-        text = text[: min(len(text) - 2, int(len(text) * width / font.getlength(text)))] + "…"
+    while len(text) > 1 and length(text) > width:
+        text = text[: min(len(text) - 2, int(len(text) * width / length(text)))] + "…"
     return text
 
 
