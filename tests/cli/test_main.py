@@ -114,3 +114,19 @@ except KeyboardInterrupt:
 """
     result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert (result.stdout, result.stderr) == ("stopped\n", "")
+
+
+def test_a_closed_terminal_unwinds_once():
+    program = """
+import signal
+from greylight.cli.interrupt import unwind_on_signals
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
+unwind_on_signals()
+try:
+    signal.raise_signal(signal.SIGHUP)
+except KeyboardInterrupt:
+    signal.raise_signal(signal.SIGHUP)
+    print("saved")
+"""
+    result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert (result.stdout, result.stderr) == ("saved\n", "")

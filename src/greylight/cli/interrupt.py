@@ -1,4 +1,4 @@
-"""Ctrl-C and `kill` both unwind the command quietly, so that no half-written file is left."""
+"""Ctrl-C, `kill` and a closed terminal unwind the command quietly, so that its files are whole."""
 
 import _thread
 import signal
@@ -13,6 +13,14 @@ def unwind_on_signals() -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, _interrupt)
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, _hang_up)
+
+
+def _hang_up(number: int, frame: FrameType | None) -> None:
+    """A closing terminal sends this twice, and the second must not cut the unwinding short."""
+    signal.signal(number, signal.SIG_IGN)
+    _interrupt(signal.SIGTERM, frame)
 
 
 def _interrupt(number: int, _frame: FrameType | None) -> None:
