@@ -79,7 +79,13 @@ def no_save(save, level):
     return "not a Greylight save"
 
 
-@pytest.mark.parametrize("make", [changed_level, damaged, ruled, no_save])
+def read_only(save, level):
+    gl.World(level).save(save)
+    save.chmod(0o444)
+    return "read-only"
+
+
+@pytest.mark.parametrize("make", [changed_level, damaged, ruled, no_save, read_only])
 def test_a_save_that_cannot_be_resumed_is_refused_and_left_alone(save, level, make):
     message, before = make(save, level), save.read_bytes()
     record = save.with_name("a.replay")
@@ -89,6 +95,29 @@ def test_a_save_that_cannot_be_resumed_is_refused_and_left_alone(save, level, ma
     ):
         server.wait(PATIENCE_S)
     assert save.read_bytes() == before and not record.exists()
+
+
+def test_an_empty_file_starts_a_new_game_and_a_link_stays_a_link(save, level):
+    save.touch()
+    link = save.with_name("link.save")
+    link.symlink_to(save.name)
+    with hosted(flat, save=link, name="Ada") as server, joined(server.url) as host:
+        host.picture()
+    assert link.is_symlink() and list(everyone(gl.World.load(save, level))) == ["Ada"]
+
+
+def test_a_second_game_may_not_save_over_one_that_is_running(save, level):
+    with hosted(flat, save=save) as first:
+        until(lambda: first.wait(0) and first.lobby.session)
+        with (
+            hosted(flat, save=save, bots=1) as second,
+            pytest.raises(gl.GreylightError, match="another game is saving"),
+        ):
+            second.wait(PATIENCE_S)
+        assert not gl.World.load(save, level).players
+        assert first.lobby.save() == "Saved in a.save"
+    with hosted(flat, save=save) as third:
+        until(lambda: third.wait(0) and third.lobby.session)
 
 
 def test_a_save_that_cannot_be_written_is_told_at_the_start(save):

@@ -96,7 +96,7 @@ def _opened(
     level: Level, match: Match, tell: Callable[[str], None], warn: Callable[[str], None]
 ) -> World:
     path, rules = match.save, match.rules
-    if path is None or not os.path.lexists(path):
+    if path is None or _is_blank(path):
         return World(level, seed=level.seed, rules=rules)
     played_with = saves.read(path, level).rules
     if played_with is not None and rules is None:
@@ -109,6 +109,11 @@ def _opened(
         warn(f"{path} was played with the rules file {played_with!r}, and goes on with {rules}.")
     tell(f"Resuming {path}.")
     return world
+
+
+def _is_blank(path: Path) -> bool:
+    """Not there yet, or empty, as `mktemp` leaves it."""
+    return not os.path.exists(path) or (os.path.isfile(path) and os.path.getsize(path) == 0)
 
 
 def _free_name(level: Level) -> Path:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import stat
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -12,6 +13,7 @@ from typing import Self
 from greylight.errors import GreylightError
 from greylight.world import saves
 from greylight.world.changes import Change, Stepped
+from greylight.world.claim import Claim
 from greylight.world.state import State
 from greylight.world.world import FilePath, World, watching
 
@@ -34,19 +36,26 @@ class Autosaver:
         every_ticks: int = AUTOSAVE_TICKS,
     ) -> None:
         self._world, self._path, self._warn = world, Path(path), on_warning
+        if os.path.islink(path):  # a save replaces a file, and must not replace the link to one
+            self._path = Path(os.path.realpath(path))
+        self._claim = Claim(self._path)
         self._every_ticks = every_ticks
         self._changed = threading.Condition()
         self._due: State | None = None  # a slow disk skips to the newest
         self._closing = False
         self._promised: list[Future[None]] = []
         self._exits = ExitStack()
-        self._check_replaceable()
+        try:
+            self._check_replaceable()
+        finally:
+            self._claim.release()
 
     def __enter__(self) -> Self:
         self._newest = self._world.state
         self._ask()
         thread = threading.Thread(target=self._work, name="autosave", daemon=True)
         thread.start()
+        self._exits.callback(self._claim.release)
         self._exits.callback(thread.join)
         self._exits.callback(self._ask, last=True)
         self._exits.enter_context(watching(self._world, self._hear))
@@ -91,6 +100,7 @@ class Autosaver:
             try:
                 self._check_replaceable()
                 saves.write(self._path, state, self._world.level)
+                self._claim.renew()
             except GreylightError as error:
                 if last:
                     self._warn(f"The game's last moments were not saved. {error}")
@@ -110,13 +120,25 @@ class Autosaver:
         try:
             if not path.exists():
                 return
-            if path.is_file():
-                with path.open("rb") as file:
-                    if file.read(len(_SAVE_START)) in (_SAVE_START, b""):
-                        return
+            is_save = path.is_file() and _start_of(path) in (_SAVE_START, b"")
+            is_writable = path.stat().st_mode & stat.S_IWUSR  # which replacing it would not heed
         except OSError as error:
             raise GreylightError(f"{path}: cannot be read: {error.strerror}.") from None
-        raise GreylightError(f"{path}: this exists and is not a Greylight save. Save to another.")
+        if not is_save:
+            raise GreylightError(
+                f"{path}: this exists and is not a Greylight save. Save to another."
+            )
+        if not is_writable:
+            raise GreylightError(f"{path}: this is read-only. Play a writable copy of it.")
+        if not self._claim.renew():
+            raise GreylightError(
+                f"{path}: another game is saving to this. Stop that one, or save to another file."
+            )
+
+
+def _start_of(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(len(_SAVE_START))
 
 
 def clear_scratch(path: Path) -> None:
