@@ -23,6 +23,7 @@ def test_the_name_decides_what_is_written(text, kind):
         ("a.gif", "cannot write .gif files"),
         ("file", "this is a file"),
         ("file/a.png", "not a folder"),
+        ("loop/a.png", "not a folder"),
         ("folder.png", "not a file"),
         (".", "the folder that you are in"),
         ("x" * 300 + ".png", "too long"),
@@ -31,6 +32,7 @@ def test_the_name_decides_what_is_written(text, kind):
 def test_a_place_that_cannot_be_written_is_refused(tmp_path, text, message):
     (tmp_path / "file").write_text("mine")
     (tmp_path / "folder.png").mkdir()
+    (tmp_path / "loop").symlink_to("loop")
     with pytest.raises(GreylightError, match=message):
         Output.at(text)
 

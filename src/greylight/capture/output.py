@@ -35,7 +35,8 @@ class Output:
                 check_replaceable(path)
             elif path.exists() and not path.is_file():
                 raise GreylightError(f"{path}: this exists and is not a file. Give another --out.")
-            parent = next(parent for parent in path.resolve().parents if parent.exists())
+            real = Path(os.path.realpath(path))  # `resolve` has its own error for a loop of links
+            parent = next(parent for parent in real.parents if os.path.lexists(parent))
         except OSError as error:
             raise GreylightError(f"{path}: cannot be written: {error.strerror}.") from None
         if not (parent.is_dir() and os.access(parent, os.W_OK)):
