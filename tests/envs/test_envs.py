@@ -164,6 +164,16 @@ def test_forked_vector_environments_draw():
     assert result.stdout.strip() == b"(2, 32, 48)", result.stderr
 
 
+def test_a_fork_after_drawing_says_what_to_do_and_does_not_hang():
+    options = f"level={str(GAME)!r}, **{SMALL}"
+    code = (
+        f"import gymnasium; gymnasium.make({ID!r}, {options}).reset(); "
+        f"gymnasium.make_vec({ID!r}, 2, 'async', {{'context': 'fork'}}, {options}).reset()"
+    )
+    result = subprocess.run([sys.executable, "-c", code], capture_output=True, timeout=240)
+    assert result.returncode == 1 and b'Start workers by "spawn"' in result.stderr
+
+
 def test_without_the_extra_the_error_names_it(monkeypatch):
     for name in [name for name in sys.modules if name.startswith("greylight.envs")]:
         monkeypatch.delitem(sys.modules, name)

@@ -1,6 +1,7 @@
 """The episodes behind both environments: one round of the game, seen by each agent."""
 
 import math
+import os
 import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -14,6 +15,7 @@ from greylight.errors import GreylightError, suggest
 from greylight.level.load import load_level
 from greylight.level.value import Level
 from greylight.looks.renderer import Renderer
+from greylight.render.device import device
 from greylight.world.bots.names import add_bots
 from greylight.world.state import EYE_HEIGHT_M, Player
 from greylight.world.world import World
@@ -23,6 +25,16 @@ WIN_REWARD = 10.0  # as much as the kills that win a round by default
 START_TURN_DEGREES = 45.0  # either way from the spawn's heading, so that episodes differ
 _FAR_OFF_M = 1_000.0
 Info = dict[str, Any]
+_has_dead_device = False  # one that was inherited through a fork: drawing on it never returns
+
+
+def _note_fork() -> None:
+    global _has_dead_device
+    _has_dead_device = device.cache_info().currsize > 0
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_note_fork)
 
 
 class Outcome(NamedTuple):
@@ -88,6 +100,11 @@ class Arena:
 
     def observe(self, name: str) -> tuple[Observation, Info]:
         world, settings = self.world, self.settings
+        if _has_dead_device:
+            raise GreylightError(
+                "This process was forked from one that had already drawn, so it cannot draw. "
+                'Start workers by "spawn": make_vec(..., vector_kwargs={"context": "spawn"}).'
+            )
         if self._renderer is None:
             self._renderer = Renderer(self.level, settings.size, settings.look, settings.style)
             self._warned = 0
@@ -111,7 +128,7 @@ class Arena:
         return np.array(self._shown)
 
     def close(self) -> None:
-        if self._renderer is not None:
+        if self._renderer is not None and not _has_dead_device:
             self._renderer.close()
         self._renderer = None
 
