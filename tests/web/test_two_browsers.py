@@ -3,13 +3,14 @@
 import numpy as np
 import pytest
 from flat_renderer import FlatRenderer
-from hosting import TWO_ROOMS, hosted, pose_of, until
+from hosting import PATIENCE_S, TWO_ROOMS, hosted, pose_of, until
 from pages import aim_at, enter, pixels_of
 from playwright.sync_api import expect
 
 import greylight as gl
 from greylight.level.levelfile import level_from_text
 from greylight.scene.colors import player_color
+from greylight.web import server as serving_module
 
 HALL = """
 room = [{ outline = [[0, 0], [6, 0], [6, 4], [0, 4]], ceiling = 3 }]
@@ -140,6 +141,32 @@ def test_a_guest_keeps_their_player_and_a_duplicated_tab_does_not_fight_for_it(p
         expect(page.locator("#score-rows tr")).to_have_count(2)
         expect(page.locator("#notice")).to_be_hidden()
         expect(opened.value.locator("#name")).to_have_value(name)
+
+
+def rename(page, name):
+    page.locator("#name").fill(name)
+    page.locator("#name").press("Enter")
+    expect(page.locator("#score-rows .own th")).to_have_text(name)
+
+
+def test_a_guest_gets_their_player_back_after_a_closed_tab_or_another_name(page):
+    with hosted(flat) as server:
+        first = enter(page, server.invitation)
+        rename(page, "Bo")
+        rename(page, first)
+        rename(page, "Bo")
+        page.close()
+        until(lambda: not server.lobby.seats)
+        again = page.context.new_page()
+        assert enter(again, server.invitation) == "Bo"
+        assert server.lobby.session.world.state.joins == 2
+
+
+def test_a_page_is_told_that_the_game_has_ended(page, monkeypatch):
+    monkeypatch.setattr(serving_module, "FAREWELL_S", PATIENCE_S)
+    with hosted(flat) as server:
+        enter(page, server.invitation)
+    expect(page.locator("#notice-title")).to_have_text("The game has ended")
 
 
 def test_a_hostile_name_stays_text_and_is_remembered(new_page):

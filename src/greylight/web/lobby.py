@@ -112,6 +112,8 @@ class Lobby:
     def _sit(self, session: Session, seat: Seat) -> Place:
         """The host's link leads back to the host's player, unless another page is playing it."""
         name, token, own = seat.join.name, seat.join.token, self._host_place
+        if not token and all(s.place.token != seat.join.left for s in self.seats if s.place):
+            token = seat.join.left
         is_in_use = own is not None and any(other.place is own for other in self.seats)
         if not seat.is_host or (own and is_in_use and token != own.token):
             return session.sit(name, token)

@@ -123,6 +123,8 @@ class _Page:
         while True:
             self._wake.clear()
             await self._update(lobby.status_for(seat))
+            if lobby.stopping.is_set() and lobby.failure is None:
+                raise _Dropped(protocol.CLOSE_ENDED, "The game has ended.")
             if place := lobby.place(seat):
                 if place.lost:
                     raise _Dropped(protocol.CLOSE_REPLACED, "Another page has this player now.")

@@ -19,6 +19,7 @@ Codec = Literal["jpeg", "h264"]
 CLOSE_MALFORMED = 1008  # WebSocket's "policy violation"
 CLOSE_FULL = 1013  # WebSocket's "try again later"
 CLOSE_REPLACED = 4001  # another page has the player now, so this one must not come back unasked
+CLOSE_ENDED = 4002  # the game was stopped, and its link will never work again
 
 
 class _Message(msgspec.Struct, frozen=True, forbid_unknown_fields=True, tag=str.lower):
@@ -30,6 +31,7 @@ class Join(_Message, frozen=True):
 
     name: Annotated[str, msgspec.Meta(max_length=MAX_NAME_CHARACTERS)] = ""
     token: str | None = None  # from an earlier `Seated`
+    left: str | None = None  # the token of this browser's last tab, in case that one has closed
     host: str | None = None  # the host's secret
     video: bool = False  # it can decode H.264
     nearby: bool = False  # it was opened through a loopback address: a hint, which grants nothing

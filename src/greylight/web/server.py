@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 STOP_WAIT_S = 3.0  # a thread still compiling after this long is left to end with the process
 LAST_SAVE_WAIT_S = 60.0  # for a slow disk, or a rules file that never returns
+FAREWELL_S = 1.0  # for the pages to hear why, before they are cut off
 KEEPALIVE_S = 5.0
 
 # uvicorn drops a client for text that is not UTF-8, but also prints a traceback for it.
@@ -97,8 +98,9 @@ class PlayServer:
         self.lobby.stop()
         if self._writing.acquire(timeout=LAST_SAVE_WAIT_S):
             self._writing.release()
-        if self.lobby.failure is not None and self.lobby.seats:
-            time.sleep(5 * STATUS_POLL_S)  # the pages hear why before they are cut off
+        deadline = time.monotonic() + FAREWELL_S
+        while self.lobby.seats and time.monotonic() < deadline:
+            time.sleep(STATUS_POLL_S / 10)
         self._web.should_exit = True
         deadline = time.monotonic() + STOP_WAIT_S
         for thread in self._threads:

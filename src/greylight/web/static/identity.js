@@ -17,15 +17,21 @@ function write(store, name, value) {
   } catch {}
 }
 
-// For this tab and this game. A token is kept for each name, so a name taken up again has its score.
+// For this tab and this game. Each player's token is kept, so a name taken up again has its score.
 const TAB = `greylight ${key}`;
 const tab = read("sessionStorage", TAB) ?? {
   host: null,
   name: read("localStorage", "greylight name") ?? "",
+  token: null,
   tokens: [],
 };
 const tokens = new Map(tab.tokens);
 const keep = () => write("sessionStorage", TAB, { ...tab, tokens: [...tokens] });
+
+// For the whole browser, so that one who closes the tab and opens the link again has their player.
+const leftAs = () => `greylight ${tab.host ? "host" : "guest"}`;
+const leave = () => tab.token && write("localStorage", leftAs(), { key, token: tab.token });
+addEventListener("pagehide", leave);
 
 /** Moves the host's secret out of the address, which is then safe to copy. Says if there was one. */
 function takeHostSecret() {
@@ -46,15 +52,27 @@ export const identity = {
     return tab.name;
   },
   get token() {
-    return tokens.get(tab.name) ?? null;
+    return tab.token;
   },
-  /** Null forgets the player, so that the next connection gets a new one. */
-  set token(token) {
-    tokens.set(tab.name, token);
+  /** For a tab that has had no player yet, another tab's token. It counts if that one has gone. */
+  get left() {
+    const last = tokens.size ? null : read("localStorage", leftAs());
+    return last?.key === key ? last.token : null;
+  },
+  seat(player, token) {
+    tab.token = token;
+    tokens.set(player, token);
+    keep();
+    leave(); // a browser that crashes hides no page
+  },
+  /** The next connection gets a new player. */
+  forget() {
+    tab.token = null;
     keep();
   },
   rename(name) {
     tab.name = name;
+    tab.token = tokens.get(name) ?? null;
     keep();
     write("localStorage", "greylight name", name);
   },

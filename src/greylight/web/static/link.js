@@ -6,6 +6,7 @@ const FIRST_RETRY_MS = 250;
 const LAST_RETRY_MS = 3000;
 const SILENCE_MS = 15000; // the host pings every second, so the network has gone
 const CLOSE_REPLACED = 4001;
+const CLOSE_ENDED = 4002;
 
 export class Link {
   #on;
@@ -16,7 +17,7 @@ export class Link {
   /**
    * `on` has a function for each type of message, and: `join()`, which gives the first message's
    * fields; `async picture(caption, data)`; `lost(reason)`, before a retry;
-   * `replaced()` and `refused(reason)`, after which there is none.
+   * `replaced()`, `ended()` and `refused(reason)`, after which there is none.
    */
   constructor(on) {
     this.#on = on;
@@ -50,6 +51,7 @@ export class Link {
     socket.onclose = ({ code, reason }) => {
       this.#drop();
       if (code === CLOSE_REPLACED) this.#on.replaced();
+      else if (code === CLOSE_ENDED) this.#on.ended();
       else if (wasOpen) this.#retry(reason);
       else this.#askWhy();
     };

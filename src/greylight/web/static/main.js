@@ -21,6 +21,11 @@ const REPLACED = {
   ended: true,
   choices: true,
 };
+const ENDED = {
+  title: "The game has ended",
+  text: "Greylight was stopped. Its next start prints a new link.",
+  ended: true,
+};
 
 const { element } = panels;
 const screen = new Screen(element("picture"));
@@ -36,6 +41,7 @@ const link = new Link({
   join: () => ({
     name: identity.name,
     token: identity.token,
+    left: identity.left,
     host: identity.host,
     video: decoder.worksForVideo,
     nearby: LOOPBACK.test(location.hostname),
@@ -49,7 +55,7 @@ const link = new Link({
     connection = { ...connection, open: true, hasPicture: false, end: null };
   },
   seated({ player, token }) {
-    identity.token = token;
+    identity.seat(player, token);
     connection.reason = "";
     art.seat(player);
     company.seat(player);
@@ -74,6 +80,7 @@ const link = new Link({
   },
   lost: (reason) => disconnect({ reason }),
   replaced: () => disconnect({ end: REPLACED }),
+  ended: () => disconnect({ end: ENDED }),
   refused: (text) => disconnect({ end: { title: "This link does not work", text, ended: true } }),
 });
 
@@ -171,11 +178,11 @@ document.addEventListener("pointerlockchange", () => {
 
 element("take-back").addEventListener("click", () => link.open());
 element("join-anew").addEventListener("click", () => {
-  identity.token = null;
+  identity.forget();
   link.open();
 });
 identity.onPromoted(() => {
-  identity.token = null;
+  identity.forget();
   link.open();
 });
 
