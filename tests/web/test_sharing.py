@@ -175,6 +175,16 @@ def test_a_malformed_message_ends_only_its_own_connection(server, caplog):
         plays_on(host)
 
 
+def test_a_request_with_a_malformed_body_prints_no_traceback(server, caplog):
+    for line in ("POST /check", "GET /", f"POST /texture?key={server.keys.key}"):
+        with socket.create_connection(("127.0.0.1", httpx.URL(server.url).port)) as client:
+            head = f"{line} HTTP/1.1\r\nHost: localhost\r\nTransfer-Encoding: chunked\r\n\r\n"
+            client.sendall(f"{head}zz\r\n".encode())
+            assert client.recv(12) == b"HTTP/1.1 400"
+    assert ask("GET", server.url, "").status_code == 200
+    assert not caplog.records
+
+
 def test_a_flooding_page_is_dropped(server, monkeypatch):
     with joined(server.url) as host:
         host.picture()

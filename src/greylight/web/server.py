@@ -32,9 +32,11 @@ LAST_SAVE_WAIT_S = 60.0  # for a slow disk, or a rules file that never returns
 FAREWELL_S = 1.0  # for the pages to hear why, before they are cut off
 KEEPALIVE_S = 5.0
 
-# uvicorn drops a client for text that is not UTF-8, but also prints a traceback for it.
+# uvicorn drops a client for text that is not UTF-8, but also prints a traceback for it. So it does
+# when a request is answered after uvicorn has refused its malformed body.
+_CLIENTS_FAULTS = ("UnicodeDecodeError", "LocalProtocolError")
 logging.getLogger("uvicorn.error").addFilter(
-    lambda record: not (record.exc_info and record.exc_info[0] is UnicodeDecodeError)
+    lambda record: not (record.exc_info and type(record.exc_info[1]).__name__ in _CLIENTS_FAULTS)
 )
 
 
