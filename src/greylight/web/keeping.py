@@ -113,7 +113,10 @@ def _opened(
 
 def _is_blank(path: Path) -> bool:
     """Not there yet, or empty, as `mktemp` leaves it."""
-    return not os.path.exists(path) or (os.path.isfile(path) and os.path.getsize(path) == 0)
+    try:
+        return not path.exists() or (path.is_file() and path.stat().st_size == 0)
+    except OSError:
+        return False  # reading it will say why
 
 
 def _free_name(level: Level) -> Path:
