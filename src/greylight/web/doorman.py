@@ -5,7 +5,8 @@ from typing import Any
 
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
-MAX_CONNECTIONS = 192  # macOS gives a process 256 files, and a save needs one too
+from greylight.limits import MAX_CONNECTIONS
+
 ROUNDS_S = 2.0  # a closing connection has between one and two of these to take its last bytes
 
 

@@ -9,6 +9,7 @@ import msgspec
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from greylight.errors import GreylightError
+from greylight.limits import JOIN_BURST, JOINS_A_SECOND, MESSAGE_BURST, MESSAGES_A_SECOND, STALL_S
 from greylight.web import protocol
 from greylight.web.allowance import Allowance
 from greylight.web.links import Secrets
@@ -18,10 +19,6 @@ from greylight.web.wire import hang_up
 
 STATUS_POLL_S = 0.1  # prompt enough for a progress note
 PING_GAP_S = 1.0
-STALL_S = 15.0  # to say who it is, or to take one message
-MESSAGES_A_SECOND = 600  # a page sends at most 250 aims and 75 acknowledgements
-MESSAGE_BURST = 5_000  # all of those, held up by the network for as long as a stall
-JOINS_A_SECOND, JOIN_BURST = 4, 60  # of all guests' pages together
 
 
 class _Dropped(Exception):

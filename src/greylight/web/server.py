@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Self
 
 import uvicorn
 
-from greylight.limits import MAX_MESSAGE_BYTES
+from greylight.limits import MAX_MESSAGE_BYTES, STALL_S
 from greylight.net.session import Session
 from greylight.web.app import make_app
 from greylight.web.doorman import Doorman
@@ -19,7 +19,7 @@ from greylight.web.guard import Guard
 from greylight.web.links import Secrets
 from greylight.web.listen import is_loopback, shared_url_of, url_of
 from greylight.web.lobby import Lobby
-from greylight.web.page import STALL_S, STATUS_POLL_S, Reception
+from greylight.web.page import STATUS_POLL_S, Reception
 from greylight.web.protocol import View
 
 if TYPE_CHECKING:
