@@ -36,8 +36,9 @@ class Autosaver:
         every_ticks: int = AUTOSAVE_TICKS,
     ) -> None:
         self._world, self._path, self._warn = world, Path(path), on_warning
-        if os.path.islink(path):  # a save replaces a file, and must not replace the link to one
-            self._path = Path(os.path.realpath(path))
+        with suppress(OSError):  # which the check below reports
+            if self._path.is_symlink():  # a save must replace the file, and not the link to it
+                self._path = Path(os.path.realpath(path))
         self._claim = Claim(self._path)
         self._every_ticks = every_ticks
         self._changed = threading.Condition()
