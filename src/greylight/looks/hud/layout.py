@@ -18,6 +18,7 @@ UNIT_ROWS = 540  # the crosshair's strokes gain a pixel for each this many rows 
 TEXT_MIN_SIZE = (240, 135)  # a smaller picture would be mostly HUD, so it gets the crosshair alone
 KICK_TICKS, HIT_TICKS, WOUND_TICKS = 5, 12, 20  # each lasts a frame or more at 13 a second
 LOW_HEALTH, LOW_AMMO = 25, 5
+LINE_EMS = 24  # the least room for a line at the top, which a goal needs
 BOARD_ROWS = 6
 MAX_KEYS = 6
 
@@ -99,7 +100,7 @@ def _lines(width: int, em: int, pose: PlayerPose, now: Snapshot) -> Iterator[Pie
     lines += [(text, GREY) for text in now.news]
     top = em * 2 // 3
     for text, ink in lines:
-        sprite = sprites.label(text, em, ink, width // 2)
+        sprite = sprites.label(text, em, ink, max(width // 2, LINE_EMS * em))
         yield sprite, em - 2, top
         top += len(sprite)
 
