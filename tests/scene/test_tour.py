@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from world.courses import LOCKED, course, key
 from world.rigs import FLOOR, box, chaos, door, level_of, spawn, two_rooms
 
 import greylight as gl
@@ -70,6 +71,11 @@ def test_it_finds_a_narrow_doorway_wherever_that_lies(shift):
         spawn((0.0, 0.0, 0.0)),
     )
     assert checked_tour(level)[0][:, 0].max() > 5
+
+
+def test_it_keeps_to_this_side_of_a_door_that_it_cannot_open():
+    eyes, _ = checked_tour(course(LOCKED, key(15)), 15)
+    assert 7 < eyes[:, 0].max() < 9.7
 
 
 def test_it_stays_on_a_narrow_bridge_with_a_corner():

@@ -7,6 +7,7 @@ import os
 import random
 import subprocess
 import sys
+from dataclasses import replace as replace_fields
 from pathlib import Path
 
 import numpy as np
@@ -25,6 +26,7 @@ from greylight.world.bots.names import add_bots
 from greylight.world.mind import Mind
 from greylight.world.navigation.build import build, navmesh_of
 from greylight.world.navigation.fields import COST
+from greylight.world.navigation.mesh import HEIGHT, ZONE
 from greylight.world.navigation.paths import locate, straight
 
 START = spawn((0.0, 0.0, 0.0))
@@ -72,7 +74,7 @@ def test_it_goes_up_what_a_player_does(meshes, top, walks, leaps):
 def test_storeys_are_kept_apart():
     mesh = build(level_of(FLOOR, box((-5, 2.5, -5), (5, 2.7, 5)), START), everywhere=True)
     below, above = (locate(mesh, (1.0, y, 1.0), np.ones(1)) for y in (0.0, 2.7))
-    assert mesh.bounds[[below, above], 4] == pytest.approx([0, 2.7], abs=0.01)
+    assert mesh.bounds[[below, above], HEIGHT] == pytest.approx([0, 2.7], abs=0.01)
     assert not is_on(mesh, (1.0, 1.3, 1.0))
 
 
@@ -83,6 +85,11 @@ def test_a_vast_floor_takes_few_squares_and_a_limit_ends_the_search():
     assert len(mesh.owner) < 20_000  # of 1,440,000 cells
     small = build(level, most=5_000)
     assert not small.complete and len(small.owner) <= 5_000 and is_on(small, (9.0, 0.0, 9.0))
+
+
+def test_a_place_too_dense_to_look_at_is_owned_up_to():
+    dense = replace_fields(FLOOR, triangles=np.tile(FLOOR.triangles, (20_000, 1)))
+    assert not build(level_of(dense, START)).complete
 
 
 @pytest.fixture(scope="module")
@@ -108,7 +115,10 @@ def check_that_paths_can_be_walked(level, count):
     for _ in range(count):
         square, errand = draw.randrange(len(places)), -1 - draw.randrange(len(atlas.landmarks))
         cost_m = atlas.field(errand, NO_BARS)[atlas.mesh.owner[square], COST]
-        if cost_m == np.inf or atlas.mesh.zones[atlas.mesh.polygons[atlas.mesh.owner[square], 2]]:
+        if (
+            cost_m == np.inf
+            or atlas.mesh.zones[atlas.mesh.polygons[atlas.mesh.owner[square], ZONE]]
+        ):
             continue
         world = gl.World(level)
         bot = world.join("bot", at=places[square], bot=True)

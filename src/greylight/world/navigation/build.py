@@ -49,7 +49,7 @@ def build(
     search = _Search(level, leaping, most)
     starts = [search.drop(plain(spawn.at)) for spawn in level.of_kind("spawn")]
     search.spread()
-    complete = not search.flood.spent
+    complete = search.flood.complete
     if everywhere:
         search.stand(floor_points(level, search.collision))
     return _assembled(level, search, [start for start in starts if start >= 0], complete)

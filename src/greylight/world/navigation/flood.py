@@ -37,12 +37,12 @@ WAYS = ((1, 0), (0, 1), (-1, 0), (0, -1))
 WALL, BRINK = -1, -2  # in place of the square that a step leads to
 FROM, TO, WAY, LOW, HIGH = range(5)  # the columns of `steps`; the last two are cells along a side
 
-_MAX_NEAR = 32_768  # triangles around one step; a place with more counts as a wall
+MAX_NEAR = 32_768  # triangles around one step; a place with more counts as a wall
 _ARRIVED_M = 0.1  # from a cell's middle. So a gap is found if it is 5 cm wider than a body
 _STRIDES = 8  # at a run, to the next cell and round a door's jamb
 _EASY_COS = 0.92  # of a slope that hides no step
 _MARGIN_M = 0.2  # around an open square, so that a body fits in the middle of its outer cells
-_SQUARES, _STEPS, _DONE, _WORK = range(4)  # the entries of `tally`
+_SQUARES, _STEPS, _DONE, _WORK, _SKIPPED = range(5)  # the entries of `tally`
 
 Tree = tuple[Array, ...]
 
@@ -54,8 +54,8 @@ class Flood:
         self.solids = solids
         self._room = Squares.with_room(most)
         self._steps = np.empty((6 * most, 5), np.int32)
-        self._tally = np.zeros(4, np.int64)
-        self._tools = solids.arrays, fences.arrays, new_stack(), np.empty((3 * _MAX_NEAR, 3))
+        self._tally = np.zeros(5, np.int64)
+        self._tools = solids.arrays, fences.arrays, new_stack(), np.empty((3 * MAX_NEAR, 3))
 
     @property
     def squares(self) -> Squares:
@@ -72,8 +72,15 @@ class Flood:
         """Whether a limit has stopped it."""
         return bool(_is_spent(self._tally, self._room.cells, self._steps))
 
-    def charge(self, triangles: int) -> None:
+    @property
+    def complete(self) -> bool:
+        """Whether no limit has stopped it, and no place was too dense to look at."""
+        return not (self.spent or self._tally[_SKIPPED])
+
+    def charge(self, triangles: int, skipped: bool = False) -> None:
+        """Count work done on its behalf, and whether that met a place too dense to look at."""
         self._tally[_WORK] += triangles
+        self._tally[_SKIPPED] += skipped
 
     def enter(self, feet: Vec3) -> int:
         """The square under a body that stands there, made if it is new. -1 if there is no floor."""
@@ -138,7 +145,8 @@ def _around(solids: Tree, stack: Array, scratch: Array, tally: Array, feet: Vec3
     low, high = sub(feet, (0.75, 1.0, 0.75)), add(feet, (0.75, 2.4, 0.75))
     found = gather_triangles(solids, low, high, EVERY_PART, stack, scratch)
     tally[_WORK] += found
-    return 3 * found if found <= _MAX_NEAR else 0
+    tally[_SKIPPED] += found > MAX_NEAR
+    return 3 * found if found <= MAX_NEAR else 0
 
 
 @helper
@@ -192,7 +200,7 @@ def _enter(
             break
         found = gather_triangles(solids, low, high, EVERY_PART, stack, scratch)
         tally[_WORK] += found
-        if found > _MAX_NEAR or not is_open(scratch[: 3 * found], centre, half_m, slope_x, slope_z):
+        if found > MAX_NEAR or not is_open(scratch[: 3 * found], centre, half_m, slope_x, slope_z):
             break
         side *= 2
     square = tally[_SQUARES]

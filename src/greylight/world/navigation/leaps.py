@@ -11,7 +11,7 @@ from greylight.geometry.bvh import new_stack
 from greylight.geometry.trig import atan2_degrees
 from greylight.geometry.vectors import along, plain, unit
 from greylight.world.movement import advance
-from greylight.world.navigation.flood import BRINK, FROM, LOW, TO, WALL, WAY, WAYS, Flood
+from greylight.world.navigation.flood import BRINK, FROM, LOW, MAX_NEAR, TO, WALL, WAY, WAYS, Flood
 from greylight.world.navigation.squares import CELL_M, CELL_X, CELL_Z, SIDE
 from greylight.world.sliding import AIR, SLOPE_COS, STEP_M
 
@@ -47,7 +47,7 @@ class Trial:
     """Runs a body straight ahead among a flood's solids, at the flood's expense."""
 
     def __init__(self, flood: Flood) -> None:
-        self._flood, self._stack, self._scratch = flood, new_stack(), np.empty((3 * 4096, 3))
+        self._flood, self._stack, self._scratch = flood, new_stack(), np.empty((3 * MAX_NEAR, 3))
 
     def run(
         self, start: Vec3, way: Vec3, pace: float, run_up_m: float = inf
@@ -66,6 +66,9 @@ class Trial:
                     *tools, *feet, *velocity, ground_y, yaw, pace, 0.0, jump
                 )
                 work += found + _TICK_WORK
+                if found > MAX_NEAR:
+                    self._flood.charge(0, skipped=True)
+                    return
                 yield None if ground_y == AIR else plain(feet)
         finally:
             self._flood.charge(work)
