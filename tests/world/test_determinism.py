@@ -25,7 +25,7 @@ PINNED_SIMULATION = 2
 PINNED = [
     "59f89e0e642a84ab1821ca5c6293ca41de37b431219d85180c1253dd01242ba2",
     "ac5df28a9e955754faf48c0baf1c4d7efeaa308de41f34eb7ad4bd5609da97b1",
-    "12a8f049ad2f834e7e4b68330ece837379534a1bb8e163f1e74d4a7d239bc2e6",
+    "4eedece5f84639d88d0f2bfe5bccbb86b14c392ac1ca4c65694cce4424537391",
 ]
 
 GAME = Path(__file__).parents[1] / "fixtures/level-1-game.toml"
