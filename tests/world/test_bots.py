@@ -81,6 +81,18 @@ def test_it_goes_round_what_hurts():
     assert states[-1].wins == 1 and states[-1].health == 100
 
 
+@pytest.mark.parametrize("damage", [100, 500])
+def test_it_keeps_out_of_a_deadly_trap_until_someone_has_sprung_it(damage):
+    world = alone(course(courses.trigger(10, [2, 9, 6], f"damage = {damage}, once = true")))
+    assert all(state.health == 100 for state in lives(world, 10)) and world.winner is None
+    world.join("ada", at=(10, 0, 0))
+    world.step()
+    assert not world.player("ada").alive
+    world.leave("ada")
+    lives(world, 30)
+    assert world.winner == "bot"
+
+
 def test_it_roams_a_whole_level_and_keeps_out_of_a_pit():
     level = course(floors=((0, 17, 0), (17, 20, -3)), goal=None)
     x, y, z = np.array([state.position for state in lives(alone(level), 90)]).T

@@ -69,6 +69,11 @@ def test_it_says_where_floor_is_cut_off_and_how_much(level, reason):
     assert (walking.area_m2, area.area_m2) == pytest.approx((9.6 * 5.4, 9.6 * 5.4), rel=0.08)
 
 
+def test_a_trap_that_kills_only_once_cuts_nothing_off():
+    walking = survey(course(trigger(10, [6, 9, 6], "damage = 500, once = true")))
+    assert walking.unreachable_entities == walking.unreachable_areas == []
+
+
 def test_roofs_the_tops_of_things_and_the_insides_of_blocks_are_not_reported():
     hall = box((10, 0.01, -10), (30, 8, 10), inward=True), box((15, 0, -3), (21, 3, 3))
     blocks = box((-20, 0, -5), (-10, 6, 5)), box((-8, 0, -3), (-2, 2, 3))

@@ -28,7 +28,7 @@ class Bars(NamedTuple):
 
     doors: tuple[int, ...]  # that it cannot open
     rides: tuple[int, ...]  # leaps that it cannot make
-    broken: frozenset[int]
+    broken: frozenset[int]  # with the traps that have been sprung
     is_armed: bool
 
 
@@ -58,12 +58,14 @@ class Gates:
         ]
         self._rides = [n for n, leap in enumerate(mesh.leaps) if leap.lift in self.controls]
         self._breaks = any(entity.health for zone in mesh.zones for entity in zone)
+        self._traps = frozenset(e.id for e in level.entities if is_harmful(e) and e.once)
 
     def bars(self, live: Live, bot: Player) -> Bars:
+        broken = live.broken if self._breaks else NO_BARS.broken
         return Bars(
             tuple([door.id for door in self._doors if self.is_barred(live, bot, door)]),
             tuple([number for number in self._rides if not self._can_ride(live, number)]),
-            live.broken if self._breaks else NO_BARS.broken,
+            broken | (self._traps & live.spent) if self._traps else broken,
             bot.ammo != 0 or not self._breaks,
         )
 
@@ -118,10 +120,10 @@ def _factor(entity: Entity, bars: Bars, game: Game) -> float:
         return inf if entity.id in bars.doors else _DOOR_FACTOR
     if entity.kind == "lift":
         return _LIFT_FACTOR
-    if is_harmful(entity):
-        return inf if is_deadly(entity, game) else 10.0 + 100 * entity.amount / game.health
     if entity.id in bars.broken:
         return 1.0
+    if is_harmful(entity):
+        return inf if is_deadly(entity, game) else 10.0 + 100 * entity.amount / game.health
     if not bars.is_armed or entity.health > _MAX_SHOTS * game.damage:
         return inf
     return 8.0 + entity.health / game.damage

@@ -133,10 +133,10 @@ class _Progress:
     def _bars(self, gate: Entity) -> bool:
         if gate.key is not None:
             return not self.has_key(gate)
+        if is_harmful(gate):  # one that works once takes a life, and is then gone
+            return not gate.once and is_deadly(gate, self._game)
         if gate.id in self.had:
             return False
         if gate.slides:
             return gate.id in self._catalog.remote
-        if is_harmful(gate):
-            return is_deadly(gate, self._game)
         return not (self._is_armed and self._game.damage)

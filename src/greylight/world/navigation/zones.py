@@ -36,8 +36,8 @@ def is_harmful(entity: Entity) -> bool:
 
 
 def is_deadly(trigger: Entity, game: Game) -> bool:
-    """Half a second's harm comes at once on entering."""
-    return (trigger.amount + 1) // 2 >= game.health
+    """Entering brings half a second's harm, or all of it from a trigger that works once."""
+    return (trigger.amount if trigger.once else (trigger.amount + 1) // 2) >= game.health
 
 
 def cleared(level: Level) -> Collision:
