@@ -74,6 +74,22 @@ def test_a_trap_that_kills_only_once_cuts_nothing_off():
     assert walking.unreachable_entities == walking.unreachable_areas == []
 
 
+@pytest.mark.parametrize("others", [(), (spawn((0.0, 0.0, 0.0)),)])
+@pytest.mark.parametrize(
+    ("at", "falls"),
+    [((900.0, 0.0, 0.0), True), ((2.0, -8.0, 0.0), True), ((2.0, 20.0, 0.0), False)],
+)
+def test_it_names_a_spawn_with_no_floor_under_it(others, at, falls):
+    things = survey(level_of(FLOOR, *others, spawn(at))).unreachable_entities
+    assert [(thing.kind, thing.at) for thing in things] == ([("spawn", at)] if falls else [])
+    assert all("no floor under it" in thing.reason for thing in things)
+
+
+def test_a_spawn_high_in_the_sky_reaches_the_floor_under_it():
+    low, high = (survey(level_of(FLOOR, spawn((0.0, y, 0.0)))) for y in (0.0, 300.0))
+    assert high.area_m2 == pytest.approx(low.area_m2) and low.area_m2 > 100
+
+
 def test_roofs_the_tops_of_things_and_the_insides_of_blocks_are_not_reported():
     hall = box((10, 0.01, -10), (30, 8, 10), inward=True), box((15, 0, -3), (21, 3, 3))
     blocks = box((-20, 0, -5), (-10, 6, 5)), box((-8, 0, -3), (-2, 2, 3))

@@ -22,7 +22,7 @@ from greylight.world.navigation.flood import (
     WAY,
     Flood,
 )
-from greylight.world.navigation.floors import floor_points
+from greylight.world.navigation.floors import floor_points, touchdown
 from greylight.world.navigation.leaps import Leap, Trial, leaps_from
 from greylight.world.navigation.mesh import BY_BRINK, BY_WALL, NavMesh
 from greylight.world.navigation.polygons import joined
@@ -70,9 +70,14 @@ class _Search:
 
     def drop(self, at: Vec3) -> int:
         """The square that a body let go at a point comes to, or -1."""
-        fall = self._trial.run(freed(at, self.collision.bvh), (0.0, 0.0, -1.0), 0.0)
-        feet = next(filter(None, fall), None)
+        feet = self._fall(at)
+        if feet is None and (lower := touchdown(self.collision, at)):  # too far for one trial
+            feet = self._fall(lower)
         return self.flood.enter(feet) if feet else -1
+
+    def _fall(self, at: Vec3) -> Vec3 | None:
+        fall = self._trial.run(freed(at, self.collision.bvh), (0.0, 0.0, -1.0), 0.0)
+        return next(filter(None, fall), None)
 
     def stand(self, points: Iterable[Vec3]) -> None:
         """Walk on from each point where a body fits. What nobody gets to needs no leaps."""

@@ -3,9 +3,10 @@
 import numpy as np
 
 from greylight.arrays import Array, Vec3
-from greylight.geometry.vectors import plain
+from greylight.geometry.vectors import along, plain
 from greylight.level.value import Level, merged
 from greylight.world.collision import Collision, solid_nodes
+from greylight.world.movement import freed
 from greylight.world.sliding import SLOPE_COS
 from greylight.world.state import BODY
 
@@ -30,6 +31,15 @@ def floor_points(level: Level, collision: Collision) -> list[Vec3]:
     over = collision.bvh.cast(points + np.array([0.0, 0.05, 0.0]), (0.0, 1.0, 0.0))
     is_free = (over.normal[:, 1] <= 0.0) & (over.distance > BODY.height - 0.1)
     return [plain(point) for point in points[is_free].tolist()]
+
+
+def touchdown(collision: Collision, at: Vec3) -> Vec3 | None:
+    """Where a body let go at a point first meets something, however far down that is."""
+    feet = freed(at, collision.bvh)
+    down = 0.0, min(collision.lowest_m - feet[1], 0.0) - 1.0, 0.0
+    corners = collision.bvh.near(BODY.box(along(feet, down, 1.0))[0], BODY.box(feet)[1])
+    contact = BODY.sweep(corners, feet, down)
+    return along(feet, down, contact.fraction) if contact else None
 
 
 def _thinned(points: Array) -> Array:

@@ -5,11 +5,14 @@ from collections import deque
 import numpy as np
 
 from greylight.arrays import Array
+from greylight.geometry.vectors import plain
 from greylight.level.report import OutOfReach, Walking
 from greylight.level.value import Entity, Level
 from greylight.world.catalog import catalog_of
+from greylight.world.collision import collision_of
 from greylight.world.navigation.areas import cut_off_areas
 from greylight.world.navigation.build import build
+from greylight.world.navigation.floors import touchdown
 from greylight.world.navigation.graph import islands
 from greylight.world.navigation.mesh import LEAP, LINK_ZONE, SOURCE, TARGET, ZONE, NavMesh
 from greylight.world.navigation.stances import Stances
@@ -17,6 +20,7 @@ from greylight.world.navigation.zones import is_deadly, is_harmful
 
 _SOUGHT = ("key", "goal", "switch", "health", "ammo")
 _NO_WAY = "no way leads there"
+_NO_FLOOR = "there is no floor under it, so players fall for ever"
 
 
 def survey(level: Level) -> Walking:
@@ -28,10 +32,12 @@ def survey(level: Level) -> Walking:
     progress.play(sought, places)
     reached = progress.polygons_in(progress.reached)
     walkable_m2 = float(np.add.reduce(mesh.areas_m2[reached]))
-    if not (mesh.complete and mesh.starts):  # then what is missing may well be reachable
-        return Walking(walkable_m2, len(mesh.bounds), mesh.complete, [], [])
+    if not mesh.complete:  # then what is missing may well be reachable
+        return Walking(walkable_m2, len(mesh.bounds), False, [], [])
+    things = _bottomless(level)
+    if not mesh.starts:
+        return Walking(walkable_m2, len(mesh.bounds), True, [], things)
 
-    things = []
     for entity in sought:
         if entity.kind not in _SOUGHT:
             continue
@@ -46,6 +52,16 @@ def survey(level: Level) -> Walking:
         things.append(OutOfReach(entity.name, entity.kind, entity.at, reason))
     areas = cut_off_areas(level, mesh, reached, linked, progress.why)
     return Walking(walkable_m2, len(mesh.bounds), True, areas, things)
+
+
+def _bottomless(level: Level) -> list[OutOfReach]:
+    """The spawns from which a body meets nothing on its way down."""
+    collision = collision_of(level)
+    return [
+        OutOfReach(spawn.name, spawn.kind, spawn.at, _NO_FLOOR)
+        for spawn in level.of_kind("spawn")
+        if touchdown(collision, plain(spawn.at)) is None
+    ]
 
 
 class _Progress:
