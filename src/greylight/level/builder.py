@@ -13,8 +13,12 @@ from greylight.arrays import Array, Vec3
 from greylight.errors import GreylightError
 from greylight.level import affine
 from greylight.level.fixtures import BULB_M, lamp_nodes
-from greylight.level.importing import counted
-from greylight.level.value import Entity, Level, Light, Material, Mesh, Node, Note, Sun
+from greylight.level.importing import counted, vec3
+from greylight.level.palette import Palette
+from greylight.level.schema import EntitySpec
+from greylight.level.things import FIXED, Site, build_entity
+from greylight.level.value import Entity, Level, Light, Material, Mesh, Node, Note, Sky, Sun
+from greylight.tomlfile import Document
 
 BULB_SIZE_M: Vec3 = (BULB_M, BULB_M, BULB_M)
 
@@ -35,14 +39,16 @@ class Names:
 
 
 class LevelBuilder:
-    """Collects one file's nodes, lamps and notes, with distinct names and ids."""
+    """Collects one file's nodes, entities and notes, with distinct names and ids."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self.sun: Sun | None = None
+        self.sky = Sky()
         self.glass: set[Material] = set()  # those that the file says transmit light
         self._nodes: list[Node] = []
         self._entities: list[Entity] = []
+        self._bulbs: list[Node] = []
         self._notes: dict[Note, None] = {}
         self._files = {path.absolute(): None}
         self._names, self._entity_names = Names(), Names()
@@ -105,6 +111,46 @@ class LevelBuilder:
         name = self._entity_names.unique(name)
         lamp = Entity(name, "lamp", self._last_id, light.position, BULB_SIZE_M, light=light)
         self._entities.append(lamp)
+        self._bulbs += lamp_nodes(lamp)
+
+    def add_surface(
+        self, name: str, mesh: Mesh, surface_class: str, visible: bool = True, solid: bool = True
+    ) -> None:
+        """A mesh in world space, with an id of its own."""
+        self._last_id += 1
+        node = Node(self._names.unique(name), self._last_id, mesh, surface_class=surface_class)
+        self._nodes.append(replace(node, visible=visible, solid=solid))
+
+    def add_body(self, entity: Entity, meshes: list[Mesh], surface_class: str = "") -> Entity:
+        """A door, lift, wall or prop of any shape, from meshes in world space.
+
+        Its `id`, `at` and `size` are filled in here, and its name is numbered if it is taken.
+        """
+        self._last_id += 1
+        corners = np.concatenate([mesh.positions for mesh in meshes])
+        low, high = corners.min(axis=0), corners.max(axis=0)
+        name, at, size = self._entity_names.unique(entity.name), (low + high) / 2, high - low
+        entity = replace(entity, name=name, id=self._last_id, at=vec3(at), size=vec3(size))
+        self._entities.append(entity)
+        surface_class = surface_class or ("metal" if entity.kind == "lift" else entity.kind)
+        for mesh in meshes:
+            part = f"{entity.kind}:{name}" + (f"/{mesh.material.name}" if meshes[1:] else "")
+            node = Node(self._names.unique(part), entity.id, mesh, surface_class=surface_class)
+            self._nodes.append(node)
+        return entity
+
+    def add_thing(self, spec: EntitySpec) -> Entity:
+        """An entity as a level file's table would make it. A taken name is numbered."""
+        self._last_id += 1
+        own, document = self._last_id, Document("", str(self.path))
+        name = self._entity_names.unique(spec.name or spec.kind)
+        entity, nodes = build_entity(spec, Site(name, own, 0, Palette({}, document), document))
+        self._entities.append(entity)
+        self._last_id += any(node.id == FIXED for node in nodes)
+        for node in nodes:
+            node_id = self._last_id if node.id == FIXED else own
+            self._nodes.append(replace(node, name=self._names.unique(node.name), id=node_id))
+        return entity
 
     def finish(self) -> Level:
         if self._dropped:
@@ -122,16 +168,18 @@ class LevelBuilder:
         self.check_limit(len(self._nodes), limits.MAX_NODES, "nodes")
         triangles = sum(len(node.mesh.triangles) for node in self._nodes)
         self.check_limit(triangles, limits.MAX_TRIANGLES, "triangles")
-        self.check_limit(len(self._entities), limits.MAX_LAMPS, "lights")
+        lamps = sum(entity.kind == "lamp" for entity in self._entities)
+        self.check_limit(lamps, limits.MAX_LAMPS, "lights")
+        self.check_limit(len(self._entities), limits.MAX_ENTITIES, "entities")
         for node in self._nodes:
             self._check_reach(node.name, float(np.abs(node.world_positions).max()))
-        bulbs = [bulb for lamp in self._entities for bulb in lamp_nodes(lamp)]
-        self._nodes += [replace(bulb, name=self._names.unique(bulb.name)) for bulb in bulbs]
+        self._nodes += [replace(bulb, name=self._names.unique(bulb.name)) for bulb in self._bulbs]
         return Level(
             self.path.stem,
             tuple(self._nodes),
             tuple(self._entities),
             self.sun,
+            self.sky,
             notes=tuple(self._notes),
             files=tuple(self._files),
         )
