@@ -1,11 +1,12 @@
 """`load_level`: from any supported file to a level that is ready to play."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
 from os import PathLike
 from pathlib import Path
+from typing import Literal
 
 from greylight.errors import GreylightError
 from greylight.level.gltf.scene import read_gltf
@@ -19,12 +20,14 @@ from greylight.level.value import Level
 BUILTIN_FOLDER = Path(__file__).parent / "builtin"
 DEFAULT_LEVEL = "alley"
 LEVEL_FILE_SUFFIX = ".toml"
+_AXES: dict[str, Literal["y", "z"]] = {"y": "y", "z": "z"}
 
 
 @dataclass(frozen=True)
 class Format:
     read: Callable[[Path, ImportOptions], Level]
-    has_maps: bool = False  # one file holds several levels, and `map` picks one
+    maps: Callable[[Path], Sequence[str]] | None = None  # the names of a file's several levels
+    known_units: bool = False  # the format fixes its unit and axes, so they are never doubted
 
 
 FORMATS = {
@@ -65,7 +68,7 @@ def import_source(
     chosen = FORMATS.get(path.suffix.lower())
     if chosen is None:
         raise _unknown_format(path)
-    if map is not None and not chosen.has_maps:
+    if map is not None and chosen.maps is None:
         raise GreylightError(
             f"{path}: a {path.suffix} file holds one level, so there is no map {map!r} to choose. "
             "Leave --map out."
@@ -75,12 +78,20 @@ def import_source(
             f"{path}: the scale {scale!r} is not a positive number. "
             "Give the metres in one of the file's units: --scale 0.01 for centimetres."
         )
-    axis = "y" if up is None else str(up).lower()
-    if axis not in ("y", "z"):
+    axis = _AXES.get(str(up).lower())
+    if up is not None and axis is None:
         raise GreylightError(f"{path}: the up axis cannot be {up!r}. Use --up y or --up z.")
-    options = ImportOptions(map, float(scale or 1), "y" if axis == "y" else "z")
+    options = ImportOptions(map, None if scale is None else float(scale), axis)
     level = chosen.read(path, options)
+    if chosen.known_units:
+        return level
     return replace(level, notes=(*level.notes, *check_units(level, options)))
+
+
+def maps_in(path: Path) -> tuple[str, ...]:
+    """The names of the levels in a file that can hold several; none for any other file."""
+    chosen = FORMATS.get(path.suffix.lower())
+    return tuple(chosen.maps(path)) if chosen and chosen.maps else ()
 
 
 def _find(path: str | PathLike[str]) -> Path:

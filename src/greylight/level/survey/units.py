@@ -31,11 +31,11 @@ def check_units(level: Level, options: ImportOptions) -> list[Note]:
     measures = f"It measures {' × '.join(format(side, style) for side in size)} m"
     warnings = []
     if _is_on_its_side(size, np.cross(edges[:, 0], edges[:, 1])):
-        other = "z" if options.up == "y" else "y"
+        other = "y" if options.up == "z" else "z"
         warnings.append(f"{measures} and seems to lie on its side. Try --up {other}.")
         size = size[[0, 2, 1]]
     if factors := _better_scales(size, detail_m, len(level.triangles)):
-        scales = (options.scale * factor for factor in factors)
+        scales = ((options.scale or 1.0) * factor for factor in factors)
         flags = ", or ".join(f"--scale {scale:g}{_UNITS.get(scale, '')}" for scale in scales)
         seems = "small" if factors[0] > 1 else "large"
         warnings.append(f"{measures}, which seems too {seems}. Try {flags}.")
