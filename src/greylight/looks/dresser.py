@@ -43,6 +43,12 @@ class Dresser:
     def direct(self, costume: Costume) -> None:
         self.costume, self._made = costume, None
 
+    def move_to(self, studio: Studio) -> None:
+        """Go on with another level. `direct` must follow."""
+        if self._look:
+            self._look.close()
+        self._studio, self._look, self._paints = studio, None, []
+
     def draw(
         self, snapshot: Snapshot, camera: Camera, viewer: PlayerPose | None, wait: bool
     ) -> Frame:

@@ -43,6 +43,7 @@ class Renderer:
         self.look = look
         self.warnings: list[str] = []
         """Why a frame was not drawn in the look asked for, or not dressed as asked."""
+        self._style = style
         style = style or level.style or DEFAULT_STYLE
         load_style(style)  # a bad style is told before the level is made ready, which takes time
         self._studio: Studio | None = Studio(level, _checked_size(size))
@@ -117,6 +118,14 @@ class Renderer:
         (studio, dresser), loaded = self._open(), load_style(style)
         in_force = [choice for choice in choices if choice.style in (None, style_name(style))]
         dresser.direct(Costume(studio.level, studio.mesh, loaded, in_force, strength))
+
+    def relevel(self, level: Level) -> None:
+        """Draw this level from now on, as a new Renderer would. A bad one leaves it as it was."""
+        (studio, dresser), style = self._open(), self._style or level.style or DEFAULT_STYLE
+        load_style(style)
+        self._studio = Studio(level, studio.size)
+        dresser.move_to(self._studio)
+        self.direct(style, level.strength, level.choices)
 
     def worn_at(self, frame: Frame, x: int, y: int) -> Worn | None:
         return self._open()[1].costume.worn_at(frame, x, y)
