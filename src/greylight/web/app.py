@@ -2,13 +2,14 @@
 
 import asyncio
 import mimetypes
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from starlette.applications import Starlette
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import PlainTextResponse, Response
-from starlette.routing import Mount, Route, WebSocketRoute
+from starlette.routing import BaseRoute, Mount, Route, WebSocketRoute
 from starlette.staticfiles import StaticFiles
 from starlette.websockets import WebSocket
 
@@ -26,8 +27,8 @@ HOST_HEADER = "Greylight-Host"
 mimetypes.add_type("text/javascript", ".js")
 
 
-def make_app(lobby: Lobby, reception: Reception) -> Starlette:
-    """A `Guard` must stand before it."""
+def make_app(lobby: Lobby, reception: Reception, extra: Sequence[BaseRoute] = ()) -> Starlette:
+    """A `Guard` must stand before it. The `extra` routes are tried first."""
 
     async def play(socket: WebSocket) -> None:
         with suppress(*GONE):
@@ -57,6 +58,7 @@ def make_app(lobby: Lobby, reception: Reception) -> Starlette:
         return Response(status_code=204)
 
     routes = [
+        *extra,
         WebSocketRoute("/play", play),
         WebSocketRoute("/state", state if lobby.hosts else nothing),
         WebSocketRoute("/{other:path}", nothing),
