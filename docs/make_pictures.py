@@ -13,6 +13,9 @@ from pathlib import Path
 import av
 from PIL import Image
 
+import greylight as gl
+from greylight.world.bots.names import add_bots
+
 DOCS = Path(__file__).parent
 STYLES = ("natural", "neon-rain", "dungeon", "industrial", "sunlit")
 BAR = ("--camera", "3.9,1.7,-3.3", "--target", "8.5,1.35,-6.6", "--fov", "84")
@@ -51,6 +54,16 @@ def contact_sheet(scratch):
     return Image.open(scratch / "sets" / "sheet.png").convert("RGB")
 
 
+def fight(scratch):
+    """A moment when the vault's door and several bots are in one bot's view."""
+    world = gl.World(gl.load_level("vault"), seed=1)
+    add_bots(world, 7)
+    while world.tick < 1009:
+        world.step()
+    with gl.Renderer(world.level, (1280, 720)) as renderer:
+        return Image.fromarray(renderer.draw(world, player="Chalk").image)
+
+
 def clip(scratch):
     options = "--seconds", 6, "--fps", CLIP_FPS, "--out", scratch / "clip.mp4"
     run("-m", "greylight", "render", "dungeon", *options)
@@ -69,7 +82,7 @@ def main():
     makers = {name: compared(name) for name in ours} | {"bar": compared("alley", *BAR)}
     makers |= {f"styles-{name}": partial(every_style, level) for name, level in levels.items()}
     makers |= {"stock": partial(beside_stock, given.corpus), "materials": contact_sheet}
-    makers |= {"clip": clip}
+    makers |= {"clip": clip, "game": fight}
     for name in given.names or makers:
         with tempfile.TemporaryDirectory() as scratch:
             made, path = makers[name](Path(scratch)), DOCS / "pictures" / name
