@@ -11,7 +11,7 @@ import numpy as np
 from greylight import limits
 from greylight.arrays import Array, Vec3
 from greylight.errors import GreylightError
-from greylight.level import affine
+from greylight.level.cleaning import tidied, without_bad_triangles
 from greylight.level.fixtures import BULB_M, lamp_nodes
 from greylight.level.importing import counted, vec3
 from greylight.level.palette import Palette
@@ -52,8 +52,12 @@ class LevelBuilder:
         self._notes: dict[Note, None] = {}
         self._files = {path.absolute(): None}
         self._names, self._entity_names = Names(), Names()
-        self._last_id = 0
+        self._last_id, self._triangles = 0, 0
         self._dropped: Counter[str] = Counter()
+
+    @property
+    def entities(self) -> tuple[Entity, ...]:
+        return tuple(self._entities)
 
     def error(self, place: str, cause: str, mend: str = "Export it again.") -> GreylightError:
         return GreylightError(f"{self.path}: {place + ': ' if place else ''}{cause}. {mend}")
@@ -71,42 +75,40 @@ class LevelBuilder:
 
     def cleaned(self, mesh: Mesh, name: str) -> Mesh | None:
         """The mesh without non-finite triangles or unused vertices; None if that is all of it."""
-        used, triangles = _used_vertices(mesh.triangles, len(mesh.positions))
-        finite = np.asarray(np.isfinite(mesh.positions[used]).all(axis=1))
-        if not finite.all():
-            whole = finite[triangles].all(axis=1)
-            self._dropped[name] += int(np.count_nonzero(~whole))
-            return self.cleaned(replace(mesh, triangles=mesh.triangles[whole]), name)
-        if len(triangles) == 0:
-            return None
-        return Mesh(
-            mesh.positions[used].astype(np.float64),
-            triangles,
-            mesh.material,
-            None if mesh.normals is None else _unit_normals(mesh.normals[used]),
-            None if mesh.uvs is None else _finite(mesh.uvs[used], 0.0),
-            None if mesh.colors is None else _rgba(mesh.colors[used]),
-            name,
-        )
+        mesh, dropped = without_bad_triangles(mesh)
+        if dropped:
+            self._dropped[name] += dropped
+        return tidied(mesh, name) if len(mesh.triangles) else None
 
-    def add_object(
-        self, name: str, meshes: list[Mesh], transform: Array, skinned: bool = False
-    ) -> None:
+    def add_object(self, name: str, meshes: list[Mesh], transform: Array) -> None:
         """One thing in the file: a node for each of its materials, all with one id."""
+        self.add_nodes(self.parts(name, meshes, transform))
+
+    def parts(
+        self, name: str, meshes: list[Mesh], transform: Array, skinned: bool = False
+    ) -> list[Node]:
+        """An object's nodes, not yet added."""
         if not transform[:, :3].any():
             self.note("skipped", "Objects scaled to nothing.")
-            return
-        self._last_id += 1
-        for mesh in meshes:
-            part = name if len(meshes) == 1 else f"{name}/{mesh.material.name}"
-            surface_class = (
-                "glass" if mesh.material in self.glass else "skin" if skinned else "none"
+            return []
+        return [
+            Node(
+                name if len(meshes) == 1 else f"{name}/{mesh.material.name}",
+                0,
+                mesh,
+                transform,
+                "glass" if mesh.material in self.glass else "skin" if skinned else "none",
             )
-            node = Node(self._names.unique(part), self._last_id, mesh, transform, surface_class)
-            self._nodes.append(node)
+            for mesh in meshes
+        ]
+
+    def add_nodes(self, nodes: list[Node]) -> None:
+        """They share a new id."""
+        self._last_id += 1
+        for node in nodes:
+            self._add(node, self._last_id)
 
     def add_lamp(self, name: str, light: Light) -> None:
-        self._check_reach(name, float(np.abs(light.position).max()))
         self._last_id += 1
         name = self._entity_names.unique(name)
         lamp = Entity(name, "lamp", self._last_id, light.position, BULB_SIZE_M, light=light)
@@ -117,9 +119,8 @@ class LevelBuilder:
         self, name: str, mesh: Mesh, surface_class: str, visible: bool = True, solid: bool = True
     ) -> None:
         """A mesh in world space, with an id of its own."""
-        self._last_id += 1
-        node = Node(self._names.unique(name), self._last_id, mesh, surface_class=surface_class)
-        self._nodes.append(replace(node, visible=visible, solid=solid))
+        node = Node(name, 0, mesh, surface_class=surface_class, visible=visible, solid=solid)
+        self.add_nodes([node])
 
     def add_body(self, entity: Entity, meshes: list[Mesh], surface_class: str = "") -> Entity:
         """A door, lift, wall or prop of any shape, from meshes in world space.
@@ -135,21 +136,25 @@ class LevelBuilder:
         surface_class = surface_class or ("metal" if entity.kind == "lift" else entity.kind)
         for mesh in meshes:
             part = f"{entity.kind}:{name}" + (f"/{mesh.material.name}" if meshes[1:] else "")
-            node = Node(self._names.unique(part), entity.id, mesh, surface_class=surface_class)
-            self._nodes.append(node)
+            self._add(Node(part, 0, mesh, surface_class=surface_class), entity.id)
         return entity
 
     def add_thing(self, spec: EntitySpec) -> Entity:
         """An entity as a level file's table would make it. A taken name is numbered."""
-        self._last_id += 1
-        own, document = self._last_id, Document("", str(self.path))
+        document = Document("", str(self.path))
         name = self._entity_names.unique(spec.name or spec.kind)
-        entity, nodes = build_entity(spec, Site(name, own, 0, Palette({}, document), document))
+        return self._keep(*build_entity(spec, Site(name, 1, 0, Palette({}, document), document)))
+
+    def add_entity(self, entity: Entity, nodes: list[Node]) -> Entity:
+        """It and its nodes get a new id, but those with the id `FIXED` get another."""
+        return self._keep(replace(entity, name=self._entity_names.unique(entity.name)), nodes)
+
+    def _keep(self, entity: Entity, nodes: list[Node]) -> Entity:
+        entity = replace(entity, id=self._last_id + 1)
         self._entities.append(entity)
-        self._last_id += any(node.id == FIXED for node in nodes)
+        self._last_id = entity.id + any(node.id == FIXED for node in nodes)
         for node in nodes:
-            node_id = self._last_id if node.id == FIXED else own
-            self._nodes.append(replace(node, name=self._names.unique(node.name), id=node_id))
+            self._add(node, self._last_id if node.id == FIXED else entity.id)
         return entity
 
     def finish(self) -> Level:
@@ -165,12 +170,12 @@ class LevelBuilder:
             )
         if not self._nodes:
             raise self.error("", "it has no triangles", "Export it with its meshes included.")
-        self.check_limit(len(self._nodes), limits.MAX_NODES, "nodes")
-        triangles = sum(len(node.mesh.triangles) for node in self._nodes)
-        self.check_limit(triangles, limits.MAX_TRIANGLES, "triangles")
         lamps = sum(entity.kind == "lamp" for entity in self._entities)
         self.check_limit(lamps, limits.MAX_LAMPS, "lights")
         self.check_limit(len(self._entities), limits.MAX_ENTITIES, "entities")
+        for entity in self._entities:
+            points = [entity.at, entity.light.position if entity.light else entity.at]
+            self._check_reach(entity.name, float(np.abs(points).max()))
         for node in self._nodes:
             self._check_reach(node.name, float(np.abs(node.world_positions).max()))
         self._nodes += [replace(bulb, name=self._names.unique(bulb.name)) for bulb in self._bulbs]
@@ -184,6 +189,12 @@ class LevelBuilder:
             files=tuple(self._files),
         )
 
+    def _add(self, node: Node, id: int) -> None:
+        self._nodes.append(replace(node, name=self._names.unique(node.name), id=id))
+        self._triangles += len(node.mesh.triangles)
+        self.check_limit(len(self._nodes), limits.MAX_NODES, "nodes")
+        self.check_limit(self._triangles, limits.MAX_TRIANGLES, "triangles")
+
     def _check_reach(self, name: str, reach_m: float) -> None:
         if not reach_m <= limits.MAX_COORDINATE_M:
             raise self.error(
@@ -192,32 +203,3 @@ class LevelBuilder:
                 f"{limits.MAX_COORDINATE_M:,.0f} m",
                 "Move it nearer, or give the file's unit: --scale 0.001 for millimetres.",
             )
-
-
-def _used_vertices(triangles: Array, vertex_count: int) -> tuple[Array, Array]:
-    """The vertices that triangles name, in order, and the triangles as indices into those."""
-    if triangles.size * 8 < vertex_count:  # a small part of a shared pool: do not scan the pool
-        used = np.unique(triangles)
-        return used, np.searchsorted(used, triangles).astype(np.int32)
-    named = np.zeros(vertex_count, bool)
-    named[triangles] = True
-    return np.flatnonzero(named), (np.cumsum(named, dtype=np.int32) - 1)[triangles]
-
-
-def _finite(values: Array, instead: float) -> Array:
-    values = values.astype(np.float32)
-    return np.where(np.isfinite(values), values, np.float32(instead))
-
-
-def _rgba(colors: Array) -> Array:
-    result = np.ones((len(colors), 4), np.float32)
-    result[:, : colors.shape[1]] = _finite(colors, 1.0).clip(0, 1)
-    return result
-
-
-def _unit_normals(normals: Array) -> Array | None:
-    """None, for flat shading, if any has no direction: one such vertex would draw black."""
-    size = affine.lengths(normals.astype(np.float64))
-    if not (np.isfinite(size) & (size > 0)).all():
-        return None
-    return (normals / size[:, None]).astype(np.float32)

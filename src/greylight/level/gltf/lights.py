@@ -33,8 +33,10 @@ def as_authored(builder: LevelBuilder, gltf: schema.Gltf) -> list[schema.Light]:
     return [replace(one, intensity=one.intensity / BLENDER_LUMENS_PER_WATT) for one in lights]
 
 
-def add_light(builder: LevelBuilder, source: schema.Light, name: str, transform: Array) -> None:
-    """Put a light at a node's origin, shining along its −Z."""
+def read_light(
+    builder: LevelBuilder, source: schema.Light, name: str, transform: Array
+) -> Light | None:
+    """A lamp's light at a node's origin, shining along its −Z. A sun goes to the builder."""
     color, intensity = rgb(source.color, MAX_RADIANCE), bounded(source.intensity, MAX_RADIANCE)
     size = float(affine.lengths(transform[:, 2]))
     direction = vec3(-transform[:, 2] / size) if 0 < size < math.inf else (0.0, -1.0, 0.0)
@@ -42,12 +44,12 @@ def add_light(builder: LevelBuilder, source: schema.Light, name: str, transform:
     if intensity * max(color) == 0:
         builder.note("skipped", f"Light {name!r}: it is switched off.")
     elif source.type == "point":
-        builder.add_lamp(name, Light(position, color, intensity))
+        return Light(position, color, intensity)
     elif source.type == "spot":
         outer = _cosine(source.spot.outer_cone_angle)
         inner = min(max(_cosine(source.spot.inner_cone_angle), outer + MIN_CONE_RAMP), 1.0)
         outer = min(outer, 1 - MIN_CONE_RAMP)
-        builder.add_lamp(name, Light(position, color, intensity, direction, inner, outer))
+        return Light(position, color, intensity, direction, inner, outer)
     elif source.type == "directional":
         if builder.sun:
             builder.note("skipped", "All directional lights but the brightest: there is one sun.")
@@ -57,6 +59,7 @@ def add_light(builder: LevelBuilder, source: schema.Light, name: str, transform:
             builder.sun = Sun(direction, color, intensity)
     else:
         builder.note("skipped", f"Light {name!r}: its type {printable(source.type)!r} is unknown.")
+    return None
 
 
 def _cosine(radians: float) -> float:

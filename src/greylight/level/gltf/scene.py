@@ -1,5 +1,7 @@
 """A glTF's node tree, flattened into a `Level`."""
 
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +13,15 @@ from greylight.level.builder import LevelBuilder
 from greylight.level.gltf import schema
 from greylight.level.gltf.accessors import Accessors
 from greylight.level.gltf.document import Document
-from greylight.level.gltf.lights import add_light, as_authored
+from greylight.level.gltf.entities import OWN_MESH_ONLY, Thing, add_things, check_things
+from greylight.level.gltf.extras import Extras
+from greylight.level.gltf.lights import as_authored, read_light
 from greylight.level.gltf.meshes import Meshes
+from greylight.level.gltf.placing import Space
+from greylight.level.gltf.suffixes import Colliders
+from greylight.level.gltf.tree import Tree
 from greylight.level.importing import ImportOptions, counted, printable
-from greylight.level.value import Level
+from greylight.level.value import Level, Light, Node
 
 _INSTANCE_PARTS = {"TRANSLATION": (0.0,) * 3, "ROTATION": (0.0, 0.0, 0.0, 1.0), "SCALE": (1.0,) * 3}
 
@@ -32,86 +39,71 @@ class _Scene:
         self._document, self._builder, self._gltf = document, document.builder, document.gltf
         self._accessors = Accessors(document)
         self._meshes = Meshes(document, self._accessors)
-        self._builder.check_limit(len(self._gltf.nodes), limits.MAX_NODES, "nodes")
-        self._parents = self._find_parents()
-        self._roots = [i for i in range(len(self._gltf.nodes)) if i not in self._parents]
-        self._to_world = self._place_nodes(options.to_world)
+        self._options, self._tree = options, Tree(document, options.to_world)
+        self._to_world, self._colliders = self._tree.to_world, Colliders()
 
     def add_all(self) -> None:
-        shown = self._shown_nodes()
+        builder, tree, shown = self._builder, self._tree, self._tree.shown()
         self._check_counts(shown)
-        lights = as_authored(self._builder, self._gltf)
+        extras = Extras(builder)
+        things = self._things(shown, extras)
+        lights = as_authored(builder, self._gltf)
+        stood_in_for = {tree.suffixes[i].rest for i in shown if self._is_collider(i)}
+        owners: dict[int | None, Thing | None] = {}
+        scenery: list[list[Node] | tuple[str, Light]] = []
         for index in shown:
-            node, name = self._gltf.nodes[index], self._name(index)
+            node, name = self._gltf.nodes[index], tree.names[index]
             use = node.extensions.KHR_lights_punctual
-            if (use or node.mesh is not None) and not np.isfinite(self._to_world[index]).all():
+            owner = owners[index] = things.get(index) or owners.get(tree.parents.get(index))
+            is_used = use or node.mesh is not None or index in things
+            if is_used and not np.isfinite(self._to_world[index]).all():
                 cause = "its transform, or a parent's, is NaN or infinite"
                 raise self._document.error(f"node {name!r}", cause, "Reset it and export again.")
-            if node.mesh is not None:
-                self._add_mesh(index, node.mesh, name)
+            for parts in self._objects(index, name):
+                if name in stood_in_for:
+                    parts = [replace(part, solid=False) for part in parts]
+                if owner and (index in things or owner.kind not in OWN_MESH_ONLY):
+                    start = "" if index in things else f"/{name}"
+                    owner.parts += [replace(p, name=start + p.name[len(name) :]) for p in parts]
+                elif parts:
+                    scenery.append(parts)
             if use:
-                light = self._document.item(lights, use.light, "light", f"node {name!r}")
-                own = printable(node.name or light.name) or name
-                add_light(self._builder, light, own, self._to_world[index])
+                source = self._document.item(lights, use.light, "light", f"node {name!r}")
+                own = printable(node.name or source.name) or name
+                light = read_light(builder, source, own, self._to_world[index])
+                if owner and owner.kind == "lamp" and not owner.light:
+                    owner.light = light
+                elif light:
+                    scenery.append((own, light))
+        entities = add_things(builder, list(things.values()), self._space())
+        for item in scenery:
+            if isinstance(item, list):
+                builder.add_nodes(item)
+            else:
+                builder.add_lamp(*item)
+        check_things(builder, list(things.values()), entities, extras.doubts)
+        extras.finish()
         if self._gltf.animations:
-            self._builder.note("skipped", f"{counted(len(self._gltf.animations), 'animation')}.")
+            builder.note("skipped", f"{counted(len(self._gltf.animations), 'animation')}.")
 
-    def _name(self, index: int) -> str:
-        node, meshes = self._gltf.nodes[index], self._gltf.meshes
-        has_mesh = node.mesh is not None and node.mesh < len(meshes)
-        mesh_name = meshes[node.mesh or 0].name if has_mesh else ""
-        return printable(node.name or mesh_name) or f"node{index}"
+    def _is_collider(self, index: int) -> bool:
+        return self._tree.suffixes[index].hidden and self._gltf.nodes[index].mesh is not None
 
-    def _find_parents(self) -> dict[int, int]:
-        parents: dict[int, int] = {}
-        for index, node in enumerate(self._gltf.nodes):
-            for child in node.children:
-                self._document.item(self._gltf.nodes, child, "node", f"node {index}")
-                if parents.setdefault(child, index) != index:
-                    cause = "it has two parents, or is in a cycle, and nodes must form a tree"
-                    raise self._document.error(f"node {self._name(child)!r}", cause)
-        return parents
+    def _things(self, shown: list[int], extras: Extras) -> dict[int, Thing]:
+        things = {}
+        for index in shown:
+            node, name = self._gltf.nodes[index], self._tree.names[index]
+            if table := extras.table(node.extras, name):
+                plain, scaled = self._tree.suffixes[index].rest or name, self._tree.is_scaled(index)
+                things[index] = Thing(name, plain, table, self._to_world[index], scaled)
+        self._builder.check_limit(len(things), limits.MAX_ENTITIES, "entities")
+        return things
 
-    def _descend(self, tops: list[int], hidden_too: bool) -> list[int]:
-        """Each node at or under `tops` once, parents first. A loop, as chains can be long."""
-        found: dict[int, None] = {}
-        pending = tops[::-1]
-        while pending:
-            index = pending.pop()
-            node = self._gltf.nodes[index]
-            if index not in found and (hidden_too or node.extensions.KHR_node_visibility.visible):
-                found[index] = None
-                pending += node.children[::-1]
-        return list(found)
-
-    def _place_nodes(self, root: Array) -> Array:
-        """(N, 3, 4): every node's transform to the world."""
-        nodes, order = self._gltf.nodes, self._descend(self._roots, hidden_too=True)
-        if len(order) < len(nodes):
-            name = self._name(min(set(range(len(nodes))) - set(order)))
-            raise self._document.error(f"node {name!r}", "its parents form a cycle")
-        transforms = affine.from_parts(
-            np.array([node.translation for node in nodes]).reshape(-1, 3),
-            np.array([node.rotation for node in nodes]).reshape(-1, 4),
-            np.array([node.scale for node in nodes]).reshape(-1, 3),
-        )
-        for index in order:
-            matrix = nodes[index].matrix
-            local = transforms[index] if matrix is None else affine.from_columns(np.array(matrix))
-            outer = transforms[self._parents[index]] if index in self._parents else root
-            transforms[index] = affine.compose(outer, local)
-        return transforms
-
-    def _shown_nodes(self) -> list[int]:
-        gltf, tops = self._gltf, self._roots
-        if gltf.scenes:
-            tops = self._document.item(gltf.scenes, gltf.scene, "scene", "scene").nodes
-            for index in tops:
-                self._document.item(gltf.nodes, index, "node", f"scene {gltf.scene}")
-        if len(gltf.scenes) > 1:
-            others = counted(len(gltf.scenes) - 1, "scene")
-            self._builder.note("skipped", f"{others} other than the default one.")
-        return self._descend(tops, hidden_too=False)
+    def _space(self) -> Space:
+        """Blender turns what it exports to +Y up, but not the vectors in custom properties."""
+        up = "z" if "Blender" in self._gltf.asset.generator else self._options.up or "y"
+        origins = dict(zip(self._tree.names[::-1], self._to_world[::-1, :, 3], strict=True))
+        return Space(self._options, up, origins)
 
     def _check_counts(self, shown: list[int]) -> None:
         """Refuse an oversized scene from what it claims, before any of it is decoded."""
@@ -134,7 +126,16 @@ class _Scene:
             raise self._document.error(place, "its instance attributes differ in length")
         return counts.pop() if counts else 1
 
-    def _add_mesh(self, index: int, mesh: int, name: str) -> None:
+    def _objects(self, index: int, name: str) -> Iterator[list[Node]]:
+        """The nodes of what a glTF node shows: of its mesh, or of each instance of that."""
+        mesh, suffix = self._gltf.nodes[index].mesh, self._tree.suffixes[index]
+        if mesh is not None:
+            for each, parts in self._copies(index, mesh, name):
+                yield self._colliders.applied(suffix, each, parts)
+        elif suffix.hidden:
+            self._builder.note("skipped", f"-{suffix.word} on an empty: it needs a mesh.")
+
+    def _copies(self, index: int, mesh: int, name: str) -> Iterator[tuple[str, list[Node]]]:
         node, place = self._gltf.nodes[index], f"node {name!r}"
         joints = None if node.skin is None else self._joints(node.skin, place)
         meshes = self._meshes.convert(mesh, node.weights, joints)
@@ -142,7 +143,7 @@ class _Scene:
         transform = self._to_world[index] if joints is None else affine.IDENTITY
         attributes = node.extensions.EXT_mesh_gpu_instancing.attributes
         if not attributes:
-            self._builder.add_object(name, meshes, transform, skinned=joints is not None)
+            yield name, self._builder.parts(name, meshes, transform, skinned=joints is not None)
             return
         count, parts = self._instance_count(node, place), []
         for part, default in _INSTANCE_PARTS.items():
@@ -154,7 +155,7 @@ class _Scene:
         if not np.isfinite(transforms).all():
             raise self._document.error(place, "an instance's transform is NaN or infinite")
         for number, each in enumerate(transforms):
-            self._builder.add_object(f"{name}[{number}]", meshes, each)
+            yield f"{name}[{number}]", self._builder.parts(f"{name}[{number}]", meshes, each)
 
     def _joints(self, index: int, place: str) -> Array:
         """(J, 3, 4): from the mesh's bind pose to the world, for each joint."""

@@ -1,6 +1,6 @@
 """The parts of glTF's JSON that we read, typed so that a wrong value is reported with its path."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
 
@@ -212,6 +212,7 @@ class Node(Part):
     rotation: Four = (0.0, 0.0, 0.0, 1.0)
     scale: Three = (1.0, 1.0, 1.0)
     extensions: NodeExtensions = field(default_factory=NodeExtensions)
+    extras: Any = None
 
 
 class Scene(Part):
