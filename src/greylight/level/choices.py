@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from greylight.errors import GreylightError, suggest
+from greylight.level.faults import Faults
 from greylight.level.palette import parse_tint
 from greylight.level.schema import DressSpec, LevelSpec
 from greylight.level.value import SURFACE_CLASSES, Choice, Node, Note, Tuning
@@ -20,10 +21,16 @@ class Direction:
     choices: tuple[Choice, ...] = ()
 
 
-def read_direction(spec: LevelSpec, document: Document, folder: Path) -> Direction:
+def read_direction(
+    spec: LevelSpec, document: Document, folder: Path, faults: Faults | None = None
+) -> Direction:
     """With every path made absolute against `folder`."""
-    choices = [_choice(dress, index, document, folder) for index, dress in enumerate(spec.dress)]
-    style = _style(spec.style, folder, document.place("style"))
+    faults, choices, style = faults or Faults(), [], None
+    for index, dress in enumerate(spec.dress):
+        with faults.caught(("dress", index)):
+            choices.append(_choice(dress, index, document, folder))
+    with faults.caught():
+        style = _style(spec.style, folder, document.place("style"))
     return Direction(style, spec.strength, tuple(choices))
 
 

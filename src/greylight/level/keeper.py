@@ -1,40 +1,29 @@
-"""Keeps the art panel's choices in a level file, and never in a model or a built-in level."""
+"""Reads a level again when asked, and keeps the art panel's choices in a level file."""
 
-import codecs
-import itertools
-import os
-import re
-import shutil
-import stat
-import tomllib
-from collections.abc import Iterator
-from contextlib import suppress
+import threading
 from dataclasses import replace
 from pathlib import Path
-
-import tomlkit
+from weakref import WeakKeyDictionary
 
 from greylight.errors import GreylightError
-from greylight.files import read_bytes, replacing
-from greylight.level.choices import Direction, beside, read_direction, unmatched
-from greylight.level.load import BUILTIN_FOLDER, FORMATS, LEVEL_FILE_SUFFIX, load_level
+from greylight.level.choices import Direction, is_style_file, read_direction
+from greylight.level.home import Filed, first_text, free_name, level_file_of
+from greylight.level.levelfile import read_level_file
+from greylight.level.load import BUILTIN_FOLDER, FORMATS, load_level
 from greylight.level.rewrite import rewritten
 from greylight.level.schema import FORMAT, LevelSpec
+from greylight.level.sources import Sources
+from greylight.level.survey.complete import survey
 from greylight.level.value import Level
-from greylight.limits import MAX_CHOICES, MAX_TEXT_BYTES
+from greylight.limits import MAX_CHOICES
 from greylight.tomlfile import Document
-
-_ENCODINGS = {
-    codecs.BOM_UTF8: "utf-8",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-    b"": "utf-8",
-}
-_SOURCE_LINE = re.compile(r"^[ \t]*source[ \t]*=.*", re.MULTILINE)
 
 
 class Keeper:
-    """One level, and the file that its choices go to."""
+    """One level, and the file that its choices go to, which is never a model or a built-in level.
+
+    Any thread may call it.
+    """
 
     def __init__(
         self,
@@ -44,118 +33,102 @@ class Keeper:
         scale: float | None = None,
         up: str | None = None,
     ) -> None:
-        """Load the level as `load_level` does. A model also gets the choices made for it before."""
-        is_model = path is not None and path.suffix.lower() in FORMATS
-        earlier = _level_file_of(path) if path and is_model else None
+        """Load the level as `load_level` does. A model also gets the level file beside it."""
+        self._map, self._scale, self._up = map, scale, up
+        self._model = path if path is not None and path.suffix.lower() in FORMATS else None
+        self._sources = Sources()
+        self._lock, self._reading = threading.Lock(), threading.Lock()
+        self._unsaved: Direction | None = None
+        self._filed: WeakKeyDictionary[Level, Direction] = WeakKeyDictionary()
+        earlier = level_file_of(self._model, map) if self._model else None
         if earlier is None:
-            level = load_level(path, map=map, scale=scale, up=up)
+            self.level = load_level(path, map=map, scale=scale, up=up)
         else:
-            level = _with_choices(earlier, map, scale, up)
-        self.level = level
-        self._origin = level.files[0]
-        self._options = {"map": map, "scale": scale, "up": up}
-        self.known = Direction(level.style, level.strength, level.choices)
+            self.level = survey(read_level_file(earlier, self._import))
+        self._origin = self._model or self.level.files[0]
+        self.known = direction_of(self.level)
         """What the caller knows of the file. A save writes only what differs from this."""
-        is_own = not is_model and self._origin.resolve().parent != BUILTIN_FOLDER.resolve()
+        is_own = not self._model and self._origin.resolve().parent != BUILTIN_FOLDER.resolve()
         self.made = earlier is not None or is_own
         """Whether `path` is this level's file yet, or only the name that it will have."""
-        self.path = earlier or (self._origin if is_own else self._free_name())
+        self.path = earlier or (self._origin if is_own else free_name(self._origin, map))
+
+    @property
+    def watched(self) -> tuple[Path, ...]:
+        """The files whose change calls for a `reload`."""
+        level = self.level
+        style = [Path(level.style)] if level.style and is_style_file(level.style) else []
+        files = [*([self.path] if self.made else []), *level.files, *self._sources.stamps, *style]
+        return tuple(dict.fromkeys(file.absolute() for file in files))
+
+    def reload(self) -> Level:
+        """Read the files again. Choices that could not be saved are kept too."""
+        with self._reading:  # a slow import must not hold up a save
+            self._sources.forget_refusal()
+            if self.made or not self._model:
+                level = read_level_file(self.path if self.made else self._origin, self._import)
+            else:
+                level = self._import(self._model, None, None, None)
+            level = survey(level)
+            with self._lock:
+                filed = direction_of(level)
+                if self._unsaved is not None:
+                    level = replace(level, **vars(merged(self.known, self._unsaved, filed)))
+                self.level, self._filed[level] = level, filed
+            return level
+
+    def follow(self, level: Level) -> None:
+        """The caller has taken over the style and choices of a level from `reload`."""
+        with self._lock:
+            self.known = self._filed.get(level) or direction_of(level)
+            self._unsaved = self._unsaved and direction_of(level)
 
     def save(self, direction: Direction) -> Direction:
         """Write it, merged with any change made to the file meanwhile. Returns what was written."""
-        if self.made:
-            _check_writable(self.path)
-        else:
-            self.path = self._free_name()
-        data = read_bytes(self.path, MAX_TEXT_BYTES) if self.made else self._first_bytes()
-        mark = next(mark for mark in _ENCODINGS if data.startswith(mark))
-        try:
-            text = data.removeprefix(mark).decode(_ENCODINGS[mark])
-            found = self._read(text)
-            merged = _merged(self.known, direction, found)
-            if len(merged.choices) > MAX_CHOICES:
-                raise GreylightError(
-                    f"{self.path}: {MAX_CHOICES:,} choices is the limit. Reset some."
-                )
-            text = rewritten(text, found, merged, self.path.parent)
-            data = mark + text.encode(_ENCODINGS[mark])
-        except UnicodeError:
-            raise GreylightError(
-                f"{self.path}: it, or a path for it, is not UTF-8. Save or rename that as UTF-8."
-            ) from None
-        self._read(text)  # never leave a file that will not load
-        target = self.path.resolve()  # a link stays a link
-        with replacing(target) as scratch:
-            scratch.write_bytes(data)
+        with self._lock:
+            self._unsaved = direction
             if self.made:
-                shutil.copymode(target, scratch)
-        self.made, self.known = True, merged
-        return merged
+                filed = Filed.read(self.path)
+            else:
+                self.path = free_name(self._origin, self._map)
+                filed = self._first()
+            text, result = directed(filed.text, self.path, self.known, direction)
+            replace(filed, text=text).write(self.path)
+            self.made, self.known, self._unsaved = True, result, None
+            return result
 
-    def _read(self, text: str) -> Direction:
-        document = Document(text, str(self.path))
-        return read_direction(document.decode(LevelSpec, FORMAT), document, self.path.parent)
+    def _first(self) -> Filed:
+        if self._model is None:
+            return Filed.read(self._origin)
+        return Filed(first_text(self._model, self._map, self._scale, self._up))
 
-    def _free_name(self) -> Path:
-        is_built_in = self._origin.suffix.lower() == LEVEL_FILE_SUFFIX
-        folder = Path() if is_built_in else self._origin.parent
-        return next(path for path in _names(folder, self._origin) if not os.path.lexists(path))
-
-    def _first_bytes(self) -> bytes:
-        if self._origin.suffix.lower() == LEVEL_FILE_SUFFIX:
-            return read_bytes(self._origin, MAX_TEXT_BYTES)
-        given = {key: value for key, value in self._options.items() if value is not None}
-        return os.fsencode(tomlkit.dumps({"format": FORMAT, "source": self._origin.name, **given}))
-
-
-def _names(folder: Path, origin: Path) -> Iterator[Path]:
-    yield folder / f"{origin.stem}{LEVEL_FILE_SUFFIX}"
-    for number in itertools.count(2):
-        yield folder / f"{origin.stem}-{number}{LEVEL_FILE_SUFFIX}"
+    def _import(self, path: Path, map: str | None, scale: float | None, up: str | None) -> Level:
+        """The command's options come before the level file's."""
+        scale = scale if self._scale is None else self._scale
+        return self._sources(path, self._map or map, scale, self._up or up)
 
 
-def _level_file_of(model: Path) -> Path | None:
-    """The level file beside a model that is named after it and has it as its `source`."""
-    named = re.compile(rf"{re.escape(model.stem)}(-\d+)?{re.escape(LEVEL_FILE_SUFFIX)}")
-    try:
-        files = [path for path in model.parent.iterdir() if named.fullmatch(path.name)]
-    except OSError:
-        return None
-    for path in sorted(files, key=lambda path: (len(path.name), path.name)):
-        # By that line alone: a mistake elsewhere in the file is to be reported, not passed over.
-        with suppress(GreylightError, ValueError, OSError):
-            line = _SOURCE_LINE.search(Document.read(path).text)
-            source = tomllib.loads(line[0])["source"] if line else ""
-            if beside(path.parent, str(source), "").samefile(model):
-                return path
-    return None
+def direction_of(level: Level) -> Direction:
+    return Direction(level.style, level.strength, level.choices)
 
 
-def _with_choices(file: Path, map: str | None, scale: float | None, up: str | None) -> Level:
-    """The model that `file` names, with the file's choices, and its options where none is given."""
-    document = Document.read(file)
-    spec = document.decode(LevelSpec, FORMAT)
-    direction = read_direction(spec, document, file.parent)
-    level = load_level(
-        beside(file.parent, spec.source or "", document.place("source")),
-        map=spec.map if map is None else map,
-        scale=spec.scale if scale is None else scale,
-        up=spec.up if up is None else up,
-    )
-    notes = (*level.notes, *unmatched(direction.choices, level.nodes, document))
-    return replace(level, seed=spec.seed, notes=notes, **vars(direction))
+def directed(text: str, path: Path, known: Direction, wanted: Direction) -> tuple[str, Direction]:
+    """A level file's text with the changes from `known` to `wanted`, and what it then says."""
+
+    def read(text: str) -> Direction:
+        document = Document(text, str(path))
+        return read_direction(document.decode(LevelSpec, FORMAT), document, path.parent)
+
+    found = read(text)
+    result = merged(known, wanted, found)
+    if len(result.choices) > MAX_CHOICES:
+        raise GreylightError(f"{path}: {MAX_CHOICES:,} choices is the limit. Reset some.")
+    text = rewritten(text, found, result, path.parent)
+    read(text)  # never leave a file that will not load
+    return text, result
 
 
-def _check_writable(path: Path) -> None:
-    """Version control marks a file read-only, and replacing it would go round that."""
-    with suppress(OSError):
-        if not path.stat().st_mode & stat.S_IWUSR:
-            raise GreylightError(
-                f"{path}: the file is read-only. Check it out, or make it writable."
-            )
-
-
-def _merged(base: Direction, ours: Direction, theirs: Direction) -> Direction:
+def merged(base: Direction, ours: Direction, theirs: Direction) -> Direction:
     """Both sides' changes since `base`. Where both changed one thing, ours holds."""
     choices = ours.choices
     if theirs.choices != base.choices:

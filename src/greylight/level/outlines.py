@@ -1,18 +1,20 @@
 """Outlines on the floor plan: making them meet exactly, and finding which lies in which."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 
 import numpy as np
 import shapely
 
-from greylight.errors import GreylightError
+from greylight.level.faults import Faults
 
 PlanPoint = tuple[float, float]  # x, z
 Ring = list[PlanPoint]  # not closed: the last point leads to the first
 
 SNAP_M = 0.0075  # a point typed to two decimals still meets a diagonal; 1 cm apart is a wall
+_LEAST_M2 = SNAP_M * SNAP_M
+MAX_CLASHES = 200  # that are described: a paste on top of itself makes them by the thousand
 
 
 def conform(rings: Sequence[Sequence[PlanPoint]], snap_m: float) -> list[Ring]:
@@ -21,6 +23,8 @@ def conform(rings: Sequence[Sequence[PlanPoint]], snap_m: float) -> list[Ring]:
     Where two rings run together they then have the very same edges, with no crack between them.
     """
     points = list(dict.fromkeys(point for ring in rings for point in ring))
+    if not points:
+        return [[] for _ in rings]
     spots = shapely.points(points)
     first = list(range(len(points)))
     for one, other in sorted(shapely.STRtree(spots).query(spots, "dwithin", snap_m).T.tolist()):
@@ -59,50 +63,75 @@ def polygons_of(geometry: shapely.Geometry) -> list[shapely.Polygon]:
     return [part for part in shapely.get_parts(geometry) if part.area > 0]
 
 
-def simple_polygon(ring: Ring, where: str) -> shapely.Polygon:
-    """The ring as a polygon, if it has an inside and does not cross itself."""
-    if len(set(ring)) < 3 or shapely.MultiPoint(ring).convex_hull.area < SNAP_M * SNAP_M:
-        raise GreylightError(
-            f"{where}: the outline encloses no area. Give three or more corners, not in a line."
-        )
-    polygon = shapely.Polygon(ring)
-    if not polygon.is_valid:
-        x, z = map(float, shapely.is_valid_reason(polygon).rstrip("]").split("[")[1].split()[:2])
-        raise GreylightError(
-            f"{where}: the outline crosses or touches itself at [{x:g}, {z:g}]. "
-            "List the corners in order around the room."
-        )
-    return polygon
+def simple_polygons(
+    rings: Sequence[Ring], place: Callable[[int], str], faults: Faults
+) -> dict[int, shapely.Polygon]:
+    """By its index, each ring that has an inside and does not cross itself."""
+    drawn = {at: shapely.Polygon(ring) for at, ring in enumerate(rings) if len(set(ring)) >= 3}
+    shapes = np.array(list(drawn.values()), object)
+    is_wide = dict(zip(drawn, shapely.area(shapely.convex_hull(shapes)) >= _LEAST_M2, strict=True))
+    is_valid = dict(zip(drawn, shapely.is_valid(shapes), strict=True))
+    for at in range(len(rings)):
+        if not is_wide.get(at):
+            faults.add(
+                f"{place(at)}: the outline encloses no area. "
+                "Give three or more corners, not in a line.",
+                spoils=("room", at),
+            )
+        elif not is_valid[at]:
+            reason = shapely.is_valid_reason(drawn[at])
+            x, z = map(float, reason.rstrip("]").split("[")[1].split()[:2])
+            faults.add(
+                f"{place(at)}: the outline crosses or touches itself at [{x:g}, {z:g}]. "
+                "List the corners in order around the room.",
+                (x, z),
+                ("room", at),
+            )
+    return {at: shape for at, shape in drawn.items() if ("room", at) not in faults.left_out}
 
 
 def nest(
-    polygons: Sequence[shapely.Polygon], place: Callable[[int], str], label: Callable[[int], str]
-) -> list[int | None]:
-    """For each polygon, the smallest other one that holds it. Any other overlap is an error."""
-    parents: list[int | None] = [None] * len(polygons)
-    for one, other in sorted(shapely.STRtree(polygons).query(polygons).T.tolist()):
-        if one <= other:
-            continue
-        relation = polygons[one].relate(polygons[other])  # a DE-9IM matrix
+    polygons: Mapping[int, shapely.Polygon],
+    place: Callable[[int], str],
+    label: Callable[[int], str],
+    faults: Faults,
+) -> dict[int, int | None]:
+    """For each polygon, the smallest other one that holds it. Any other overlap is a fault."""
+    numbers, shapes = np.array(list(polygons), int), np.array(list(polygons.values()), object)
+    pairs = shapely.STRtree(shapes).query(shapes)
+    pairs = pairs[:, pairs[0] > pairs[1]]
+    relations = shapely.relate(shapes[pairs[0]], shapes[pairs[1]])  # DE-9IM matrices
+    holders: dict[int, list[int]] = {at: [] for at in polygons}
+    clashing = set()
+    for (one, other), relation in sorted(zip(numbers[pairs].T.tolist(), relations, strict=True)):
         if relation[0] == "F":
             continue
         sticks_out, is_outgrown = relation[2] != "F", relation[6] != "F"
-        if not sticks_out and not is_outgrown:
-            raise GreylightError(
-                f"{place(one)}: the outline is the same as that of {label(other)}. "
+        if sticks_out != is_outgrown:
+            inner, outer = (other, one) if sticks_out else (one, other)
+            holders[inner].append(outer)
+        elif len(faults.found) < MAX_CLASHES:
+            spot = polygons[one].intersection(polygons[other]).representative_point()
+            cause = (
+                f"partly overlaps {label(other)} around [{spot.x:.2f}, {spot.y:.2f}]. "
+                "Let them share an edge, or put one wholly inside."
+                if sticks_out
+                else f"is the same as that of {label(other)}. "
                 "Remove or move one: rooms cannot be stacked."
             )
-        if sticks_out and is_outgrown:
-            spot = polygons[one].intersection(polygons[other]).representative_point()
-            raise GreylightError(
-                f"{place(one)}: the outline partly overlaps {label(other)} around "
-                f"[{spot.x:.2f}, {spot.y:.2f}]. Let them share an edge, or put one wholly inside."
-            )
-        inner, outer = (other, one) if sticks_out else (one, other)
-        known = parents[inner]
-        if known is None or polygons[outer].area < polygons[known].area:
-            parents[inner] = outer
-    return parents
+            faults.add(f"{place(one)}: the outline {cause}", (spot.x, spot.y))
+        if sticks_out == is_outgrown:
+            clashing.add(one)
+    faults.left_out |= {("room", at) for at in clashing}
+    return {
+        at: min(
+            (outer for outer in around if outer not in clashing),
+            key=lambda outer: polygons[outer].area,
+            default=None,
+        )
+        for at, around in holders.items()
+        if at not in clashing
+    }
 
 
 def bands(

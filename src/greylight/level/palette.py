@@ -4,13 +4,14 @@ from dataclasses import dataclass, replace
 
 from greylight.arrays import Vec3
 from greylight.errors import GreylightError, suggest
+from greylight.level.faults import Faults
 from greylight.level.schema import MaterialSpec
 from greylight.level.value import METAL_ABOVE, SURFACE_CLASSES, Material
 from greylight.tomlcheck import Keys
 from greylight.tomlfile import Color, Document, parse_color
 
 # Each a little different in lightness and warmth, so that shapes read even in flat light.
-_GREYS: dict[str, Vec3] = {
+GREYS: dict[str, Vec3] = {
     "wall": (0.55, 0.54, 0.52),
     "floor": (0.40, 0.40, 0.41),
     "ceiling": (0.60, 0.60, 0.60),
@@ -29,10 +30,15 @@ class Finish:
 
 
 class Palette:
-    def __init__(self, specs: dict[str, MaterialSpec], document: Document) -> None:
+    def __init__(
+        self, specs: dict[str, MaterialSpec], document: Document, faults: Faults | None = None
+    ) -> None:
         self._document = document
-        self._finishes = {name: Finish(Material(name, grey)) for name, grey in _GREYS.items()}
-        self._finishes |= {name: self._finish(name, spec) for name, spec in specs.items()}
+        self._finishes = {name: Finish(Material(name, grey)) for name, grey in GREYS.items()}
+        for name, spec in specs.items():
+            self._finishes[name] = Finish(Material(name))  # so that a fault is told only once
+            with (faults or Faults()).caught():
+                self._finishes[name] = self._finish(name, spec)
 
     def named(self, name: str, keys: Keys = ()) -> Finish:
         """The material `name`, asked for at `keys`."""

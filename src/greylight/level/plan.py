@@ -7,6 +7,7 @@ import shapely
 
 from greylight.errors import GreylightError
 from greylight.level import outlines
+from greylight.level.faults import Faults
 from greylight.level.outlines import Ring
 from greylight.level.palette import Finish, Palette
 from greylight.level.schema import RoomSpec
@@ -52,7 +53,11 @@ class Cell:
 
 
 def plan_cells(
-    specs: tuple[RoomSpec, ...], names: list[str], palette: Palette, document: Document
+    specs: tuple[RoomSpec, ...],
+    names: list[str],
+    palette: Palette,
+    document: Document,
+    faults: Faults,
 ) -> list[Cell]:
     """The cells, in the file's order of rooms. Neighbours have exactly the same edges."""
     if not specs:
@@ -65,19 +70,25 @@ def plan_cells(
         return f"room {index + 1}" + (f" ({names[index]!r})" if specs[index].name else "")
 
     rings = outlines.conform([spec.outline for spec in specs], outlines.SNAP_M)
-    polygons = [outlines.simple_polygon(ring, place(at)) for at, ring in enumerate(rings)]
-    parents = outlines.nest(polygons, place, label)
+    polygons = outlines.simple_polygons(rings, place, faults)
+    parents = outlines.nest(polygons, place, label, faults)
 
     rooms: dict[int | None, Room] = {}
     inside: dict[int | None, list[shapely.Polygon]] = {}
-    for at in sorted(range(len(specs)), key=lambda index: -polygons[index].area):
-        rooms[at] = _room(specs[at], at, names[at], rooms.get(parents[at]), palette, document)
-        inside.setdefault(parents[at], []).append(polygons[at])
+    for at in sorted(parents, key=lambda index: -polygons[index].area):
+        around = parents[at]
+        if around is not None and around not in rooms:  # it would inherit from a faulty room
+            faults.left_out.add(("room", at))
+            continue
+        with faults.caught(("room", at)):
+            rooms[at] = _room(specs[at], at, names[at], rooms.get(around), palette, document)
+            inside.setdefault(around, []).append(polygons[at])
 
     cells = []
-    for at, (spec, polygon) in enumerate(zip(specs, polygons, strict=True)):
-        area = polygon.difference(shapely.union_all(inside[at])) if at in inside else polygon
-        cells += _cells(spec, rooms[at], area, polygon)
+    for at, polygon in polygons.items():
+        if at in rooms:
+            area = polygon.difference(shapely.union_all(inside[at])) if at in inside else polygon
+            cells += _cells(specs[at], rooms[at], area, polygon)
     return _conformed(cells)
 
 

@@ -28,6 +28,9 @@ Name = Annotated[str, Meta(min_length=1, max_length=200)]
 Text = Annotated[str, Meta(min_length=1)]
 Amount = Annotated[int, Meta(ge=0, le=1_000_000)]
 Some = Annotated[int, Meta(ge=1, le=1_000_000)]
+Speed = Annotated[float, Meta(ge=0.1, le=8)]
+Message = Annotated[str, Meta(max_length=MAX_NOTICE_CHARACTERS)]
+Targets = Name | Annotated[tuple[Name, ...], Meta(max_length=256)]
 Point = tuple[Metres, Metres, Metres]
 PlanPoint = tuple[Metres, Metres]  # x, z
 # Not tuple[Length, Length, Length]: msgspec 0.23 corrupts memory on a bounded number | fixed tuple.
@@ -117,7 +120,7 @@ class LiftSpec(_Thing, frozen=True, kw_only=True, tag="lift"):
     at: Point
     end: Point = field(name="to")
     size: Size = (2.0, 0.2, 2.0)
-    speed: Annotated[float, Meta(ge=0.1, le=8)] = 2.0
+    speed: Speed = 2.0
     material: str | None = None
     color: Color | None = None
 
@@ -164,8 +167,8 @@ class AmmoSpec(_Thing, frozen=True, kw_only=True, tag="ammo"):
 
 class _Signal(_Thing, frozen=True, kw_only=True):
     at: Point
-    target: Name | Annotated[tuple[Name, ...], Meta(max_length=256)] = ()
-    message: Annotated[str, Meta(max_length=MAX_NOTICE_CHARACTERS)] = ""
+    target: Targets = ()
+    message: Message = ""
     once: bool = False
 
 
@@ -189,6 +192,18 @@ EntitySpec = (
     SpawnSpec | LampSpec | DoorSpec | LiftSpec | WallSpec | PropSpec | KeySpec | HealthSpec
     | AmmoSpec | SwitchSpec | TriggerSpec | GoalSpec
 )  # fmt: skip
+
+
+class AmendSpec(Struct, frozen=True):
+    """Changes to one of the source's entities."""
+
+    key: Annotated[str, Meta(max_length=200)] | None = None  # "" takes its lock off
+    target: Targets | None = None
+    message: Message | None = None
+    once: bool | None = None
+    speed: Speed | None = None
+    health: Amount | None = None
+    offset: Point | None = None
 
 
 class GameSpec(Struct, frozen=True):
@@ -225,6 +240,8 @@ class LevelSpec(Struct, frozen=True):
     scale: Annotated[float, Meta(gt=0)] | None = None
     up: str | None = None
     map: str | None = None
+    omit: Annotated[tuple[Text, ...], Meta(max_length=MAX_ENTITIES)] = ()
+    amend: dict[str, AmendSpec] = {}
     sun: SunSpec | None = None
     sky: SkySpec | None = None
     game: GameSpec = GameSpec()

@@ -29,7 +29,7 @@ class _Message(Struct, frozen=True, forbid_unknown_fields=True, tag=str.lower):
 
 
 class _Request(_Message, frozen=True, kw_only=True):
-    id: int = 0  # counts up, on each connection
+    id: int = 0  # counts up from 1. One that its page has sent before is not done again
 
 
 # From the page.
@@ -37,6 +37,7 @@ class _Request(_Message, frozen=True, kw_only=True):
 
 class Hello(_Message, frozen=True):
     host: str | None = None  # the host's secret
+    page: Annotated[str, Meta(max_length=64)] = ""  # random, and the same after a lost connection
 
 
 class Change(Struct, frozen=True, forbid_unknown_fields=True):
