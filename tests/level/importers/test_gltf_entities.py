@@ -70,9 +70,8 @@ def test_an_empty_is_what_the_level_files_table_would_be(gltf, read, through_ble
         replace(e, id=0) for e in expected.entities
     ]
     shapes = {node.name: node.world_positions.tolist() for node in level.nodes[:-1]}
-    assert shapes == {
-        n.name: n.world_positions.tolist() for n in expected.nodes if n.name in shapes
-    }
+    bodies = [node for node in expected.nodes if not node.name.startswith("room:")]
+    assert shapes == {node.name: node.world_positions.tolist() for node in bodies}
     assert len({entity.id for entity in level.entities} | {level.nodes[-1].id}) == len(TABLES) + 1
 
 

@@ -5,27 +5,20 @@ from dataclasses import replace
 import numpy as np
 
 from greylight import limits
-from greylight.arrays import Array
-from greylight.geometry.bvh import Bvh
-from greylight.level.affine import lengths
 from greylight.level.builder import BULB_SIZE_M, Names
 from greylight.level.fixtures import lamp_nodes
 from greylight.level.importing import counted
-from greylight.level.survey.floors import Floors, find_floors
-from greylight.level.survey.grid import lay_grid
-from greylight.level.survey.lamps import MAX_PLACED_LAMPS, place_lamps
+from greylight.level.survey.drawn import Drawn, is_drawn
+from greylight.level.survey.lamps import MAX_PLACED_LAMPS, Lighting
+from greylight.level.survey.modelled import Modelled
 from greylight.level.survey.mounts import mount_lamps
-from greylight.level.survey.regions import Regions, judge_regions
-from greylight.level.survey.spawn import Pose, find_spawn, onlooker
-from greylight.level.value import Entity, Level, Mesh, Node, Note, Sky, Sun, merged
+from greylight.level.survey.spawn import Pose, onlooker
+from greylight.level.value import Entity, Level, Mesh, Node, Note, Sky, Sun
 
 DAY_SUN = Sun(
     (-0.48, -0.8, -0.36), (1.0, 0.88, 0.7), 7.0
 )  # high, warm, and off both axes so that walls differ
 DAY_SKY = Sky(zenith=(0.3, 0.52, 1.0), horizon=(0.72, 0.82, 0.95))
-REGIONS_TRIED = 8  # for a spawn, best first
-PEDESTAL_M2 = 9.0  # a smaller bare top, above the model's base, is a prop's and not a floor
-SIDE_REGION_WEIGHT = 0.4  # lamps go first to the floor that is surely reached
 NOTICED_BLACK_SHARE = 0.1  # less than this is nooks and the shadows of pillars
 STAGE_SIZES = 4  # a model with no floor can be walked around to this many times its size
 
@@ -36,42 +29,27 @@ def survey(level: Level) -> Level:
     needs_spawn, needs_light = not level.of_kind("spawn"), not lamps and level.sun is None
     if not needs_spawn and not needs_light:
         return level
-    solid = [node for node in level.nodes if node.solid and not node.fixture]
-    positions, triangles = merged(solid)
     if needs_light:
         sky = DAY_SKY if level.sky == Sky() else level.sky
         level = replace(level, sun=DAY_SUN, sky=sky)
         level = _noted(level, Note("guessed", "It has no lights, so it gets sun and daylight."))
-    if not len(triangles):
+    if not any(n.solid and not n.fixture and len(n.mesh.triangles) for n in level.nodes):
         return _with_stage(level) if needs_spawn else level
 
-    bvh = Bvh(positions, triangles)
-    floors = find_floors(bvh, lay_grid(positions, triangles), float(positions[:, 1].max()))
-    regions = judge_regions(bvh, floors)
+    site = Drawn(level) if is_drawn(level) else Modelled(level)
     if needs_spawn:
-        lit_by = [lamp.at for lamp in lamps if level.sun is None]
-        base_m = float(positions[:, 1].min())
-        pose = _best_pose(bvh, floors, regions, np.reshape(lit_by, (-1, 3)), base_m)
+        lit_by = np.reshape([lamp.at for lamp in lamps if level.sun is None], (-1, 3))
+        pose = site.pose(lit_by)
+        if pose is None and level.entities:  # the only floor may be a prop's
+            site = Modelled(level, with_bodies=True)
+            pose = site.pose(lit_by)
         if pose is None:
             return _with_stage(level)
         level = _with_spawn(level, pose)
-    if needs_light and len(floors.feet):
-        opaque = [node for node in level.nodes if node.opaque]
-        level = _with_lamps(
-            level, bvh if opaque == solid else Bvh(*merged(opaque)), floors, regions
-        )
-    return level
-
-
-def _best_pose(
-    bvh: Bvh, floors: Floors, regions: Regions, lamps: Array, base_m: float
-) -> Pose | None:
-    for region in np.argsort(-regions.worth, kind="stable")[:REGIONS_TRIED]:
-        pose = find_spawn(bvh, floors, region, lamps) if regions.worth[region] > 0 else None
-        small_top = regions.bare[region] and regions.area_m2[region] < PEDESTAL_M2
-        if pose and not (small_top and pose.feet[1] > base_m + 0.5):
-            return pose
-    return None
+    if not needs_light:
+        return level
+    spawns = level.of_kind("spawn")
+    return _with_lamps(level, site.lighting() if isinstance(site, Drawn) else site.lighting(spawns))
 
 
 def _with_spawn(level: Level, pose: Pose) -> Level:
@@ -97,15 +75,7 @@ def _with_stage(level: Level) -> Level:
     return _with_spawn(level, pose)
 
 
-def _with_lamps(level: Level, bvh: Bvh, floors: Floors, regions: Regions) -> Level:
-    weights = np.where(regions.worth > 0, SIDE_REGION_WEIGHT, 0.0)
-    homes = [
-        floors.region[lengths(floors.feet - one.at).argmin()] for one in level.of_kind("spawn")
-    ]
-    if not regions.doubtful[homes].any():  # if one is, the whole level is wound carelessly
-        weights[regions.doubtful] = 0.0
-    weights[homes] = 1.0
-    lighting = place_lamps(bvh, floors, weights[floors.region])
+def _with_lamps(level: Level, lighting: Lighting) -> Level:
     if lighting.black_share > NOTICED_BLACK_SHARE:
         full = len(lighting.lights) == MAX_PLACED_LAMPS
         cause = f"at most {MAX_PLACED_LAMPS} lamps are placed" if full else "no lamp fits there"

@@ -45,9 +45,12 @@ class Floors:
         opens[1:] = (keys[order[1:]] != keys[order[:-1]]).any(axis=1)
         return spots[order[opens]], np.bincount(np.cumsum(opens) - 1, self.area_m2[spots[order]])
 
-    def thinned(self, spots: Array, most: int) -> tuple[Array, Array, float]:
-        """`blocks` at the smallest side that leaves about `most` spots, and that side."""
-        side_m = self.grid.step_m * max(np.floor(np.sqrt(len(spots) / most)), 1)
+    def thinned(self, spots: Array, most: int, least: int = 1) -> tuple[Array, Array, float]:
+        """`blocks` at the smallest side that leaves about `most` spots, and that side.
+
+        It is no less than `least` steps of the grid.
+        """
+        side_m = self.grid.step_m * max(np.floor(np.sqrt(len(spots) / most)), least)
         for _ in range(8):  # regions never merge, so `most` may be out of reach
             kept, areas = self.blocks(spots, side_m)
             if len(kept) <= most:

@@ -30,7 +30,8 @@ class Grid:
         return np.outer(x, z).ravel()
 
 
-def lay_grid(positions: Array, triangles: Array) -> Grid:
+def lay_grid(positions: Array, triangles: Array, anchored: bool = False) -> Grid:
+    """The lines are centred on the level or, if `anchored`, at whole steps from the origin."""
     a, b, c = (positions.take(triangles[:, corner], axis=0) for corner in range(3))
     lows, highs = np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)
     small = (highs - lows <= GIANT_M).all(axis=1)
@@ -38,15 +39,18 @@ def lay_grid(positions: Array, triangles: Array) -> Grid:
     detail = np.array([lows[chosen].min(axis=0), highs[chosen].max(axis=0)])
     step_m = FINEST_STEP_M
     while True:
-        x, z = (_lines(lows[:, axis], highs[:, axis], step_m) for axis in (0, 2))
+        x, z = (_lines(lows[:, axis], highs[:, axis], step_m, anchored) for axis in (0, 2))
         if len(x) * len(z) <= MAX_LINES:
             return Grid(x, z, step_m, detail)
         step_m *= 1.25
 
 
-def _lines(lows: Array, highs: Array, step_m: float) -> Array:
+def _lines(lows: Array, highs: Array, step_m: float, anchored: bool) -> Array:
     """Places along one axis, from where each triangle starts and ends on it."""
     start, span = lows.min(), highs.max() - lows.min()
+    if anchored:
+        start = np.floor(start / step_m) * step_m
+        span = (np.floor((highs.max() - start) / step_m) + 1) * step_m
     count = max(int(span / step_m + 0.5), 1)
     small = highs - lows <= GIANT_M
     first = ((lows[small] - MARGIN_M - start) / step_m).astype(np.int64).clip(0, count)
@@ -55,4 +59,6 @@ def _lines(lows: Array, highs: Array, step_m: float) -> Array:
     keep = np.cumsum(opened)[:count] > 0
     stride = max(count // COARSE_LINES, 1)
     keep[stride // 2 :: stride] = True
+    if anchored:
+        return (np.floor(start / step_m + 0.5) + np.flatnonzero(keep) + 0.5) * step_m + OFF_ROUND_M
     return start + span / 2 + (np.flatnonzero(keep) - (count - 1) / 2) * step_m + OFF_ROUND_M

@@ -1,6 +1,6 @@
 """Lamps for the floors that daylight does not reach: as few as will cover them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -36,6 +36,7 @@ _OFF_FLOOR_M = 0.1
 class Lighting:
     lights: list[Light]
     black_share: float = 0.0  # of the indoor floor: what neither sky nor lamp reaches
+    spots: list[int] = field(default_factory=list)  # of the floors: the one under each light
 
 
 @dataclass(frozen=True)
@@ -47,12 +48,17 @@ class _Beams:
     lux: Array  # with the site's lamp at its brightest
 
 
-def place_lamps(bvh: Bvh, floors: Floors, weights: Array) -> Lighting:
-    """Light the indoor spots. `weights` says how much each spot matters; 0 leaves it dark."""
+def place_lamps(
+    bvh: Bvh, floors: Floors, weights: Array, least_steps: tuple[int, int] = (1, 1)
+) -> Lighting:
+    """Light the indoor spots. `weights` says how much each spot matters; 0 leaves it dark.
+
+    `least_steps` of the grid lie between the patches that are measured, and between the sites.
+    """
     roofed = np.flatnonzero((weights > 0) & np.isfinite(floors.headroom_m))
     if not len(roofed):
         return Lighting([])
-    spots, areas, side_m = floors.thinned(roofed, MAX_TARGETS)
+    spots, areas, side_m = floors.thinned(roofed, MAX_TARGETS, least_steps[0])
     to_sky = cast_fan(bvh, floors.feet[spots] + _OFF_FLOOR_M * UP, _SKY).distance
     sky_share = np.count_nonzero(np.isinf(to_sky), axis=1) / len(_SKY)
     indoors = sky_share < INDOOR_SKY_SHARE
@@ -60,7 +66,7 @@ def place_lamps(bvh: Bvh, floors: Floors, weights: Array) -> Lighting:
     if not len(spots):
         return Lighting([])
 
-    under, _, _ = floors.thinned(spots, MAX_SITES)
+    under, _, _ = floors.thinned(spots, MAX_SITES, least_steps[1])
     headroom = floors.headroom_m[under]
     heights = (HANG_SHARE * headroom).clip(*HANG_RANGE_M)
     heights = np.minimum(heights, headroom - 1.1 * CLEARANCE_M)
@@ -73,7 +79,8 @@ def place_lamps(bvh: Bvh, floors: Floors, weights: Array) -> Lighting:
     candela = PEAK_LUX * heights * heights * _dimming(beams, areas, len(sites))
     lights = [Light(vec3(sites[site]), WARM_WHITE, float(candela[site])) for site in chosen]
     black = skyless & (np.bincount(beams.target, minlength=len(spots)) == 0)
-    return Lighting(lights, float(np.bincount(black, areas, 2)[1] / np.cumsum(areas)[-1]))
+    black_share = float(np.bincount(black, areas, 2)[1] / np.cumsum(areas)[-1])
+    return Lighting(lights, black_share, under[chosen].tolist())
 
 
 def _trace(bvh: Bvh, sites: Array, heights: Array, targets: Array, side_m: float) -> _Beams:
