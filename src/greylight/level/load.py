@@ -13,6 +13,7 @@ from greylight.level.gltf.scene import read_gltf
 from greylight.level.importing import ImportOptions
 from greylight.level.levelfile import read_level_file
 from greylight.level.obj.scene import read_obj
+from greylight.level.quake.scene import read_map
 from greylight.level.survey.complete import survey
 from greylight.level.survey.units import check_units
 from greylight.level.value import Level
@@ -33,6 +34,7 @@ class Format:
 FORMATS = {
     ".glb": Format(read_gltf),
     ".gltf": Format(read_gltf),
+    ".map": Format(read_map, known_units=True),
     ".obj": Format(read_obj),
 }
 

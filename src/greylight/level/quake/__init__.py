@@ -1,0 +1,1 @@
+"""Quake and TrenchBroom `.map` files: brushes to meshes, and entities to the game's own."""
