@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Literal
 
 from greylight.errors import GreylightError
+from greylight.level.doom.scene import read_wad
+from greylight.level.doom.wad import list_maps
 from greylight.level.gltf.scene import read_gltf
 from greylight.level.importing import ImportOptions
 from greylight.level.levelfile import read_level_file
@@ -36,6 +38,7 @@ FORMATS = {
     ".gltf": Format(read_gltf),
     ".map": Format(read_map, known_units=True),
     ".obj": Format(read_obj),
+    ".wad": Format(read_wad, maps=list_maps, known_units=True),
 }
 
 

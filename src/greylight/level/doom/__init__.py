@@ -1,0 +1,1 @@
+"""Doom WADs, with binary and UDMF maps. docs/doom.md says what becomes of each part."""
