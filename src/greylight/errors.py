@@ -1,11 +1,18 @@
 """The one error that users see."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
+
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")  # a terminal would act on these
+_FLOOD = re.compile(r"(\S{300})\S+(\S{60})")  # no real word or path is so long
 
 
 class GreylightError(Exception):
     """Bad input. The message names the file, the place, the cause and the mend, in two lines."""
+
+    def __init__(self, message: str = "") -> None:
+        super().__init__(_CONTROL.sub("\ufffd", _FLOOD.sub(r"\1...\2", message)))
 
 
 def suggest(word: str, known: Iterable[str]) -> str:
@@ -17,4 +24,5 @@ def suggest(word: str, known: Iterable[str]) -> str:
     if not choices:
         return "There are none."
     more = ", ..." if len(choices) > 20 else "."
-    return f"Choose from: {', '.join(choices[:20])}{more}"
+    shown = (choice if choice.isprintable() else repr(choice) for choice in choices[:20])
+    return f"Choose from: {', '.join(shown)}{more}"

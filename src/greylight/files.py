@@ -1,19 +1,60 @@
-"""Reading within a limit, writing atomically, and the cache folder."""
+"""Finding what a file names, reading within a limit, writing atomically, and the cache folder."""
 
 import os
+import re
 import secrets
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 import platformdirs
 
 from greylight.errors import GreylightError
 
+# A Windows share, also by way of the kernel's own names, or a URL.
+_REMOTE = re.compile(r"//|/\?\?/|[a-z][a-z0-9+.-]+://", re.IGNORECASE)
+# In TOML's double quotes, "art\brick.png" holds a backspace and "maps\town.glb" a tab.
+_SEPARATORS = str.maketrans({"\\": "/", "\b": "/b", "\t": "/t", "\n": "/n", "\f": "/f", "\r": "/r"})
+
 
 def cache_dir() -> Path:
     """Where things that can be made again are kept. `GREYLIGHT_CACHE` moves it."""
     return Path(os.environ.get("GREYLIGHT_CACHE") or platformdirs.user_cache_dir("greylight"))
+
+
+def is_remote(name: str) -> bool:
+    """Whether merely looking for a path that a file gives could reach the network."""
+    return bool(_REMOTE.match(name.translate(_SEPARATORS).lstrip()))
+
+
+def beside(folder: Path, name: str, where: str) -> Path:
+    """A path that a file in `folder` gives, made absolute. It may have been written on Windows."""
+    if is_remote(name) or "\0" in name:
+        shown = repr(name[:200])
+        raise GreylightError(f"{where}: {shown} is not a file on this disk. Copy it here first.")
+    name = name.translate(_SEPARATORS)
+    return (in_any_case(folder, name) or folder / name).absolute()
+
+
+def in_any_case(folder: Path, name: str) -> Path | None:
+    """What Windows or macOS would find, which ignore case and how an accent is encoded."""
+    try:
+        if (folder / name).exists():
+            return folder / name
+        for part in PurePosixPath(name).parts:
+            if not (folder / part).exists():
+                wanted = _folded(part)
+                alike = (path.name for path in folder.iterdir() if _folded(path.name) == wanted)
+                part = min(alike, default=part)
+            folder /= part
+        return folder if folder.exists() else None
+    except (OSError, ValueError):
+        return None
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFD", name).casefold()
 
 
 def read_bytes(path: Path, limit_bytes: int) -> bytes:

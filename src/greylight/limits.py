@@ -2,6 +2,13 @@
 
 MAX_TEXT_BYTES = 16 * 2**20  # level files, styles
 MAX_MESH_BYTES = 1024 * 2**20  # one glTF, GLB, OBJ, buffer or image file
+MAX_TOML_DEPTH = 32  # of dotted keys, which cost the parser their square, and of brackets
+MAX_JSON_DEPTH = 200  # a glTF's own is under 10; other tools' extras may nest
+MAX_JSON_VALUES = 16_000_000  # in one glTF: 80 for each node
+MAX_OBJ_LINES = 64_000_000
+MAX_OBJ_LINE_BYTES = 4 * 2**20
+MAX_FACE_CORNERS = 65_536
+MAX_MATERIAL_LIBRARIES = 1_024  # that one OBJ names
 MAX_SAVE_BYTES = 256 * 2**20
 MAX_TRIANGLES = 8_000_000  # after instancing
 MAX_NODES = 200_000

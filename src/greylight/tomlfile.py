@@ -16,7 +16,7 @@ import msgspec
 from greylight.arrays import Vec3
 from greylight.errors import GreylightError
 from greylight.files import read_bytes
-from greylight.limits import MAX_TEXT_BYTES
+from greylight.limits import MAX_TEXT_BYTES, MAX_TOML_DEPTH
 from greylight.tomlcheck import Keys, Mismatch, UnknownKey, check, show
 
 Schema = TypeVar("Schema")
@@ -24,8 +24,11 @@ Schema = TypeVar("Schema")
 Color = str | tuple[float, float, float]
 """A colour as a schema holds it, before `parse_color`."""
 
+_LONGEST_KEY = 200  # in a message
 _HEADER = re.compile(r"\s*(\[\[?)\s*([\w.\-\"' ]+?)\s*\]\]?\s*(#.*)?$")
 _ASSIGNMENT = re.compile(r"\s*([\w\-]+)\s*=")
+_KEY_PART = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')"""
+_DEEP_KEY = re.compile(rf"\.(?:[ \t]*+{_KEY_PART}[ \t]*+\.){{{MAX_TOML_DEPTH - 1}}}")
 _HEX_COLOR = re.compile(r"#([0-9a-f]{3}|[0-9a-f]{6})", re.IGNORECASE)
 
 
@@ -50,12 +53,16 @@ class Document:
             ) from None
 
     def decode(self, schema: type[Schema], newest_format: int = 1) -> Schema:
+        too_deep = f"nested too deeply: the limit is {MAX_TOML_DEPTH} levels."
+        if deep := _DEEP_KEY.search(self.text):
+            line = self.text.count("\n", 0, deep.start()) + 1
+            raise GreylightError(f"{self.source}:{line}: keys are {too_deep}")
         try:
             table = tomllib.loads(self.text)
         except ValueError as error:
             raise GreylightError(f"{self.source}: not valid TOML: {self._explain(error)}") from None
         except RecursionError:
-            raise GreylightError(f"{self.source}: lists are nested too deeply.") from None
+            raise GreylightError(f"{self.source}: lists are {too_deep}") from None
         version = table.get("format")
         if isinstance(version, int | float) and newest_format < version < math.inf:
             raise GreylightError(
@@ -78,7 +85,9 @@ class Document:
         """The start of a message, such as "alley.toml:12: room 2, floor"."""
         known = (keys[:length] for length in range(len(keys), 0, -1))
         line = next((f":{self._lines[start]}" for start in known if start in self._lines), "")
-        words = "".join(f" {key + 1}" if isinstance(key, int) else f", {key}" for key in keys)
+        words = "".join(
+            f" {key + 1}" if isinstance(key, int) else f", {_shown(key)}" for key in keys
+        )
         return f"{self.source}{line}: {words[2:]}" if keys else self.source
 
     @cached_property
@@ -111,6 +120,10 @@ class Document:
         if re.search(r"=\s*[#A-Za-z]", line):
             return f"{error}. Put words and colours in quotes; true and false are lower case."
         return f"{error}. Mend that line: {line[:60]!r}"
+
+
+def _shown(key: str) -> str:
+    return key if key.isprintable() and len(key) <= _LONGEST_KEY else show(key)
 
 
 def read_toml(path: Path, schema: type[Schema], newest_format: int = 1) -> Schema:

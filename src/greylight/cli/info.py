@@ -21,14 +21,15 @@ def info(
     import msgspec
     from rich.console import Console
 
-    from greylight.level.load import load_level
+    from greylight.level.load import load_level, maps_in
     from greylight.level.report import as_text, make_report
     from greylight.scene.mesh import class_areas
     from greylight.world.navigation.reach import survey
 
     loaded = load_level(level, map=map, scale=scale, up=up)
+    maps = [name for file in loaded.files[:2] for name in maps_in(file)]  # itself, or its source
     with Console(stderr=True).status("Walking the level"):  # shown only on a terminal
-        report = make_report(loaded, class_areas(loaded), survey(loaded))
+        report = make_report(loaded, class_areas(loaded), survey(loaded), maps)
     text = json.dumps(msgspec.to_builtins(report), indent=2) if as_json else as_text(report)
     encoding = sys.stdout.encoding or "utf-8"  # an old console cannot show every name
     print(text.encode(encoding, "replace").decode(encoding))

@@ -75,9 +75,9 @@ def vec3(values: Array) -> Vec3:
     return float(values[0]), float(values[1]), float(values[2])
 
 
-def read_model(path: Path) -> bytes:
+def read_model(path: Path, limit_bytes: int = limits.MAX_MESH_BYTES) -> bytes:
     """A model file's bytes. Other things that get saved under such a name are refused."""
-    data = read_bytes(path, limits.MAX_MESH_BYTES)
+    data = read_bytes(path, limit_bytes)
     start = data[:64].lstrip().lower()
     for signature, what in _SIGNATURES.items():
         if start.startswith(signature.lower()):

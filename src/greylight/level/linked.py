@@ -10,32 +10,32 @@ import numpy as np
 from greylight import limits
 from greylight.arrays import Array
 from greylight.errors import GreylightError
-from greylight.files import read_bytes
+from greylight.files import in_any_case, is_remote, read_bytes
 from greylight.level.builder import LevelBuilder
 from greylight.level.importing import LFS_POINTER
 
 KEPT_TEXTURE_SIDE = 2048  # larger ones are reduced: no frame shows more, and 8K takes 256 MB
 IMAGE_FORMATS = ("PNG", "JPEG", "WEBP", "BMP", "GIF", "TIFF", "DDS", "AVIF", "TGA")
 
-_REMOTE = re.compile(r"//|[a-z][a-z0-9+.-]+://", re.IGNORECASE)  # a Windows share, or a URL
-
 
 class UnreadableError(Exception):
     """Why a linked file cannot be used. The caller knows whether that is fatal."""
 
 
-def read_linked(builder: LevelBuilder, folder: Path, *spellings: str) -> tuple[Path, bytes]:
+def read_linked(
+    builder: LevelBuilder, folder: Path, *spellings: str, limit_bytes: int = limits.MAX_MESH_BYTES
+) -> tuple[Path, bytes]:
     """The first of a reference's spellings that names a file, and that file's bytes."""
     names = [re.sub(r"^file:///", "/", name.replace("\\", "/")) for name in spellings]
-    local = [name for name in names if not _REMOTE.match(name)]
+    local = [name for name in names if not is_remote(name)]
     if not local:
         raise UnreadableError("it is on the network, which is never read")
     # A path from the author's own disk usually means a file that was shipped beside the model.
     beside = [place + PurePosixPath(name).name for name in local for place in ("", "textures/")]
     for name in local + beside:
-        if path := _in_any_case(folder, name):
+        if (path := in_any_case(folder, name)) and path.is_file():
             try:
-                data = read_bytes(path, limits.MAX_MESH_BYTES)
+                data = read_bytes(path, limit_bytes)
             except GreylightError as error:
                 cause = str(error).removeprefix(f"{path}: ").split(". ")[0].rstrip(".")
                 raise UnreadableError(cause) from None
@@ -44,21 +44,6 @@ def read_linked(builder: LevelBuilder, folder: Path, *spellings: str) -> tuple[P
             builder.was_read(path)
             return path, data
     raise UnreadableError("it is missing")
-
-
-def _in_any_case(folder: Path, name: str) -> Path | None:
-    """The file as Windows would find it, where the model may have been made."""
-    try:
-        if (folder / name).is_file():
-            return folder / name
-        for part in PurePosixPath(name).parts:
-            if not (folder / part).exists():
-                alike = (p.name for p in folder.iterdir() if p.name.casefold() == part.casefold())
-                part = min(alike, default=part)
-            folder /= part
-        return folder if folder.is_file() else None
-    except (OSError, ValueError):
-        return None
 
 
 class ImageDecoder:

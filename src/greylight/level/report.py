@@ -1,6 +1,8 @@
 """A level summed up, as plain data and as text."""
 
+import textwrap
 from collections import Counter
+from collections.abc import Sequence
 
 import numpy as np
 from msgspec import Struct
@@ -11,6 +13,7 @@ from greylight.level.importing import counted, vec3
 from greylight.level.value import Entity, Level, Sky, Sun
 
 LISTED_NAMES = 8  # in the text; the JSON has them all
+MAPS_WIDTH = 66  # characters; they are all listed, as one must be named to open it
 _NOUNS = {"health": "health pickup", "ammo": "ammo pickup"}
 
 
@@ -49,6 +52,7 @@ class Report(Struct, frozen=True):
 
     name: str
     files: list[str]
+    maps: list[str]  # of a file that holds several
     triangles: int
     vertices: int
     area_m2: float
@@ -56,6 +60,7 @@ class Report(Struct, frozen=True):
     bounds: Bounds
     nodes: int
     meshes: int
+    colliders: int  # nodes that are solid and not drawn
     materials: list[str]
     textures: int
     entities: list[Entity]
@@ -71,7 +76,12 @@ class Report(Struct, frozen=True):
     walking: Walking | None
 
 
-def make_report(level: Level, classes: dict[str, float], walking: Walking | None = None) -> Report:
+def make_report(
+    level: Level,
+    classes: dict[str, float],
+    walking: Walking | None = None,
+    maps: Sequence[str] = (),
+) -> Report:
     shown = [node for node in level.nodes if node.visible and not node.fixture]
     materials = dict.fromkeys(node.mesh.material for node in shown)
     textures = [t for m in materials for t in (m.color_texture, m.emissive_texture) if t]
@@ -84,6 +94,7 @@ def make_report(level: Level, classes: dict[str, float], walking: Walking | None
     return Report(
         name=_encodable(level.name),
         files=[_encodable(str(file)) for file in level.files],
+        maps=list(maps),
         triangles=len(level.triangles),
         vertices=len(level.vertices),
         area_m2=float(lengths(np.cross(b - a, c - a)).sum() / 2),
@@ -91,6 +102,7 @@ def make_report(level: Level, classes: dict[str, float], walking: Walking | None
         bounds=Bounds(vec3(points.min(axis=0)), vec3(points.max(axis=0))),
         nodes=len(shown),
         meshes=len({node.mesh for node in shown}),
+        colliders=sum(node.solid and not node.visible for node in level.nodes),
         materials=[material.name for material in materials],
         textures=len({id(texture.pixels) for texture in textures}),
         entities=list(level.entities),
@@ -119,13 +131,16 @@ def as_text(report: Report) -> str:
     rows = {
         "Level": [report.name],
         "Files": report.files,
+        "Maps": textwrap.wrap(" ".join(report.maps), MAPS_WIDTH),
         "Triangles": [f"{report.triangles:,}, covering {report.area_m2:,.1f} m²"],
         "Classes": [", ".join(f"{name} {area:,.1f} m²" for name, area in report.classes.items())],
         "Bounds": [f"{size} m, from {_point(low)} to {_point(high)}"],
         "Nodes": [f"{report.nodes:,} (distinct meshes: {report.meshes:,})"],
+        "Colliders": [f"{report.colliders:,} unseen"] if report.colliders else [],
         "Materials": [f"{len(report.materials):,}: {_some(report.materials)}"],
         "Textures": [f"{report.textures:,}"],
         "Entities": [", ".join(_counted(count, kind) for kind, count in kinds.items())],
+        "Wiring": _first([line for entity in report.entities for line in _wiring(entity)]),
         "Lights": [", ".join(lights)],
         "Spawn": [f"{_point(spawn.at)}, yaw {spawn.yaw:g}°"] if spawn else [],
         "Style": [report.style] if report.style else [],
@@ -141,6 +156,12 @@ def as_text(report: Report) -> str:
         for number, value in enumerate(values)
     ]
     return "\n".join("".join(c if c.isprintable() else "\ufffd" for c in line) for line in lines)
+
+
+def _wiring(entity: Entity) -> list[str]:
+    who, targets = f"{entity.kind} {entity.name!r}", [repr(name) for name in entity.targets]
+    lines = [f"{who} needs {entity.key!r}"] if entity.key else []
+    return lines + ([f"{who} sets off {_some(targets)}"] if targets else [])
 
 
 def _walking_rows(walking: Walking) -> dict[str, list[str]]:

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
+from greylight.files import beside
 from greylight.limits import MAX_MATERIAL_SIDE, MAX_PROMPT_CHARACTERS, MIN_MATERIAL_SIDE
 from greylight.pretrained.settings import Settings
 from greylight.tomlfile import read_toml
@@ -61,11 +62,14 @@ class Recipe(Struct, frozen=True, kw_only=True):
 
 def read_recipe(path: Path) -> Recipe:
     recipe = read_toml(path, Recipe, FORMAT)
+    folder = path.resolve().parent
     found = {
-        name: Source(os.path.normpath(path.resolve().parent / source.path), source.sha256)
+        name: Source(
+            os.path.normpath(beside(folder, source.path, f"{path}: {name}")), source.sha256
+        )
         for name, source in recipe.sources.items()
     }
-    diffusion = recipe.diffusion and recipe.diffusion.seen_from(path.resolve().parent)
+    diffusion = recipe.diffusion and recipe.diffusion.seen_from(folder)
     return msgspec.structs.replace(recipe, diffusion=diffusion, **found)
 
 

@@ -9,6 +9,7 @@ from typing import Self, TypeVar
 from msgspec import Struct, structs
 
 from greylight.errors import GreylightError, suggest
+from greylight.files import beside
 from greylight.limits import MAX_FRAME_SIDE, MIN_FRAME_SIDE
 
 DEFAULT_MODEL = "stable-diffusion-v1-5/stable-diffusion-v1-5"
@@ -75,7 +76,7 @@ class Settings(Struct, frozen=True, kw_only=True):
         """As read from a file in `folder`, from which its paths start."""
 
         def placed(part: Part) -> Part:
-            path = os.path.normpath(folder / part.name)
+            path = os.path.normpath(beside(folder, part.name, f"{folder}: a recipe's model"))
             is_path = part.sha256 or (part.name and os.path.exists(path))  # noqa: PTH110
             return structs.replace(part, name=path) if is_path else part
 

@@ -12,6 +12,7 @@ import pytest
 from modelfiles import Gltf, box, data_uri, image
 
 from greylight.errors import GreylightError
+from greylight.level.gltf.extras import KEYS
 from greylight.level.load import load_level
 from greylight.level.report import as_text, make_report
 from greylight.scene.mesh import class_areas
@@ -139,6 +140,31 @@ def test_gltf_with_odd_values(tmp_path):
             alike = [value for value in ODD_VALUES if isinstance(value, kind)]
             scalar = isinstance(container[key], kind)
             container[key] = rng.choice(alike if scalar and rng.random() < 0.8 else ODD_VALUES)
+        return gltf.write(tmp_path / "a.glb")
+
+    check(write_damaged)
+
+
+def test_extras_and_suffixes(tmp_path):
+    keys = sorted(set().union(*KEYS.values()))
+    usual = ["red", "gate", "(0, 0, 1)", "True", '["gate"]', [1, 2, 3], [1, 0, 0, 1], 2, 0.5]
+    usual += [{"name": "gate"}, ["gate", {}], "z", '["\\ud800"]', [[1]], [1e17, 0, 0]]
+
+    def write_damaged(rng):
+        gltf = Gltf()
+        gltf.json["asset"]["generator"] = rng.choice(["Blender", ""])
+        cube = gltf.primitive(np.concatenate(box((0, 0, 0), (1, 1, 1))))
+        gltf.add("nodes", name="red", extras={"kind": "key"})
+        gltf.show(name="gate-convcol", extras={"kind": "door"})
+        gltf.add("nodes", extras={"kind": "spawn"})
+        gltf.light({"type": "spot"})
+        kind = rng.choice(sorted(KEYS))
+        own = sorted(KEYS[kind]) if rng.random() < 0.9 else keys
+        extras = {key: rng.choice(rng.choice([usual, ODD_VALUES])) for key in rng.sample(own, 2)}
+        node = {"name": "a" + rng.choice(["", "-colonly", "-convcol", "-convcolonly"])}
+        node |= {"scale": [rng.choice([1, -2, 0, 1e30]), 1, 1], "children": rng.choice([[], [3]])}
+        node["extras"] = dict(list(extras.items())[: rng.randint(0, 2)], kind=kind)
+        gltf.show(cube, **node) if rng.random() < 0.5 else gltf.add("nodes", **node)
         return gltf.write(tmp_path / "a.glb")
 
     check(write_damaged)

@@ -139,7 +139,7 @@ def test_a_non_finite_vertex_drops_its_face(obj, word):
 
 
 def test_a_face_cut_short_is_a_warning(obj):
-    assert "line 5" in obj(PLAIN + "f 1 2").warnings[0]
+    assert "line 5" in obj(PLAIN + "f 1 2\n").warnings[0]
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from greylight.level.gltf import schema
 from greylight.level.gltf.document import Document
 
 _TYPES = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5124: "<i4", 5125: "<u4", 5126: "<f4"}
+_BOUNDS_SLACK = 1e-3
 _WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT2": 4, "MAT3": 9, "MAT4": 16}
 
 
@@ -78,7 +79,27 @@ class Accessors:
             values[rows] = self._rows(
                 new.buffer_view, new.byte_offset, (sparse.count, shape[1]), kind, place
             )
+        elif accessor.buffer_view is not None and self._is_stale(accessor, values):
+            cause = "its data is not what the JSON describes, as in a half-written file"
+            raise document.error(place, cause, "Export it again, with its .bin.")
         return values
+
+    def _is_stale(self, accessor: schema.Accessor, values: Array) -> bool:
+        """Positions that are all zero, or from another export's longer buffer.
+
+        Wrong bounds alone prove nothing: some exporters are careless with them.
+        """
+        if (accessor.type, accessor.component_type) != ("VEC3", 5126) or not len(values):
+            return False
+        is_longer = self._document.is_longer(accessor.buffer_view or 0)
+        if not is_longer and (values[-1].any() or values.any()):
+            return False
+        try:
+            said = np.array([accessor.min, accessor.max], np.float64).reshape(2, 3)
+        except (ValueError, TypeError, OverflowError):
+            return False
+        off = np.abs(said - [values.min(axis=0), values.max(axis=0)])
+        return bool((off > _BOUNDS_SLACK * (1 + np.abs(said))).any())
 
     def _rows(self, view: int, offset: int, shape: tuple[int, int], kind: int, place: str) -> Array:
         """A window on a buffer view, with no copy."""

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from urllib.parse import unquote, unquote_to_bytes
 
 import msgspec
+import numpy as np
 
 from greylight import limits
 from greylight.level.builder import LevelBuilder
@@ -25,6 +26,8 @@ COSMETIC_EXTENSIONS = ("KHR_materials_", "KHR_texture_", "EXT_texture_", "MSFT_t
 """Families that cannot change a level's shape, so it loads even if the file requires them."""
 
 _CUT_SHORT = "Copy or export it again."
+_NOT_MARKS = bytes(byte for byte in range(256) if byte not in b'"[]{}')
+_PADDING = 3  # bytes by which exporters round a buffer's length
 Item = TypeVar("Item")
 
 
@@ -77,8 +80,7 @@ class Document:
     def _cut(self, view: schema.BufferView | schema.Meshopt, place: str) -> memoryview:
         data, end = self._buffer(view.buffer, place), view.byte_offset + view.byte_length
         if end > len(data):
-            uri = self.gltf.buffers[view.buffer].uri or "data:"
-            name = view.buffer if uri.startswith("data:") else repr(printable(uri))
+            name = self._buffer_name(view.buffer)
             cause = f"it ends at byte {end:,}, but buffer {name} is cut short at {len(data):,}"
             raise self.error(place, cause, _CUT_SHORT)
         return data[view.byte_offset : end]
@@ -94,10 +96,27 @@ class Document:
                 self._buffers[index] = memoryview(self.read_uri(uri))
             except UnreadableError as why:
                 mend = "Put the whole file beside this one, or export as .glb."
-                name = index if uri.startswith("data:") else repr(printable(unquote(uri)))
-                raise self.error(f"buffer {name}", str(why), mend) from None
+                raise self.error(f"buffer {self._buffer_name(index)}", str(why), mend) from None
             self.spend(len(self._buffers[index]))
         return self._buffers[index]
+
+    def check_buffers(self) -> None:
+        """Call last. What was cut from a buffer's end may be just a texture, which only warns."""
+        for index, data in self._buffers.items():
+            whole = self.gltf.buffers[index].byte_length
+            if len(data) + _PADDING < whole:
+                cause = f"it is cut short at {len(data):,} of {whole:,} bytes"
+                raise self.error(f"buffer {self._buffer_name(index)}", cause, _CUT_SHORT)
+
+    def is_longer(self, view: int) -> bool:
+        """Whether the buffer under a view that has been read is longer than the JSON says."""
+        index = self.gltf.buffer_views[view].buffer
+        data = self._buffers.get(index, b"")
+        return 0 < self.gltf.buffers[index].byte_length < len(data) - _PADDING if data else False
+
+    def _buffer_name(self, index: int) -> str:
+        uri = self.gltf.buffers[index].uri or "data:"
+        return str(index) if uri.startswith("data:") else repr(printable(unquote(uri)))
 
     def _unpack(self, packed: schema.Meshopt, place: str) -> memoryview:
         import meshopt
@@ -149,14 +168,15 @@ class Document:
         text = data.decode(json.detect_encoding(data), errors="replace")
         if not text.lstrip().startswith("{"):
             raise self.error("", "this is not a glTF file", "Export it as glTF 2.0.")
+        self._check_size(text)
         try:
             tree = json.loads(text, object_hook=_without_nulls, strict=False)
         except json.JSONDecodeError as error:
             place = f"line {error.lineno}, column {error.colno}"
             cause = f"the JSON is damaged or cut short ({error.msg.removesuffix(' at')})"
             raise self.error(place, cause, _CUT_SHORT) from None
-        except (RecursionError, ValueError):
-            raise self.error("", "the JSON nests too deeply or holds an absurd number") from None
+        except ValueError:
+            raise self.error("", "the JSON holds an absurd number") from None
         asset = tree.get("asset")
         if not isinstance(asset, dict):
             cause = "this JSON is not glTF: it has no 'asset'"
@@ -173,6 +193,19 @@ class Document:
             raise self.error(place.rstrip("`"), printable(cause[0].lower() + cause[1:])) from None
         except (UnicodeError, OverflowError):
             raise self.error("", "the JSON holds damaged text or an absurd number") from None
+
+    def _check_size(self, text: str) -> None:
+        """Before it is parsed, when each value takes dozens of times its size."""
+        commas, brackets = text.count(","), text.count("[") + text.count("{")
+        self.builder.check_limit(commas + brackets, limits.MAX_JSON_VALUES, "JSON values")
+        plain = text.replace("\\\\", "").replace('\\"', "").encode(errors="replace")
+        marks = np.frombuffer(plain.translate(None, _NOT_MARKS), np.uint8)
+        quoted = np.logical_xor.accumulate(marks == ord('"'))
+        marks = marks[~quoted & (marks != ord('"'))]
+        steps = np.where((marks == ord("[")) | (marks == ord("{")), np.int8(1), np.int8(-1))
+        if np.cumsum(steps, dtype=np.int32).max(initial=0) > limits.MAX_JSON_DEPTH:
+            cause = f"the JSON nests too deeply: the limit is {limits.MAX_JSON_DEPTH} levels"
+            raise self.error("", cause)
 
     def _check_extensions(self) -> None:
         for name in self.gltf.extensions_required:

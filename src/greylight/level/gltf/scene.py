@@ -83,6 +83,7 @@ class _Scene:
                 builder.add_lamp(*item)
         check_things(builder, list(things.values()), entities, extras.doubts)
         extras.finish()
+        self._document.check_buffers()
         if self._gltf.animations:
             builder.note("skipped", f"{counted(len(self._gltf.animations), 'animation')}.")
 

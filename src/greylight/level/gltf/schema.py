@@ -21,6 +21,7 @@ class Extensions(Struct, kw_only=True):
 
 
 class Buffer(Part):
+    byte_length: int = 0
     uri: str | None = None
 
 
@@ -67,6 +68,8 @@ class Accessor(Part):
     byte_offset: Whole = 0
     normalized: bool = False
     sparse: Sparse | None = None
+    min: Any = None  # only ever a clue that a file is half written, so not checked
+    max: Any = None
 
 
 class Image(Part):

@@ -12,7 +12,7 @@ from greylight.arrays import Array, Vec3
 from greylight.level.builder import LevelBuilder
 from greylight.level.importing import MAX_RADIANCE, bounded, printable, rgb
 from greylight.level.linked import ImageDecoder, UnreadableError, read_linked, warn_of_texture
-from greylight.level.obj.text import decoded, tidied
+from greylight.level.obj.text import decoded, tidied, uncommented
 from greylight.level.value import Material, Texture
 
 MAX_SHININESS = 1000.0  # `Ns` of a mirror
@@ -41,15 +41,19 @@ class Library:
         self._images: dict[tuple[Path, str], Array | None] = {}
         self._decoder = ImageDecoder()
         self._is_whole = True
+        self._named = 0
 
     def read(self, names: str) -> None:
         """One `mtllib` line, which may name several files or one with spaces in its name."""
         for name in re.split(r"(?<=\.mtl)\"?\s+", names, flags=re.IGNORECASE):
             name = name.strip('"')
+            self._named += 1
+            self._builder.check_limit(self._named, limits.MAX_MATERIAL_LIBRARIES, "libraries")
             try:  # people rename the pair, and the OBJ still holds the old name
                 own = self._builder.path.with_suffix(".mtl").name
-                path, data = read_linked(self._builder, self._builder.path.parent, name, own)
-                if len(data) > limits.MAX_TEXT_BYTES or b"\0" in (data := tidied(data)):
+                folder, most = self._builder.path.parent, limits.MAX_TEXT_BYTES
+                path, data = read_linked(self._builder, folder, name, own, limit_bytes=most)
+                if b"\0" in (data := tidied(data)):
                     raise UnreadableError("it is not a material library")
             except UnreadableError as why:
                 self._is_whole = False
@@ -61,7 +65,7 @@ class Library:
                 continue
             values: dict[str, str] = {}
             for line in data.split(b"\n"):
-                keyword, _, rest = decoded(line).partition(" ")
+                keyword, _, rest = uncommented(decoded(line)).partition(" ")
                 if keyword.lower() == "newmtl":
                     self._entries[rest.strip()] = path.parent, (values := {})
                 values[keyword.lower()] = rest.strip()

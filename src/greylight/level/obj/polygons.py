@@ -6,6 +6,19 @@ import numpy as np
 from greylight.arrays import Array
 
 
+def opened(corners: Array, sizes: Array, positions: Array) -> tuple[Array, Array]:
+    """(C, 3) corners and (F,) sizes, less each face's last corner if that repeats its first."""
+    faces = np.flatnonzero(sizes > 3)
+    lasts = np.cumsum(sizes)[faces] - 1
+    first, last = positions[corners[lasts - sizes[faces] + 1, 0]], positions[corners[lasts, 0]]
+    closed = (first == last).all(axis=1)
+    if not closed.any():
+        return corners, sizes
+    sizes = sizes.copy()
+    sizes[faces[closed]] -= 1
+    return np.delete(corners, lasts[closed], axis=0), sizes
+
+
 def triangulate(points: Array, sizes: Array) -> tuple[Array, Array]:
     """(T, 3) indices into (C, 3) corner `points`, and (T,) the face of each, in the faces' order.
 

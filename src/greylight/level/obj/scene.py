@@ -10,10 +10,11 @@ from greylight.arrays import Array
 from greylight.level.builder import LevelBuilder
 from greylight.level.importing import ImportOptions, counted, printable, read_model
 from greylight.level.obj.mtl import Library, Surface
-from greylight.level.obj.polygons import triangulate
+from greylight.level.obj.polygons import opened, triangulate
 from greylight.level.obj.text import Lines
 from greylight.level.value import Level, Mesh
 
+_UNUSED_SHARE = 0.1  # of vertices: more than a modeller leaves lying about
 _POOLS = {b"v": "vertex", b"vt": "texture coordinate", b"vn": "normal"}
 _NOT_FACES = {b"l": "line", b"p": "point", b"curv": "curve", b"surf": "free-form surface"}
 
@@ -67,8 +68,14 @@ def _add_objects(builder: LevelBuilder, lines: Lines, to_world: Array) -> None:
     builder.check_limit(max(map(len, pool_lines)), limits.MAX_VERTICES, "vertices")
     pools = _read_pools(lines, *pool_lines)
     written, sizes = lines.faces(face_lines)
-    builder.check_limit(int(np.maximum(sizes - 2, 0).sum()), limits.MAX_TRIANGLES, "triangles")
     corners = _resolve(lines, written, np.repeat(face_lines, sizes), pool_lines)
+    if not lines.is_ended and _is_cut_short(lines, face_lines, pool_lines[0], corners, sizes):
+        raise builder.error(
+            f"line {lines.number(len(lines) - 1):,}",
+            "the file seems to be cut short here",
+            "Export it again or, if it is whole, end it with a line break.",
+        )
+    corners, sizes = opened(corners, sizes, pools.positions)
     triangles, faces = triangulate(pools.positions[corners[:, 0]], sizes)
     _note_contents(builder, lines, face_lines, sizes)
 
@@ -122,6 +129,21 @@ def _resolve(lines: Lines, written: Array, line_of: Array, pool_lines: list[Arra
             cause = f"it names {what} {given[wrong.argmax()]}, but there are {len(pool):,}"
             raise lines.error(line_of[wrong.argmax()], f"{cause}, counted from 1")
     return corners
+
+
+def _is_cut_short(
+    lines: Lines, face_lines: Array, vertex_lines: Array, corners: Array, sizes: Array
+) -> bool:
+    """For a file that stops in mid line. OBJ has no end mark, so this goes by what is left over."""
+    if not len(face_lines):
+        return False
+    last = corners[len(corners) - sizes[-1] :] >= 0
+    if face_lines[-1] == len(lines) - 1 and (sizes[-1] < 3 or (last != last[0]).any()):
+        return True
+    if any(len(lines.starting(keyword)) for keyword in _NOT_FACES):
+        return False
+    unused = np.bincount(corners[:, 0], minlength=len(vertex_lines)) == 0
+    return bool(unused[-1] or unused.mean() > _UNUSED_SHARE)
 
 
 def _objects(builder: LevelBuilder, lines: Lines, face_lines: Array) -> tuple[list[str], Array]:

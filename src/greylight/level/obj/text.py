@@ -7,14 +7,17 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from greylight import limits
 from greylight.arrays import Array
 from greylight.errors import GreylightError
 from greylight.level.builder import LevelBuilder
 from greylight.level.importing import printable
 
 BATCH_LINES = 100_000  # parsed at once, so that scratch arrays stay small beside the file
+BATCH_BYTES = 16 * 2**20
 _JOINT = b"\v"  # stands where a backslash joined two lines: blank, but it keeps the line count
 _NEWLINE, _SPACE, _SLASH = b"\n /"
+_COMMENT = re.compile(r"\s#(\s.*)?$")  # 3ds Max calls a material "Material #25"
 _WINDOWS_NAN = re.compile(rb"1\.#[A-Z]+\d*|nan\(\w*\)")
 
 
@@ -40,12 +43,22 @@ def decoded(words: bytes) -> str:
         return words.decode("cp1252", "replace").strip()
 
 
+def uncommented(words: str) -> str:
+    """A name or a path, less a comment after it."""
+    return _COMMENT.sub("", words).strip()
+
+
 class Lines:
     """Lines are known by their index from 0."""
 
     def __init__(self, builder: LevelBuilder, data: bytes) -> None:
         self._builder = builder
+        builder.check_limit(
+            max(data.count(b"\n"), data.count(b"\r")), limits.MAX_OBJ_LINES, "lines"
+        )
         self._data = tidied(data)
+        self.is_ended = self._data.endswith(b"\n\n")
+        """Whether its last line has a line break, as every exporter writes."""
         if b"\0" in self._data:
             place = f"line {self._data.count(_NEWLINE, 0, self._data.index(0)) + 1:,}"
             raise builder.error(place, "this is binary data, not OBJ text")
@@ -53,6 +66,12 @@ class Lines:
         ends = np.flatnonzero(self._bytes == _NEWLINE) + 1
         self._starts, self._ends = np.concatenate([[0], ends[:-1]]), ends
         self._initials = self._bytes[self._starts]
+        longest = int((self._ends - self._starts).argmax())
+        if self._ends[longest] - self._starts[longest] > limits.MAX_OBJ_LINE_BYTES:
+            raise self.error(longest, f"it is over {limits.MAX_OBJ_LINE_BYTES // 2**20} MB long")
+
+    def __len__(self) -> int:
+        return len(self._starts)
 
     def number(self, line: int) -> int:
         """What an editor calls the line."""
@@ -70,7 +89,7 @@ class Lines:
     def rest(self, line: int) -> str:
         """What follows a line's keyword."""
         words = self._data[self._starts[line] : self._ends[line]].split(None, 1)
-        return decoded(words[1]) if len(words) > 1 else ""
+        return uncommented(decoded(words[1])) if len(words) > 1 else ""
 
     def numbers(self, lines: Array, least: int, most: int) -> tuple[Array, Array]:
         """(N, most) each line's first numbers, padded with 0, and (N,) how many it has."""
@@ -92,9 +111,14 @@ class Lines:
     def faces(self, lines: Array) -> tuple[Array, Array]:
         """(C, 3) each corner's vertex, uv and normal as written, 0 for none; (N,) corner counts."""
         corners, sizes = [np.zeros((0, 3), np.int64)], np.zeros(len(lines), np.int64)
+        triangles = 0
         for batch, text in self._batches(lines):
             text = text.replace(b"//", b"/0/").replace(b"/ ", b"/0 ").replace(b"/\n", b"/0\n")
             starts, sizes[batch] = _words(text)
+            triangles += int(np.maximum(sizes[batch] - 2, 0).sum())
+            self._builder.check_limit(triangles, limits.MAX_TRIANGLES, "triangles")
+            most = int(sizes[batch].max())
+            self._builder.check_limit(most, limits.MAX_FACE_CORNERS, "corners of one face")
             slashes = np.flatnonzero(np.frombuffer(text, np.uint8) == _SLASH)
             parts = 1 + np.diff(np.searchsorted(slashes, starts), append=len(slashes))
             values = self._parse(text.replace(b"/", b" "), lines[batch], int, int(parts.sum()))
@@ -106,8 +130,10 @@ class Lines:
 
     def _batches(self, lines: Array) -> Iterator[tuple[slice, bytes]]:
         """Runs of lines that share a keyword, as text without it or comments."""
-        for first in range(0, len(lines), BATCH_LINES):
-            batch = slice(first, first + BATCH_LINES)
+        size = np.cumsum(self._ends[lines] - self._starts[lines])
+        cuts = np.flatnonzero(np.diff(size // BATCH_BYTES)) + 1
+        firsts = np.union1d(cuts, np.arange(0, len(lines), BATCH_LINES)).tolist()
+        for batch in map(slice, firsts, [*firsts[1:], len(lines)]):
             starts, ends = self._starts[lines[batch]], self._ends[lines[batch]]
             breaks = np.flatnonzero(starts[1:] != ends[:-1])
             runs = zip(starts[np.r_[0, breaks + 1]], ends[np.r_[breaks, -1]], strict=True)
