@@ -15,7 +15,9 @@ from greylight.level.kerbs import kerbs
 from greylight.level.quake import items, lights, movers
 from greylight.level.quake.brushes import Brush, shaped
 from greylight.level.quake.carving import Carver, Piece
+from greylight.level.quake.daylight import add_daylight
 from greylight.level.quake.groups import in_play
+from greylight.level.quake.light_keys import is_light
 from greylight.level.quake.outside import without_outside
 from greylight.level.quake.site import Site, Thing, listed
 from greylight.level.quake.source import MapEntity
@@ -62,7 +64,7 @@ def read_map(path: Path, options: ImportOptions) -> Level:
         builder.add_nodes([node])
 
     wiring = Wiring(thing.source for thing in things)
-    lights.add_daylight([t.source for t in things], any(b.contents == "sky" for b in scenery), site)
+    add_daylight([t.source for t in things], any(b.contents == "sky" for b in scenery), site)
     lights.add_lamps(things, pieces, Bvh(*merged([n for n in nodes if n.opaque])), site, wiring)
     cast = {role: [t for t in things if roles[t] == role] for role in dict.fromkeys(roles.values())}
     _add_game(cast, scenery, solid, site, carver, wiring)
@@ -95,7 +97,7 @@ def _shaped(played: dict[MapEntity, str], builder: LevelBuilder) -> list[Thing]:
 
 def _role(thing: Thing, doomed: set[str]) -> str:
     classname = thing.source.classname
-    if lights.is_light(classname):
+    if is_light(classname):
         return "light"
     if not thing.brushes:
         if classname in items.STARTS:
