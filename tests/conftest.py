@@ -1,10 +1,13 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
 
 # On a busy machine, torch's threads would spend the tests' time spinning for each other.
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+# A shell's background job ignores Ctrl-C, and so would every command that a test stops with it.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 CORPUS = Path(os.environ.get("GREYLIGHT_CORPUS") or Path(__file__).parents[2] / "shared/corpus")
 
