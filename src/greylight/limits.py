@@ -45,6 +45,7 @@ MAX_UPLOAD_SIDE = 8_192
 MAX_EDIT_BYTES = 8 * 2**20  # one message from the editor: a paste of every room and entity
 MAX_EDIT_CHANGES = 50_000  # in one edit: a few for each room and entity
 MAX_EDITOR_PAGES = 16
+EDITS_A_SECOND, EDIT_BURST = 250, 1_000  # a drag sends one for each frame; more must wait
 MAX_TOUR_FRAMES = 216_000  # an hour at 60 frames a second
 MAX_PLAYERS = 1_024
 MAX_NAME_CHARACTERS = 64  # a player's name

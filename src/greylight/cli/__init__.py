@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from greylight.cli import train
+from greylight.cli.edit import edit
 from greylight.cli.info import info
 from greylight.cli.interrupt import unwind_on_signals
 from greylight.cli.join import join
@@ -28,6 +29,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 app.command()(play)
+app.command()(edit)
 app.command()(join)
 app.command()(render)
 app.command()(replay)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from greylight.errors import GreylightError, suggest
+from greylight.files import beside, is_remote
 from greylight.level.faults import Faults
 from greylight.level.palette import parse_tint
 from greylight.level.schema import DressSpec, LevelSpec
@@ -38,14 +39,6 @@ def is_style_file(style: str) -> bool:
     return style.lower().endswith(".toml")
 
 
-def beside(folder: Path, name: str, where: str) -> Path:
-    """A path that a level file gives, made absolute against the file's folder."""
-    name = name.replace("\\", "/")
-    if name.startswith("//") or "://" in name or "\0" in name:
-        raise GreylightError(f"{where}: {name!r} is not a file on this disk. Copy it here first.")
-    return (folder / name).absolute()
-
-
 def unmatched(choices: Sequence[Choice], nodes: Sequence[Node], document: Document) -> list[Note]:
     """A warning for each choice that no node can match, as after a model's parts are renamed."""
     if not choices:
@@ -76,7 +69,8 @@ def unmatched(choices: Sequence[Choice], nodes: Sequence[Node], document: Docume
 
 def _style(style: str | None, folder: Path, where: str) -> str | None:
     # Resolved, because styles are compared by their paths.
-    return str(beside(folder, style, where).resolve()) if style and is_style_file(style) else style
+    is_path = style and (is_style_file(style) or is_remote(style))
+    return str(beside(folder, style, where).resolve()) if style and is_path else style
 
 
 def _choice(spec: DressSpec, index: int, document: Document, folder: Path) -> Choice:

@@ -14,8 +14,7 @@ from pathlib import Path
 import tomlkit
 
 from greylight.errors import GreylightError
-from greylight.files import read_bytes, replacing
-from greylight.level.choices import beside
+from greylight.files import beside, read_bytes, replacing
 from greylight.level.load import LEVEL_FILE_SUFFIX
 from greylight.level.schema import FORMAT
 from greylight.limits import MAX_TEXT_BYTES

@@ -1,6 +1,7 @@
 """Reads a level again when asked, and keeps the art panel's choices in a level file."""
 
 import threading
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from weakref import WeakKeyDictionary
@@ -112,19 +113,25 @@ def direction_of(level: Level) -> Direction:
     return Direction(level.style, level.strength, level.choices)
 
 
-def directed(text: str, path: Path, known: Direction, wanted: Direction) -> tuple[str, Direction]:
+def _read(text: str, path: Path) -> Direction:
+    document = Document(text, str(path))
+    return read_direction(document.decode(LevelSpec, FORMAT), document, path.parent)
+
+
+def directed(
+    text: str,
+    path: Path,
+    known: Direction,
+    wanted: Direction,
+    read: Callable[[str, Path], Direction] = _read,
+) -> tuple[str, Direction]:
     """A level file's text with the changes from `known` to `wanted`, and what it then says."""
-
-    def read(text: str) -> Direction:
-        document = Document(text, str(path))
-        return read_direction(document.decode(LevelSpec, FORMAT), document, path.parent)
-
-    found = read(text)
+    found = read(text, path)
     result = merged(known, wanted, found)
     if len(result.choices) > MAX_CHOICES:
         raise GreylightError(f"{path}: {MAX_CHOICES:,} choices is the limit. Reset some.")
     text = rewritten(text, found, result, path.parent)
-    read(text)  # never leave a file that will not load
+    read(text, path)  # never leave a file that will not load
     return text, result
 
 

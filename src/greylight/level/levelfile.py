@@ -7,8 +7,9 @@ from itertools import count
 from pathlib import Path
 
 from greylight.errors import GreylightError
+from greylight.files import beside
 from greylight.level.amending import amended
-from greylight.level.choices import beside, read_direction, unmatched
+from greylight.level.choices import read_direction, unmatched
 from greylight.level.faults import Faults
 from greylight.level.palette import Palette, parse_tint
 from greylight.level.plan import Cell, plan_cells
