@@ -14,18 +14,20 @@ from greylight.level.quake.overlaps import groups, overlaps
 from greylight.level.quake.site import Site
 
 _COPY_AREA = 128.0 * 128.0  # the compiler copies the light once for so many square units
-_WIDEST_UNITS = 1024.0  # of the faces that one lamp stands for
+_WIDEST_UNITS = 2048.0  # of the faces that one lamp stands for
 _STANDOFF = 0.25  # of their width: from there a point lights the room much as they would
 
 
 def glowing_places(pieces: Sequence[Piece], opaque: Bvh, site: Site) -> list[tuple[Vec3, float]]:
-    """A place before each stretch of touching faces, and how many copies it stands for."""
-    boxes = np.array([polygons.bounds(piece.polygon) for piece in pieces]).reshape(-1, 6)
-    firsts = groups(len(pieces), overlaps(boxes, boxes, 1.0))
-    lows = boxes[:, :3].copy()
-    np.minimum.at(lows, firsts, boxes[:, :3])
+    """A place before each stretch of touching brushes, and how many copies it stands for."""
+    brushes = list(dict.fromkeys(piece.brush for piece in pieces))
+    boxes = np.array([(*brush.low, *brush.high) for brush in brushes]).reshape(-1, 6)
+    firsts = groups(len(brushes), overlaps(boxes, boxes, 1.0))
+    lows, first_of = boxes[:, :3].copy(), dict(zip(brushes, firsts, strict=True))
+    np.minimum.at(lows, np.array(firsts, int), boxes[:, :3])
     stretches: dict[tuple[int, ...], list[Piece]] = {}
-    for piece, first in zip(pieces, firsts, strict=True):
+    for piece in pieces:
+        first = first_of[piece.brush]
         cell = (floor(v / _WIDEST_UNITS) for v in polygons.middle(piece.polygon) - lows[first])
         stretches.setdefault((first, *cell), []).append(piece)
     return sorted(_place(stretch, opaque, site) for stretch in stretches.values())

@@ -32,6 +32,7 @@ _RAYS = 96
 _FAINTEST_SHARE = 0.25  # of its level, at 64 units: for a light that reaches next to nothing
 _CONE_DEGREES, _SOFT_EDGE = 40.0, 1.3  # a lamp's cone fades; so widened, it holds the same light
 _STANDOFF_UNITS = 24.0  # nearer to a wall than this, the inverse square burns a spot on it
+_SURFACE_STANDOFF_UNITS = 96.0  # one lamp stands for many lights, and is that much brighter
 _START_OFF = 1
 _FLAME: Vec3 = (1.0, 0.62, 0.3)
 
@@ -84,7 +85,8 @@ def _lamp(
         return None
     has_bulb = source.classname not in ("light", "light_spot")
     if not has_bulb and aim is None:
-        at = _stood_off(at, ways, hits.distance, _STANDOFF_UNITS * site.unit_m, opaque)
+        room = _SURFACE_STANDOFF_UNITS if source.text("_surface") else _STANDOFF_UNITS
+        at = _stood_off(at, ways, hits.distance, room * site.unit_m, opaque)
     direction = cone = None
     if aim is not None:
         direction = unit(site.metres(aim))

@@ -5,17 +5,18 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from greylight import limits
-from greylight.files import read_bytes
 from greylight.geometry.bvh import Bvh
 from greylight.geometry.vectors import add
 from greylight.level.builder import LevelBuilder
-from greylight.level.importing import ImportOptions, counted, printable
-from greylight.level.kerbs import kerbs
+from greylight.level.importing import ImportOptions, counted, printable, read_model
 from greylight.level.quake import items, lights, movers
 from greylight.level.quake.brushes import Brush, shaped
 from greylight.level.quake.carving import Carver, Piece
 from greylight.level.quake.daylight import add_daylight
+from greylight.level.quake.footholds import footholds
 from greylight.level.quake.groups import in_play
 from greylight.level.quake.light_keys import is_light
 from greylight.level.quake.outside import without_outside
@@ -23,11 +24,10 @@ from greylight.level.quake.site import Site, Thing, listed
 from greylight.level.quake.source import MapEntity
 from greylight.level.quake.surfaces import nodes_of
 from greylight.level.quake.text import parse
-from greylight.level.quake.wiring import Wiring
+from greylight.level.quake.wiring import Wiring, aimed_at
 from greylight.level.value import Level, Node, merged
 
 UNIT_M = 1 / 31  # the largest whole number to a metre at which 56 units clear a player's head
-_STEP_UNITS = 18.25  # Quake's 18, and a little slack
 _SCENERY = (
     "worldspawn",
     "func_group",
@@ -46,7 +46,7 @@ def read_map(path: Path, options: ImportOptions) -> Level:
     if options.up == "y":
         raise builder.error("", "a .map file always has +Z up", "Leave --up out.")
     site, carver = Site(builder, options.scale or UNIT_M), Carver(builder)
-    played = in_play(parse(read_bytes(path, limits.MAX_MAP_BYTES), builder), builder)
+    played = in_play(parse(read_model(path, limits.MAX_MAP_BYTES), builder), builder)
     things = _shaped(played, builder)
     doomed = {thing.source.text("killtarget") for thing in things} - {""}
     roles = {thing: _role(thing, doomed) for thing in things}
@@ -58,8 +58,9 @@ def read_map(path: Path, options: ImportOptions) -> Level:
     if not any(node.visible for node in nodes) and "mover" not in roles.values():
         raise builder.error("", "it has no brushes to draw", "Build something, and save it again.")
     solid = [node for node in nodes if node.solid]
-    if low_steps := kerbs(*merged(solid), _STEP_UNITS * site.unit_m):
-        nodes.append(Node("kerbs", 0, low_steps, visible=False))
+    pools = np.array([site.box_m(b.low, b.high) for b in scenery if b.liquid]).reshape(-1, 6)
+    if treads := footholds(*merged(solid), pools, site.unit_m):
+        nodes.append(Node("footholds", 0, treads, visible=False))
     for node in nodes:
         builder.add_nodes([node])
 
@@ -113,6 +114,8 @@ def _role(thing: Thing, doomed: set[str]) -> str:
         return "trigger"
     if classname.startswith(_UNSEEN):
         return "other"
+    if classname == "func_button" and not (aimed_at(thing.source) or thing.source.text("message")):
+        return "scenery"
     is_doomed = classname == "func_wall" and thing.source.text("targetname") in doomed
     return "mover" if is_doomed or classname in movers.MOVERS else "scenery"
 

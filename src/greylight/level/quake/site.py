@@ -54,6 +54,9 @@ class Site:
     def size_m(self, size: Vec3) -> Vec3:
         return size[0] * self.unit_m, size[2] * self.unit_m, size[1] * self.unit_m
 
+    def box_m(self, low: Vec3, high: Vec3) -> tuple[Vec3, Vec3]:
+        return polygons.bounds([self.metres(low), self.metres(high)])
+
     def name(self, kind: str, at: Vec3, wanted: str = "") -> str:
         """`wanted` if it is free, and else with six digits that come from where the thing is.
 

@@ -1,0 +1,92 @@
+"""Unseen footholds, by which a player goes where Quake's can.
+
+At a scale where the player fits Quake's doorways, its stairs are a little too steep. And nobody
+swims here, so without help a pool would be a pit with no way out.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from greylight.arrays import Array
+from greylight.geometry.bvh import Bvh
+from greylight.level import shapes
+from greylight.level.affine import lengths
+from greylight.level.quake.overlaps import overlaps
+from greylight.level.value import Mesh
+
+WALKED_M = 0.45  # a step that needs no help: just under what `world.sliding` climbs
+_STEP_UNITS = 18.25  # Quake's 18, and a little slack
+_BANK_UNITS = 34.0  # above a liquid, the highest bank that a swimmer gets onto
+_DEEPEST_M = 12.0
+_TREAD_M = 0.2  # enough for the body's round foot to stand on
+_FREE_M = 0.4  # between footholds and the middle of their pool, where a body still sinks
+_SPACING_M = 0.25  # between probes along an edge
+_MOST_PROBES = 64  # on one edge
+_BESIDE_M = 0.03
+_FLOOR_COSINE = 0.7
+_UP = np.array([0.0, 1.0, 0.0])
+
+
+@dataclass(frozen=True)
+class _Probes:
+    """Points along the edges of floors, each in the middle of its own stretch."""
+
+    edge: Array  # (N,)
+    at: Array  # (N, 3)
+    span: Array  # (N, 3), along the edge
+    out: Array  # (N, 3), level and unit, away from the floor
+
+
+def footholds(positions: Array, triangles: Array, pools: Array, unit_m: float) -> Mesh | None:
+    """Narrow treads under the edges of a solid mesh's floors. `pools` are (P, 6) boxes."""
+    probes, bvh = _probes(positions[triangles]), Bvh(positions, triangles)
+    beside = probes.at + probes.out * _BESIDE_M
+    hits = bvh.cast(beside + _UP * _BESIDE_M, -_UP, _DEEPEST_M)
+    rise = np.where(hits.normal[:, 1] > _FLOOR_COSINE, hits.distance - _BESIDE_M, 0.0)
+    treads = np.where(rise > WALKED_M, rise // WALKED_M, 0).astype(np.int64)
+
+    high = np.flatnonzero((rise > _STEP_UNITS * unit_m) & (treads > 0))
+    reach = np.minimum(rise[high], _BANK_UNITS * unit_m)[:, None]
+    is_bank = np.zeros(len(high), bool)
+    for probe, _ in overlaps(np.hstack([beside[high] - _UP * reach, beside[high]]), pools, 0.0):
+        is_bank[probe] = True
+    foot = beside[high] - _UP * (rise[high, None] - WALKED_M)
+    is_bank &= bvh.cast(foot, probes.out[high]).distance > 2 * (treads[high] * _TREAD_M + _FREE_M)
+    is_bank &= bvh.cast(foot, -probes.out[high]).distance < 1.0  # or they would bar a tunnel
+    treads[high[~is_bank]] = 0
+    return _treads(probes, treads, rise) if treads.any() else None
+
+
+def _probes(corners: Array) -> _Probes:
+    u, v = corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]
+    normals = u[:, [1, 2, 0]] * v[:, [2, 0, 1]] - u[:, [2, 0, 1]] * v[:, [1, 2, 0]]
+    floors = corners[normals[:, 1] > _FLOOR_COSINE * lengths(normals)]
+    start, end = floors.reshape(-1, 3), np.roll(floors, -1, axis=1).reshape(-1, 3)
+    edges = [tuple(edge) for edge in np.hstack([start, end]).tolist()]
+    known = set(edges)
+    rim = np.array([edge[3:] + edge[:3] not in known for edge in edges], bool)
+    start, run = start[rim], (end - start)[rim]
+    counts = np.minimum(lengths(run) // _SPACING_M + 1, _MOST_PROBES).astype(np.int64)
+    edge = np.repeat(np.arange(len(start)), counts)
+    place = np.arange(len(edge)) - (np.cumsum(counts) - counts)[edge]
+    span = (run / counts[:, None])[edge]
+    out = shapes.unit(span[:, [2, 1, 0]] * (-1.0, 0.0, 1.0))
+    return _Probes(edge, start[edge] + span * (place + 0.5)[:, None], span, out)
+
+
+def _treads(probes: _Probes, treads: Array, rise: Array) -> Mesh:
+    """One flight for each stretch of an edge that stands over about one level."""
+    used = np.flatnonzero(treads)
+    ends = (np.diff(used) > 1) | (np.diff(probes.edge[used]) > 0) | (np.diff(treads[used]) != 0)
+    quads = []
+    for first, last in zip(used[np.append(True, ends)], used[np.append(ends, True)], strict=True):
+        left = probes.at[first] - probes.span[first] / 2
+        right = probes.at[last] + probes.span[last] / 2
+        down = -_UP * rise[first : last + 1].max() / (treads[first] + 1)
+        out = probes.out[first] * _TREAD_M
+        for tread in range(1, treads[first] + 1):
+            near, far = down * tread + out * (tread - 1), (down + out) * tread
+            quads.append((right + near, left + near, left + far, right + far))
+    triangles = np.arange(len(quads))[:, None, None] * 4 + np.array([(0, 1, 2), (0, 2, 3)])
+    return Mesh(np.array(quads).reshape(-1, 3), triangles.reshape(-1, 3).astype(np.int32))
