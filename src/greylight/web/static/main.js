@@ -3,6 +3,7 @@
 import { Art } from "./art.js";
 import { Company } from "./company.js";
 import { Decoder } from "./decoder.js";
+import { frame } from "./framed.js";
 import { identity, key } from "./identity.js";
 import { Input } from "./input.js";
 import { Link } from "./link.js";
@@ -105,7 +106,7 @@ function notice() {
 function refresh() {
   const covering = notice();
   panels.showNotice(covering);
-  panels.showHelp(helpWanted && !covering && !art.isOpen, Boolean(document.pointerLockElement));
+  panels.showHelp(helpWanted && !covering && !art.isOpen && !frame.isFramed, Boolean(document.pointerLockElement));
 }
 
 function changeView(change) {
@@ -137,6 +138,7 @@ const send = (type, fields) => link.send(type, fields);
 const art = new Art(send, (open) => {
   input.onClick = open ? (event) => art.pick(screen.locate(event)) : null;
   if (open) changeView({ classic: false, buffer: null });
+  frame.tell({ isDirecting: open });
   refresh();
 });
 const company = new Company(send, (name) => {
@@ -163,7 +165,7 @@ const input = new Input(element("stage"), send, {
   ...Object.fromEntries(commands.map(([code, , command]) => [code, command])),
   KeyR: () => art.reroll(),
   KeyL: () => art.lock(),
-  Escape: () => art.escape(),
+  Escape: () => (art.isOpen ? art.escape() : frame.tell({ isLeft: true })),
 });
 addEventListener("keydown", (event) => {
   const isUndo = (event.ctrlKey || event.metaKey) && !event.shiftKey && event.key === "z";
@@ -173,6 +175,7 @@ addEventListener("keydown", (event) => {
 document.addEventListener("pointerlockchange", () => {
   helpWanted = !document.pointerLockElement;
   if (document.pointerLockElement) element("warnings").open = false;
+  frame.tell({ isPlaying: !helpWanted, isLeft: helpWanted && !art.isOpen });
   refresh();
 });
 

@@ -1,0 +1,70 @@
+// The editor's WebSocket, kept open for as long as the page is. `editor/protocol.py` is the other end.
+
+import { identity, POST, key, route } from "../identity.js";
+
+const FIRST_RETRY_MS = 250;
+const LAST_RETRY_MS = 3000;
+const PART_BYTES = 8000;
+const CLOSE_ENDED = 4002;
+const CLOSE_NOT_HOST = 4003;
+const PULSE_MS = 5000;
+const SILENT_PULSES = 4; // with a question asked at each, the network has gone
+const PAGE = crypto.getRandomValues(new Uint32Array(3)).join("-"); // the host remembers what it did for this page
+
+export class Socket {
+  #on;
+  #socket = null;
+  #silence = 0;
+  #retryMs = FIRST_RETRY_MS;
+
+  /** `on` has a function for each type of message, and `lost()`. No retry follows `ended()` or `barred(why)`. */
+  constructor(on) {
+    this.#on = on;
+    setInterval(() => this.#pulse(), PULSE_MS);
+  }
+
+  /** Says whether it went. */
+  send(type, fields) {
+    if (this.#socket?.readyState !== WebSocket.OPEN) return false;
+    const text = JSON.stringify({ type, ...fields }, (_, value) => value?.toWellFormed?.() ?? value);
+    const bytes = new TextEncoder().encode(text);
+    if (bytes.length <= PART_BYTES) this.#socket.send(text);
+    else for (let at = 0; at <= bytes.length; at += PART_BYTES) this.#socket.send(bytes.subarray(at, at + PART_BYTES));
+    return true;
+  }
+
+  open() {
+    const address = route("socket");
+    address.protocol = address.protocol.replace("http", "ws");
+    const socket = (this.#socket = new WebSocket(address));
+    this.#silence = 0;
+    socket.onopen = () => this.send("hello", { host: identity.host, page: PAGE });
+    socket.onmessage = ({ data }) => {
+      [this.#silence, this.#retryMs] = [0, FIRST_RETRY_MS];
+      const message = JSON.parse(data);
+      this.#on[message.type]?.(message);
+    };
+    socket.onclose = ({ code }) => this.#closed(code);
+  }
+
+  #pulse() {
+    if (!this.#socket) return;
+    if (++this.#silence > SILENT_PULSES) this.#closed();
+    else if (this.#silence > 1) this.send("probe", { points: [] });
+  }
+
+  async #closed(code) {
+    this.#socket.onopen = this.#socket.onmessage = this.#socket.onclose = null;
+    this.#socket.close();
+    this.#socket = null;
+    this.#on.lost();
+    if (code === CLOSE_ENDED) return this.#on.ended();
+    if (code === CLOSE_NOT_HOST) return this.#on.barred("Only the host can edit. Open the link that Greylight printed, with its #host= part.");
+    // A browser does not say why a WebSocket was refused.
+    const check = new URL(`../check?${new URLSearchParams({ key })}`, location.href);
+    const answer = await fetch(check, { ...POST, signal: AbortSignal.timeout(PULSE_MS) }).catch(() => null);
+    if (answer?.status === 403) return this.#on.barred(await answer.text());
+    setTimeout(() => this.open(), this.#retryMs);
+    this.#retryMs = Math.min(this.#retryMs * 2, LAST_RETRY_MS);
+  }
+}
