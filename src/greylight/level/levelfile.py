@@ -11,11 +11,12 @@ from greylight.files import beside
 from greylight.level.amending import amended
 from greylight.level.choices import read_direction, unmatched
 from greylight.level.faults import Faults
-from greylight.level.palette import Palette, parse_tint
+from greylight.level.memory import Memory
+from greylight.level.palette import parse_tint
 from greylight.level.plan import Cell, plan_cells
 from greylight.level.rooms import room_nodes
 from greylight.level.schema import FORMAT, LevelSpec, SkySpec
-from greylight.level.things import FIXED, Site, build_entity, direction_of
+from greylight.level.things import FIXED, Site, direction_of
 from greylight.level.value import Entity, Game, Level, Node, Note, Sky, Sun
 from greylight.level.wiring import game_of, wired
 from greylight.limits import MAX_LAMPS, MAX_TRIANGLES
@@ -78,7 +79,12 @@ def _playable(built: Built, document: Document) -> Level:
 
 
 def build(
-    spec: LevelSpec, document: Document, source: Level, folder: Path, faults: Faults
+    spec: LevelSpec,
+    document: Document,
+    source: Level,
+    folder: Path,
+    faults: Faults,
+    memory: Memory | None = None,
 ) -> Built:
     """Where `faults` gathers any, the level is only fit to be looked over for more."""
     for key in ("scale", "up", "map", "omit", "amend"):
@@ -86,13 +92,15 @@ def build(
             faults.add(
                 f"{document.place(key)}: this applies only to a `source`. Add one, or remove it."
             )
-    palette = Palette(spec.material, document, faults)
+    memory = memory or Memory()
+    palette = memory.begin(spec, document, faults)
     first_id = 1 + max([0, *(n.id for n in source.nodes), *(e.id for e in source.entities)])
     source = amended(source, spec, document, faults)
     wanted = [(thing.name, thing.kind) for thing in spec.entity]
     names = _names("entity", wanted, [entity.name for entity in source.entities], document, faults)
     sites = [Site(name, first_id + at, at, palette, document) for at, name in enumerate(names)]
-    own, bodies = _entities(spec, sites, source, document, faults)
+    _check_lamps(spec, source, document, faults)
+    own, bodies = _entities(spec, sites, memory, faults)
     room_names = _names("room", [(room.name, "room") for room in spec.room], (), document, faults)
     cells = plan_cells(spec.room, room_names, palette, document, faults)
     rooms = room_nodes(cells, first_id + len(sites))
@@ -129,20 +137,23 @@ def build(
     return Built(level, cells, own)
 
 
-def _entities(
-    spec: LevelSpec, sites: list[Site], source: Level, document: Document, faults: Faults
-) -> tuple[dict[int, Entity], list[Node]]:
+def _check_lamps(spec: LevelSpec, source: Level, document: Document, faults: Faults) -> None:
     lamps = sum(thing.kind == "lamp" for thing in spec.entity) + len(source.of_kind("lamp"))
     if lamps > MAX_LAMPS:
         faults.add(
             f"{document.source}: {lamps:,} lamps is over the limit of {MAX_LAMPS}. "
             "Remove some, or make them props of a material with `glow`."
         )
+
+
+def _entities(
+    spec: LevelSpec, sites: list[Site], memory: Memory, faults: Faults
+) -> tuple[dict[int, Entity], list[Node]]:
     entities: dict[int, Entity] = {}
     nodes, triangles = [], 0
     for thing, site in zip(spec.entity, sites, strict=True):
         with faults.caught(("entity", site.index)):
-            entities[site.index], own = build_entity(thing, site)
+            entities[site.index], own = memory.entity(thing, site)
             nodes += own
             triangles += sum(len(node.mesh.triangles) for node in own)
         if triangles > MAX_TRIANGLES:

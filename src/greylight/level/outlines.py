@@ -54,9 +54,28 @@ def edges_of(ring: Ring) -> list[tuple[PlanPoint, PlanPoint]]:
 
 def rings_of(polygon: shapely.Polygon) -> list[Ring]:
     """The outside, then the holes, each with the polygon on its left when x is right and z up."""
-    polygon = shapely.orient_polygons(polygon)
-    rings = (polygon.exterior, *polygon.interiors)
-    return [[(x, z) for x, z in shapely.get_coordinates(ring)[:-1].tolist()] for ring in rings]
+    return rings_of_each([polygon])[0]
+
+
+def rings_of_each(polygons: Sequence[shapely.Polygon]) -> list[list[Ring]]:
+    oriented = shapely.orient_polygons(np.array(polygons, object))
+    rings, owners = shapely.get_rings(oriented, return_index=True)
+    points = [(x, z) for x, z in shapely.get_coordinates(rings).tolist()]
+    ends = np.cumsum(shapely.get_num_coordinates(rings)).tolist()
+    result: list[list[Ring]] = [[] for _ in polygons]
+    for owner, (start, end) in zip(owners.tolist(), pairwise([0, *ends]), strict=True):
+        result[owner].append(points[start : end - 1])
+    return result
+
+
+def from_rings(shapes: Sequence[Sequence[Ring]]) -> list[shapely.Polygon]:
+    """A polygon for each outside with its holes. All in one call, as a call costs most."""
+    rings = [(at, ring) for at, shape in enumerate(shapes) for ring in shape if len(ring) >= 3]
+    if not rings:
+        return []
+    numbers = np.repeat(np.arange(len(rings)), [len(ring) for _, ring in rings])
+    closed = shapely.linearrings([point for _, ring in rings for point in ring], indices=numbers)
+    return list(shapely.polygons(closed, indices=[at for at, _ in rings]))
 
 
 def polygons_of(geometry: shapely.Geometry) -> list[shapely.Polygon]:
@@ -67,7 +86,8 @@ def simple_polygons(
     rings: Sequence[Ring], place: Callable[[int], str], faults: Faults
 ) -> dict[int, shapely.Polygon]:
     """By its index, each ring that has an inside and does not cross itself."""
-    drawn = {at: shapely.Polygon(ring) for at, ring in enumerate(rings) if len(set(ring)) >= 3}
+    numbers = [at for at, ring in enumerate(rings) if len(set(ring)) >= 3]
+    drawn = dict(zip(numbers, from_rings([[rings[at]] for at in numbers]), strict=True))
     shapes = np.array(list(drawn.values()), object)
     is_wide = dict(zip(drawn, shapely.area(shapely.convex_hull(shapes)) >= _LEAST_M2, strict=True))
     is_valid = dict(zip(drawn, shapely.is_valid(shapes), strict=True))

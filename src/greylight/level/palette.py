@@ -33,7 +33,7 @@ class Palette:
     def __init__(
         self, specs: dict[str, MaterialSpec], document: Document, faults: Faults | None = None
     ) -> None:
-        self._document = document
+        self.document = document
         self._finishes = {name: Finish(Material(name, grey)) for name, grey in GREYS.items()}
         for name, spec in specs.items():
             self._finishes[name] = Finish(Material(name))  # so that a fault is told only once
@@ -44,7 +44,7 @@ class Palette:
         """The material `name`, asked for at `keys`."""
         if name not in self._finishes:
             raise GreylightError(
-                f"{self._document.place(*keys)}: there is no [material.{name}] table. "
+                f"{self.document.place(*keys)}: there is no [material.{name}] table. "
                 f"{suggest(name, self._finishes)}"
             )
         return self._finishes[name]
@@ -55,20 +55,20 @@ class Palette:
         return replace(finish, material=replace(finish.material, color=self._albedo(color, keys)))
 
     def _albedo(self, color: Color, keys: Keys) -> Vec3:
-        return parse_tint(color, self._document.place(*keys))
+        return parse_tint(color, self.document.place(*keys))
 
     def _finish(self, name: str, spec: MaterialSpec) -> Finish:
         keys = ("material", name)
         if spec.surface_class not in (None, *SURFACE_CLASSES):
             raise GreylightError(
-                f"{self._document.place(*keys, 'class')}: {spec.surface_class!r} is not a surface "
+                f"{self.document.place(*keys, 'class')}: {spec.surface_class!r} is not a surface "
                 f"class. {suggest(str(spec.surface_class), SURFACE_CLASSES)}"
             )
         color = self._albedo(spec.color, (*keys, "color"))
         if spec.emissive is None:
             (red, green, blue), glow = color, spec.glow or 0.0
         else:
-            red, green, blue = parse_color(spec.emissive, self._document.place(*keys, "emissive"))
+            red, green, blue = parse_color(spec.emissive, self.document.place(*keys, "emissive"))
             glow = 1.0 if spec.glow is None else spec.glow
         is_glass = spec.alpha < 1
         material = Material(

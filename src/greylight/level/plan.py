@@ -1,6 +1,6 @@
 """From a file's rooms to a floor plan of cells: flat pieces that tile it and never overlap."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import shapely
@@ -75,7 +75,8 @@ def plan_cells(
 
     rooms: dict[int | None, Room] = {}
     inside: dict[int | None, list[shapely.Polygon]] = {}
-    for at in sorted(parents, key=lambda index: -polygons[index].area):
+    areas = dict(zip(polygons, shapely.area(list(polygons.values())).tolist(), strict=True))
+    for at in sorted(parents, key=lambda index: -areas[index]):
         around = parents[at]
         if around is not None and around not in rooms:  # it would inherit from a faulty room
             faults.left_out.add(("room", at))
@@ -84,12 +85,12 @@ def plan_cells(
             rooms[at] = _room(specs[at], at, names[at], rooms.get(around), palette, document)
             inside.setdefault(around, []).append(polygons[at])
 
-    cells = []
+    pieces = []
     for at, polygon in polygons.items():
         if at in rooms:
             area = polygon.difference(shapely.union_all(inside[at])) if at in inside else polygon
-            cells += _cells(specs[at], rooms[at], area, polygon)
-    return _conformed(cells)
+            pieces += [(rooms[at], *piece) for piece in _flats(specs[at], rooms[at], area, polygon)]
+    return _cells(pieces)
 
 
 def _room(
@@ -138,21 +139,26 @@ def _room(
     return Room(index, name, floor, ceiling, sky, not missing, finishes, parent)
 
 
-def _cells(
+def _flats(
     spec: RoomSpec, room: Room, area: shapely.Geometry, outline: shapely.Polygon
-) -> list[Cell]:
+) -> list[tuple[float, shapely.Polygon]]:
+    """The room's level pieces of floor, each with its height."""
     if spec.steps is None or spec.rise_to is None or spec.direction is None:
-        pieces = [(room.floor, outlines.polygons_of(area))]
+        pieces = [(room.floor, [outline] if area is outline else outlines.polygons_of(area))]
     else:
         rise = spec.rise_to - room.floor
         treads = [room.floor + rise * step / spec.steps for step in range(1, spec.steps)]
         bands = outlines.bands(area, outline, spec.direction, spec.steps)
         pieces = list(zip([*treads, spec.rise_to], bands, strict=True))
-    return [Cell(room, outlines.rings_of(part), floor) for floor, parts in pieces for part in parts]
+    return [(floor, part) for floor, parts in pieces for part in parts]
 
 
-def _conformed(cells: list[Cell]) -> list[Cell]:
+def _cells(pieces: list[tuple[Room, float, shapely.Polygon]]) -> list[Cell]:
     """Cutting treads made new corners, which their neighbours must have too."""
-    rings = iter(outlines.conform([ring for cell in cells for ring in cell.rings], _ROUNDING_M))
-    cells = [replace(cell, rings=[next(rings) for _ in cell.rings]) for cell in cells]
+    shapes = outlines.rings_of_each([part for _, _, part in pieces])
+    rings = iter(outlines.conform([ring for shape in shapes for ring in shape], _ROUNDING_M))
+    cells = [
+        Cell(room, [next(rings) for _ in shape], floor)
+        for (room, floor, _), shape in zip(pieces, shapes, strict=True)
+    ]
     return [cell for cell in cells if len(set(cell.rings[0])) == len(cell.rings[0]) >= 3]

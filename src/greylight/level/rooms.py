@@ -12,7 +12,7 @@ import numpy as np
 import shapely
 
 from greylight.arrays import Vec3
-from greylight.level.outlines import PlanPoint, edges_of
+from greylight.level.outlines import PlanPoint, edges_of, from_rings
 from greylight.level.plan import Cell, Room
 from greylight.level.value import Mesh, Node
 
@@ -40,12 +40,12 @@ def room_nodes(cells: list[Cell], first_id: int) -> list[Node]:
             [(x, y, z) for y in sorted(heights[x, z]) if low <= y <= high] for x, z in (a, b)
         )
         faces[room, part] += _strip(left, right)
-    for cell in cells:
-        corners = _triangulated(cell)
+    for cell, corners in zip(cells, _triangulated(cells), strict=True):
         for height, is_up, part in _flats(cell):
+            face = faces[_whose(cell.room, part), part]
             for triangle in corners:
-                p, q, r = ((x, height, z) for x, z in triangle)
-                faces[_whose(cell.room, part), part].append((p, r, q) if is_up else (p, q, r))
+                p, q, r = [(x, height, z) for x, z in triangle]
+                face.append((p, r, q) if is_up else (p, q, r))
 
     order = sorted(faces, key=lambda face: (face[0].index, face[1]))
     return [_node(*face, faces[face], node_id) for node_id, face in enumerate(order, first_id)]
@@ -114,23 +114,25 @@ def _strip(left: list[Vec3], right: list[Vec3]) -> list[Triangle]:
     return triangles + [(lower, right[-1], upper) for lower, upper in pairwise(left)]
 
 
-def _triangulated(cell: Cell) -> list[list[PlanPoint]]:
-    """Counter-clockwise triangles that use every corner, even one on a straight edge."""
-    holes = [ring for ring in cell.rings[1:] if len(ring) >= 3]
-    pieces = shapely.constrained_delaunay_triangles(shapely.Polygon(cell.rings[0], holes))
-    triangles = []
-    for corners in shapely.get_coordinates(shapely.orient_polygons(pieces)).reshape(-1, 4, 2):
-        points = [(x, z) for x, z in corners[:3].tolist()]
+def _triangulated(cells: list[Cell]) -> list[list[list[PlanPoint]]]:
+    """For each, counter-clockwise triangles that use every corner, even one on a straight edge."""
+    shapes = np.array(from_rings([cell.rings for cell in cells]), object)
+    pieces = shapely.orient_polygons(shapely.constrained_delaunay_triangles(shapes))
+    flat, owners = shapely.get_coordinates(pieces, return_index=True)
+    triangles: list[list[list[PlanPoint]]] = [[] for _ in cells]
+    for owner, corners in zip(owners[::4].tolist(), flat.reshape(-1, 8).tolist(), strict=True):
+        points = list(zip(corners[0:6:2], corners[1:6:2], strict=True))
         first = points.index(min(points))
-        triangles.append(points[first:] + points[:first])
-    return sorted(triangles)
+        triangles[owner].append(points[first:] + points[:first])
+    return [sorted(own) for own in triangles]
 
 
 def _node(room: Room, part: str, triangles: list[Triangle], node_id: int) -> Node:
     index: dict[Vec3, int] = {}
-    corners = [[index.setdefault(point, len(index)) for point in face] for face in triangles]
+    corners = [index.setdefault(point, len(index)) for face in triangles for point in face]
     finish = room.finishes[part]
-    mesh = Mesh(np.array(list(index), np.float64), np.array(corners, np.int32), finish.material)
+    positions = np.array(list(index), np.float64)
+    mesh = Mesh(positions, np.array(corners, np.int32).reshape(-1, 3), finish.material)
     usual = "stair" if room.is_stairs and part == "floor" else part
     return Node(
         f"room:{room.name}/{part}", node_id, mesh, surface_class=finish.surface_class or usual

@@ -20,6 +20,7 @@ _UPRIGHT = 0.25  # of a normal's y: less is a wall
 _SKIN_M = 0.002
 _CUT_M = 1.2  # above the floor: a wall is what a plan cut at this height meets
 _KERB_M = 0.1  # a lower face only gets a faint line
+_SPECK = 0.25  # of the whole model's width
 _LOW, _HIGH = np.array([44, 56, 74]), np.array([132, 152, 172])
 _WALL, _KERB = (236, 240, 245, 255), (176, 190, 206, 255)
 _DOWN = np.array([0.0, -1.0, 0.0])
@@ -37,11 +38,12 @@ class TopView:
         self._positions, self._triangles = merged(shown)
         self._shown = Bvh(self._positions, self._triangles)
         self.solid = Bvh(*merged(solid)) if solid and solid != shown else self._shown
-        low, high = self._positions.min(axis=0), self._positions.max(axis=0)
-        margin = 0.01 * float((high - low).max()) + 0.1
-        x0, z0, x1, z1 = low[0] - margin, low[2] - margin, high[0] + margin, high[2] + margin
-        self.bounds = float(x0), float(z0), float(x1), float(z1)
-        self.heights = float(low[1]), float(high[1])
+        corners = self._positions[self._triangles]
+        normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+        under = normals[:, 1] < -np.hypot(normals[:, 0], normals[:, 2])
+        self._undersides = Bvh(self._positions, self._triangles[under]) if under.any() else None
+        self.bounds = _framed(corners[:, :, ::2])
+        self.heights = float(corners[:, :, 1].min()), float(corners[:, :, 1].max())
 
     def floors(self, points: Array, below: float | None = None) -> Array:
         """For (N, 2) points the highest floor with something over it, else the top; NaN for none.
@@ -52,6 +54,7 @@ class TopView:
         origins = np.column_stack([points[:, 0], np.full(count, self.heights[1] + 1), points[:, 1]])
         indoors, top, bottom = np.full((3, count), np.nan)
         over, left = np.full(count, math.inf), np.arange(count)
+        under_a_top = np.zeros(count, bool)
         for _ in range(_LAYERS):
             hits = self._shown.cast(origins, _DOWN)
             met = np.isfinite(hits.distance)
@@ -63,8 +66,12 @@ class TopView:
             top[left[first]] = y[first]
             bottom[left[y <= most]] = y[y <= most]
             found = is_floor & np.isfinite(room)
+            if self._undersides and (doubted := found & under_a_top[left]).any():
+                # That top is a roof with no underside, or else a block's that stands on this floor.
+                base = self._undersides.cast(origins[doubted] - _SKIN_M * _DOWN, _DOWN)
+                found[doubted] = np.isinf(base.distance) | (over[left[doubted]] > most)
             indoors[left[found]] = y[found]
-            over[left] = y
+            over[left], under_a_top[left] = y, upward > 0
             left, origins = left[~found], origins[~found] + _SKIN_M * _DOWN
             if not len(left):
                 break
@@ -98,7 +105,6 @@ class TopView:
         flat = np.hypot(normals[:, 0], normals[:, 2])
         is_upright = np.abs(normals[:, 1]) < _UPRIGHT * flat
         corners, facing = corners[is_upright], normals[is_upright][:, ::2] / flat[is_upright, None]
-        low, high = corners[:, :, 1].min(axis=1), corners[:, :, 1].max(axis=1)
         along = corners[:, :, 0] * facing[:, 1:] - corners[:, :, 2] * facing[:, :1]
         rows = np.arange(len(corners))
         start, end = (corners[rows, at][:, ::2] for at in (along.argmin(1), along.argmax(1)))
@@ -107,19 +113,43 @@ class TopView:
         cells = np.array(floors.shape[::-1])
         cell_m = float((span / cells).max())
         pieces = np.ceil(np.ptp(along, axis=1) / (4 * cell_m)).astype(int)  # a floor may change
+        pieces = pieces.clip(0, _SAMPLES)
         face = np.repeat(rows, pieces)
         number = np.arange(len(face)) - np.repeat(np.cumsum(pieces) - pieces, pieces)
         step = (end - start)[face] / pieces[face, None]
         first = start[face] + step * number[:, None]
+        middle = along.min(1)[face] + np.ptp(along, axis=1)[face] * (number + 0.5) / pieces[face]
+        low, high = _span_at(along[face], corners[face, :, 1], middle)
         is_wall, is_kerb = np.zeros((2, len(face)), bool)
         for side in (1, -1):
             beside = first + step / 2 + facing[face] * (side * cell_m)
             column, row = ((beside - origin) / span * cells).astype(int).clip(0, cells - 1).T
             floor = floors[row, column]
-            is_wall |= (low[face] < floor + _CUT_M) & (high[face] > floor + _CUT_M)
-            is_kerb |= (low[face] < floor + _KERB_M) & (high[face] > floor + _KERB_M)
+            is_wall |= (low < floor + _CUT_M) & (high > floor + _CUT_M)
+            is_kerb |= (low < floor + _KERB_M) & (high > floor + _KERB_M)
         lines = np.hstack([(first - origin) / span, (first + step - origin) / span]).round(4)
         return [np.unique(lines[kept], axis=0) for kept in (is_kerb & ~is_wall, is_wall)]
+
+
+def _framed(corners: Array) -> tuple[float, float, float, float]:
+    """Around (T, 3, 2) triangles, but not around a plain that would leave the rest a speck."""
+    low, high = corners.min(axis=(0, 1)), corners.max(axis=(0, 1))
+    detail = corners[np.ptp(corners, axis=1).max(axis=1) < _SPECK * (high - low).max()]
+    if len(detail) > len(corners) / 2:
+        least, most = detail.min(axis=(0, 1)), detail.max(axis=(0, 1))
+        if (size := (most - least).max()) < _SPECK * (high - low).max():
+            low, high = np.maximum(low, least - size / 4), np.minimum(high, most + size / 4)
+    margin = 0.01 * (high - low).max() + 0.1
+    x0, z0, x1, z1 = np.concatenate([low - margin, high + margin]).tolist()
+    return x0, z0, x1, z1
+
+
+def _span_at(along: Array, heights: Array, at: Array) -> tuple[Array, Array]:
+    """How low and how high (N, 3) upright triangles are at one place, so that an arch is open."""
+    run, rise = np.roll(along, 1, axis=1) - along, np.roll(heights, 1, axis=1) - heights
+    share = np.divide(at[:, None] - along, run, out=np.full_like(run, -1), where=run != 0)
+    crossed, there = (share >= 0) & (share <= 1), heights + share * rise
+    return np.where(crossed, there, np.inf).min(1), np.where(crossed, there, -np.inf).max(1)
 
 
 def _shaded(floors: Array) -> Array:

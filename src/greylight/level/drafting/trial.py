@@ -11,6 +11,7 @@ from greylight.level.choices import Direction, read_direction
 from greylight.level.drafting.text import Data, data_of
 from greylight.level.faults import Faults
 from greylight.level.levelfile import NO_SOURCE, Built, build, source_of
+from greylight.level.memory import Memory
 from greylight.level.schema import FORMAT, DressSpec, LevelSpec, PropSpec, RoomSpec
 from greylight.level.sources import Sources
 from greylight.level.survey.complete import survey
@@ -56,6 +57,7 @@ class Trials:
 
     def __init__(self) -> None:
         self.sources = Sources()
+        self._memory = Memory()
         self._checked: dict[tuple[str, int], tuple[object, Any]] = {}
 
     def of(self, data: Data, path: Path) -> Trial:
@@ -66,7 +68,7 @@ class Trials:
         if spec.source and source is NO_SOURCE:  # all that names its parts would be faulted too
             built = Built(NO_SOURCE, [], {})
         else:
-            built = build(spec, places, source, path.parent, faults)
+            built = build(spec, places, source, path.parent, faults, self._memory)
         level = None
         if not faults.found and not built.is_empty:
             level = survey(replace(built.level, name=path.stem, files=(path, *source.files)))

@@ -8,7 +8,7 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from greylight.geometry.bvh import Bvh
 from greylight.level.drafting.trial import Trial
-from greylight.level.outlines import PlanPoint, edges_of
+from greylight.level.outlines import PlanPoint, edges_of, from_rings
 from greylight.level.plan import Cell, Room
 from greylight.level.value import Entity
 from greylight.web.editor.protocol import Problem
@@ -45,7 +45,7 @@ def inspect(trial: Trial, source: Bvh | None) -> list[Problem]:
 class Plan:
     def __init__(self, cells: list[Cell]) -> None:
         self.cells = cells
-        self.shapes = {cell: shapely.Polygon(cell.rings[0], _holes(cell)) for cell in cells}
+        self.shapes = dict(zip(cells, from_rings([cell.rings for cell in cells]), strict=True))
         self._tree = shapely.STRtree(list(self.shapes.values()))
 
     def near(self, point: PlanPoint, reach_m: float) -> list[Cell]:
@@ -55,10 +55,6 @@ class Plan:
     def middle(self, cell: Cell) -> PlanPoint:
         spot = self.shapes[cell].representative_point()
         return spot.x, spot.y
-
-
-def _holes(cell: Cell) -> list[list[PlanPoint]]:
-    return [ring for ring in cell.rings[1:] if len(ring) >= 3]
 
 
 def _headroom(floor: float, *rooms: Room) -> float:

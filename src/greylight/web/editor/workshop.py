@@ -18,7 +18,7 @@ from greylight.level.levelfile import NO_SOURCE, level_from_text
 from greylight.level.outlines import PlanPoint
 from greylight.level.sources import stamps_of
 from greylight.level.value import Level
-from greylight.scene.style import load_style
+from greylight.scene.style import built_in_styles, load_style
 from greylight.web.editor import findings
 from greylight.web.editor.inspecting import Plan, inspect
 from greylight.web.editor.protocol import Backdrop, Findings, Problem
@@ -130,7 +130,7 @@ def failure(error: Exception) -> Problem:
 def _styled(trial: Trial) -> Trial:
     """A level with a style that cannot be read cannot be drawn."""
     try:
-        if style := trial.built.level.style:
+        if (style := trial.built.level.style) and style not in built_in_styles():
             load_style(style)
     except GreylightError as error:
         trial.faults.add(f"{trial.places.place('style')}: {error}")
