@@ -1,17 +1,20 @@
 """Doors, lifts and breakable walls as the boxes of `doors.py`, whose light needs no retracing."""
 
 from collections import defaultdict
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from greylight.arrays import Array
 from greylight.level.value import Entity
-from greylight.light.doors import ALBEDO, CENTRE, DOOR_COLUMNS, door_row
+from greylight.light.doors import ALBEDO, CENTRE, COLUMNS, DOOR, RADIUS, SPAN
+from greylight.light.fitting import fitted, grouped
+from greylight.scene.edits import Roster
 from greylight.scene.mesh import SceneMesh
 from greylight.scene.snapshot import Snapshot
 
-MOST_WALLS = 16  # every ray is tested against every box
+MOST_WALLS = 16  # each is a condition that light may have to be filed under
 CROWD, CROWD_M = 2, 10.0  # so many walls so near would use up a channel's conditions
 AWAY_M = 1e8  # further than any ray goes
 
@@ -48,27 +51,42 @@ class Boxes:
         self.ids = {box.entity.id for box in self._boxes}
         self._slides = np.array([box.entity.slide for box in self._boxes]).reshape(-1, 3)
         self._far_end = np.array([box.far_end for box in self._boxes], bool)
-        self.table = np.array([
-            door_row([mesh.surfaces[index].node for index in box.surfaces], np.zeros(3))
-            for box in self._boxes
-        ]).reshape(-1, DOOR_COLUMNS)  # fmt: skip
-        self.table[:, CENTRE : CENTRE + 3] += self._slides * self._far_end[:, None]
+        self.names = [(box.entity.name, box.far_end) for box in self._boxes]
+        parts = [self._fitted(box) for box in self._boxes]
+        table = np.concatenate([np.zeros((0, COLUMNS)), *parts])
+        table[:, DOOR] = doors = np.repeat(range(len(parts)), [len(p) for p in parts]).astype(int)
+        slides, far_end = self._slides[doors], self._far_end[doors, None]
+        table[:, CENTRE : CENTRE + 3] += slides * far_end
+        reach = table[:, RADIUS, None, None] * np.array([[-1], [1]])
+        boxes = table[:, None, CENTRE : CENTRE + 3] + reach
+        self.roster: Roster = {r[:ALBEDO].tobytes(): b for r, b in zip(table, boxes, strict=True)}
+        self.table = grouped(table, np.where(far_end, -slides, slides))
+        self._rows = np.flatnonzero(self.table[:, SPAN] == 0)  # those that are boxes
+        self._doors = self.table[self._rows, DOOR].astype(int)
+
+    def _fitted(self, box: _Box) -> Array:
+        surfaces = [self._mesh.surfaces[index] for index in box.surfaces]
+        key = "boxes", *(surface.piece.shape for surface in surfaces)
+        return self._mesh.memo.recall(key, partial(fitted, [surface.node for surface in surfaces]))
 
     def colored(self, colors: Array) -> Array:
-        """The table, with each box in the mean of its triangles' (T, 3) colours."""
-        table = self.table.copy()
-        for line, box in zip(table, self._boxes, strict=True):
-            own = np.isin(self._mesh.triangle_surface, box.surfaces)
-            line[ALBEDO : ALBEDO + 3] = colors[own].mean(0)
+        """The table, with each box in the mean of its door's triangles' (T, 3) colours."""
+        mesh, table, means = self._mesh, self.table.copy(), np.zeros((len(self._boxes), 3))
+        starts = np.searchsorted(mesh.triangle_surface, np.arange(len(mesh.surfaces) + 1))
+        for mean, box in zip(means, self._boxes, strict=True):
+            mean[:] = np.concatenate(
+                [colors[starts[n] : starts[n + 1]] for n in box.surfaces]
+            ).mean(0)
+        table[self._rows, ALBEDO : ALBEDO + 3] = means[self._doors]
         return table
 
     def placed(self, table: Array, snapshot: Snapshot) -> tuple[Array, Array]:
-        """How far each box is out of its place, from 0 to 1, and the table as things are now."""
+        """How far each door is out of its place, from 0 to 1, and the table as things are now."""
         opened = dict(snapshot.openness)
         shares = np.array([opened.get(box.entity.id, 0.0) for box in self._boxes], np.float64)
         gone = np.array([box.entity.id in snapshot.gone for box in self._boxes], bool)
         shares -= self._far_end
         table = table.copy()
-        table[:, CENTRE : CENTRE + 3] += self._slides * shares[:, None]
-        table[gone, CENTRE + 1] -= AWAY_M
+        table[self._rows, CENTRE : CENTRE + 3] += (self._slides * shares[:, None])[self._doors]
+        table[self._rows[gone[self._doors]], CENTRE + 1] -= AWAY_M
         return np.where(gone, 1.0, np.abs(shares)), table

@@ -13,6 +13,7 @@ from greylight.light.doors import channel_weight
 from greylight.light.embree import RayScene
 from greylight.light.harmonics import COEFFICIENTS
 from greylight.light.lattice import near_box
+from greylight.light.legacy import Legacy
 from greylight.light.probes import Traced, trace_probes
 from greylight.light.remains import Remains
 from greylight.light.stage import Stage, Switches
@@ -23,6 +24,7 @@ BATCH = 16  # probes between looks at what is wanted: a few milliseconds
 # Live tracing rests this long for each second of work where it would take a core from drawing.
 REST = 0.5 if CORES <= 2 else 0.0
 ERAS = 3  # kept at once, so that going back to a save or a new round traces nothing again
+MOST_INHERITED = 40_000  # probes from before an edit, the latest first: several views' worth
 _COUNT_BITS = 8
 
 
@@ -52,7 +54,7 @@ class ProbeCache:
     _era: _Era  # the present one
 
     def __init__(self, stage: Stage, remains: Remains, seed: int) -> None:
-        self._whole, self._remains, self._seed = stage, remains, seed
+        self.whole, self._remains, self._seed = stage, remains, seed
         self._eras: dict[frozenset[int], _Era] = {}  # by what is broken; the last is the present
         self._stand_ins: dict[int, int] = {}  # from earlier eras
         self._channels = np.zeros(MOST_ROWS, np.int64)
@@ -80,8 +82,8 @@ class ProbeCache:
             return
         if not (era := self._eras.get(gone)):
             scene, kept = self._remains.without(gone)
-            faces = self._whole.faces[kept] if gone else self._whole.faces
-            era = _Era(self._whole._replace(rays=scene.rays, faces=faces), scene)
+            faces = self.whole.faces[kept] if gone else self.whole.faces
+            era = _Era(self.whole._replace(rays=scene.rays, faces=faces), scene)
         with self._lock:
             if before is not None:
                 self._stand_ins |= self._era.places
@@ -93,6 +95,32 @@ class ProbeCache:
             # The whole level's era is the last to go, since every round starts from it.
             others.sort(key=lambda item: not item[0])
             self._era, self._eras = era, dict([*others[1 - ERAS :], (gone, era)])
+
+    def inherit(self, earlier: "ProbeCache", legacy: Legacy) -> None:
+        """While still empty: take the probes from before an edit, as they are or to stand in."""
+        earlier.close()
+        whole = earlier._eras.get(frozenset())
+        if legacy.exact and whole and earlier._era is whole:
+            self._channels, self._light, self._rows = (
+                earlier._channels,
+                earlier._light,
+                earlier._rows,
+            )
+            self._era.places, self._stand_ins = whole.places, earlier._stand_ins
+            return
+        known = earlier._stand_ins | earlier._era.places
+        keys, places = (np.fromiter(part, np.int64, len(known)) for part in (known, known.values()))
+        kept = np.argsort(places, kind="stable")[-MOST_INHERITED:]
+        kept = kept[~near_box(keys[kept], legacy.spoiled)]
+        counts = places[kept] & 2**_COUNT_BITS - 1
+        starts = np.cumsum(counts) - counts
+        rows = np.repeat((places[kept] >> _COUNT_BITS) - starts, counts) + np.arange(counts.sum())
+        self._rows = len(rows)
+        self._channels[: len(rows)], lost = legacy.renumbered(earlier._channels[rows])
+        earlier._light.take(rows, 0, self._light[: len(rows)], "clip")
+        self._light[np.flatnonzero(lost)] = 0.0
+        places = starts << _COUNT_BITS | counts
+        self._stand_ins = dict(zip(keys[kept].tolist(), places.tolist(), strict=True))
 
     def read(self, keys: Array, now: Switches) -> tuple[Array, Array, Array]:
         """These probes' (N, 27) harmonics in a state, which of them are traced yet, and which at

@@ -7,7 +7,8 @@ from greylight.kernels import kernel
 from greylight.light.brdf import Finish, reflectance
 from greylight.light.doors import any_door
 from greylight.light.embree import blocked
-from greylight.light.reach import NEAREST_M2, TEXEL_RADIANS, cell_of, cone, direction_texel
+from greylight.light.reach import cell_of
+from greylight.light.sight import NEAREST_M2, TEXEL_RADIANS, cone, direction_texel
 from greylight.light.stage import Stage, Switches
 from greylight.light.vectors import along, dot, mean, mul, row, scale, sub
 from greylight.scene.lamps import LAMPS_PER_CELL, POSITION, POWER

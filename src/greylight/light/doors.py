@@ -7,42 +7,41 @@ channel that reaches it, so the state only chooses weights and nothing is traced
 
 import math
 
-import numpy as np
-
 from greylight.arrays import Array, Vec3
 from greylight.kernels import kernel
-from greylight.level.value import Node
 from greylight.light.vectors import dot, row, scale, sub, unit
 
-# Columns of the door table. `TO_BOX` is three rows of a matrix into a cube from -1 to 1.
-CENTRE, RADIUS, TO_BOX, ALBEDO, DOOR_COLUMNS = 0, 3, 4, 13, 16
-THINNEST_M = 0.005
+# Columns of the door table. `TO_BOX` is three rows of a matrix into a cube from -1 to 1. One door
+# may be several boxes. A row with a `SPAN` is only a sphere round so many of the rows after it.
+CENTRE, RADIUS, TO_BOX, ALBEDO, DOOR, SPAN, COLUMNS = 0, 3, 4, 13, 16, 17, 18
 FIELD_BITS, FIELD = 15, 2**15 - 1  # the source is a channel's lowest field; 0 is the sky's
 CONDITIONS = 3
 OPEN, SHUT = 1, 2
 IMPOSSIBLE = -1
 
 
-def door_row(nodes: list[Node], albedo: Array) -> Array:
-    """The box that fits a door, along the axes of its first node."""
-    axes = nodes[0].transform[:, :3].T
-    axes = np.linalg.qr(axes.T)[0].T if abs(np.linalg.det(axes)) > 1e-12 else np.eye(3)
-    local = np.concatenate([node.world_positions for node in nodes]) @ axes.T
-    half = np.maximum(np.ptp(local, axis=0) / 2, THINNEST_M)
-    centre = (local.min(0) + local.max(0)) / 2 @ axes
-    return np.concatenate([centre, [np.linalg.norm(half)], (axes / half[:, None]).ravel(), albedo])
+@kernel
+def next_box(doors: Array, box: int, origin: Vec3, way: Vec3, reach: float, margin: float) -> int:
+    """The first box from this row on whose sphere is within `margin` of a ray, or else the end."""
+    while box < len(doors):
+        offset = sub(origin, row(doors, box, CENTRE))
+        ahead = min(max(-dot(offset, way), 0.0), reach)
+        squared = dot(offset, offset) + ahead * (2.0 * dot(offset, way) + ahead)
+        if squared > (doors[box, RADIUS] + margin) ** 2:
+            box += int(doors[box, SPAN])
+        elif doors[box, SPAN] == 0.0:
+            break
+        box += 1
+    return box
 
 
 @kernel
-def door_entry(doors: Array, door: int, origin: Vec3, way: Vec3, reach: float) -> tuple[float, int]:
-    """How far along a unit ray it enters a door, and by which axis. 0 if inside; inf on a miss."""
-    offset = sub(origin, row(doors, door, CENTRE))
-    ahead = min(max(-dot(offset, way), 0.0), reach)
-    if dot(offset, offset) + ahead * (2.0 * dot(offset, way) + ahead) > doors[door, RADIUS] ** 2:
-        return math.inf, 0
+def box_entry(doors: Array, box: int, origin: Vec3, way: Vec3, reach: float) -> tuple[float, int]:
+    """How far along a unit ray it enters a box, and by which axis. 0 if inside; inf on a miss."""
+    offset = sub(origin, row(doors, box, CENTRE))
     enter, leave, face = 0.0, reach, 0
     for axis in range(3):
-        to_box = row(doors, door, TO_BOX + 3 * axis)
+        to_box = row(doors, box, TO_BOX + 3 * axis)
         start, speed = dot(to_box, offset), dot(to_box, way)
         pace = 1.0 / (speed if abs(speed) > 1e-12 else 1e-12)
         near, far = -start * pace - abs(pace), -start * pace + abs(pace)
@@ -56,20 +55,24 @@ def door_entry(doors: Array, door: int, origin: Vec3, way: Vec3, reach: float) -
 def first_door(
     doors: Array, origin: Vec3, way: Vec3, reach: float, channel: int
 ) -> tuple[int, float, Vec3]:
-    """The nearest door on a ray that `channel` does not hold open, its distance and normal."""
+    """The nearest box on a ray that `channel` does not hold open, its distance and normal."""
     found, normal = -1, way
-    for door in range(len(doors)):
-        distance, face = door_entry(doors, door, origin, way, reach)
-        if distance < reach and condition_on(channel, door) != OPEN:
-            found, reach, normal = door, distance, unit(row(doors, door, TO_BOX + 3 * face))
+    box = next_box(doors, 0, origin, way, reach, 0.0)
+    while box < len(doors):
+        distance, face = box_entry(doors, box, origin, way, reach)
+        if distance < reach and condition_on(channel, int(doors[box, DOOR])) != OPEN:
+            found, reach, normal = box, distance, unit(row(doors, box, TO_BOX + 3 * face))
+        box = next_box(doors, box + 1, origin, way, reach, 0.0)
     return found, reach, scale(normal, -1.0) if dot(normal, way) > 0.0 else normal
 
 
 @kernel
 def any_door(doors: Array, origin: Vec3, way: Vec3, reach: float) -> bool:
-    for door in range(len(doors)):  # noqa: SIM110 (Numba has no generators)
-        if door_entry(doors, door, origin, way, reach)[0] < reach:
+    box = next_box(doors, 0, origin, way, reach, 0.0)
+    while box < len(doors):
+        if box_entry(doors, box, origin, way, reach)[0] < reach:
             return True
+        box = next_box(doors, box + 1, origin, way, reach, 0.0)
     return False
 
 
@@ -100,9 +103,11 @@ def requiring(channel: int, door: int, state: int) -> int:
 @kernel
 def through_doors(doors: Array, origin: Vec3, way: Vec3, reach: float, channel: int) -> int:
     """The channel of light that has also come along this ray."""
-    for door in range(len(doors)):
-        if channel != IMPOSSIBLE and door_entry(doors, door, origin, way, reach)[0] < reach:
-            channel = requiring(channel, door, OPEN)
+    box = next_box(doors, 0, origin, way, reach, 0.0)
+    while box < len(doors):
+        if channel != IMPOSSIBLE and box_entry(doors, box, origin, way, reach)[0] < reach:
+            channel = requiring(channel, int(doors[box, DOOR]), OPEN)
+        box = next_box(doors, box + 1, origin, way, reach, 0.0)
     return channel
 
 

@@ -10,6 +10,7 @@ from greylight.kernels import kernel
 from greylight.light.cache import ProbeCache
 from greylight.light.harmonics import COEFFICIENTS, MATTE_BANDS, TERMS, basis
 from greylight.light.lattice import Stencils, locate
+from greylight.light.legacy import Legacy
 from greylight.light.mirrors import reflected, trace_mirrors, traced
 from greylight.light.remains import Remains
 from greylight.light.stage import Stage, Switches
@@ -21,7 +22,7 @@ MIRROR_COARSER = 2  # what a mirror ray hits takes its bounce from coarser probe
 STAND_IN_COARSER = 2  # while fine probes are traced, these few stand in
 BANDS = 2  # fixed, not the number of cores, so that every machine draws the same picture
 RAYS_A_JOB = 2500
-URGENT_DRAWS = 8  # after a break, so that it holds for each of a host's viewers
+URGENT_DRAWS = 8  # after a break or an edit, so that it holds for each of a host's viewers
 
 
 class Hints(NamedTuple):
@@ -106,6 +107,11 @@ class HintSource:
     @property
     def stage(self) -> Stage:
         return self.cache.stage
+
+    def inherit(self, earlier: "HintSource", legacy: Legacy) -> None:
+        """Before the first draw: take what still holds of the light from before an edit."""
+        self.cache.inherit(earlier.cache, legacy)
+        self._urgent = URGENT_DRAWS
 
     def follow(self, broken: frozenset[int]) -> None:
         """Before each draw: which props and walls are gone."""

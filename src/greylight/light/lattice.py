@@ -11,7 +11,7 @@ import numpy as np
 
 from greylight.arrays import Array, Vec3
 from greylight.kernels import kernel
-from greylight.light.doors import CENTRE, RADIUS, any_door
+from greylight.light.doors import box_entry, next_box
 from greylight.light.embree import Rays, seen_corners
 from greylight.light.vectors import along, dot, row, scale, sub
 from greylight.scene.samples import Samples
@@ -71,15 +71,19 @@ def _visible(
         if dot(sub(_corner(least, side_m, corner), point), normal) > 0.0:
             wanted |= 1 << corner
     seen = seen_corners(rays, point, least, side_m, wanted)
-    for door in range(len(doors)):
-        offset = sub(row(doors, door, CENTRE), point)
-        if dot(offset, offset) < (doors[door, RADIUS] + 1.74 * side_m) ** 2:
-            for corner in range(8):
-                if seen >> corner & 1:
-                    way = sub(_corner(least, side_m, corner), point)
-                    length = math.sqrt(dot(way, way)) + 1e-9
-                    if any_door(doors[door : door + 1], point, scale(way, 1.0 / length), length):
-                        seen &= ~(1 << corner)
+    box = next_box(doors, 0, point, normal, 0.0, 1.74 * side_m)
+    while box < len(doors):
+        # A panel sunk in a door is inside its box, and sees the corners that are not.
+        sunk = box_entry(doors, box, point, normal, 0.0)[0] == 0.0
+        for corner in range(8):
+            if seen >> corner & 1:
+                probe = _corner(least, side_m, corner)
+                way = sub(probe, point)
+                length = math.sqrt(dot(way, way)) + 1e-9
+                start, reach = (probe, 1e-9) if sunk else (point, length)
+                if box_entry(doors, box, start, scale(way, 1.0 / length), reach)[0] < reach:
+                    seen &= ~(1 << corner)
+        box = next_box(doors, box + 1, point, normal, 0.0, 1.74 * side_m)
     return seen | wanted << 8
 
 

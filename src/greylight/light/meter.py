@@ -8,11 +8,10 @@ from greylight.arrays import Array
 from greylight.kernels import kernel
 from greylight.level.value import Level
 from greylight.light.embree import Rays, blocked
-from greylight.light.reach import NEAREST_M2, cone, direction_texel
+from greylight.light.sight import NEAREST_M2, cone, direction_texel
 from greylight.light.stage import Scenery
 from greylight.light.vectors import along, dot, mean, row, sub, unit
 from greylight.scene.lamps import POSITION, POWER, Reach
-from greylight.scene.mesh import face_normals
 from greylight.scene.paint import own_paints, triangle_colors
 
 MOST_POINTS = 4096
@@ -64,7 +63,7 @@ def _where_lamps_fall(rays: Rays, lamps: Array, reach: Reach) -> tuple[float, fl
 
 def read_light(level: Level, scenery: Scenery) -> Reading:
     mesh, rays = scenery.mesh, scenery.rays
-    areas = np.minimum(face_normals(mesh.positions, mesh.triangles)[1], LARGEST_FACE_M2)
+    areas = np.minimum(mesh.faces[1], LARGEST_FACE_M2)
     albedos = triangle_colors(mesh, own_paints(mesh))[0][:, :3].mean(1)
     albedo = float(albedos @ areas / areas.sum()) if areas.sum() > 0 else 0.5
     lamp_lux, outdoors = _where_lamps_fall(rays, scenery.lamp_table, scenery.reach)

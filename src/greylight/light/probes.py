@@ -20,7 +20,8 @@ from greylight.light.doors import IMPOSSIBLE, first_door, requiring, through_doo
 from greylight.light.embree import blocked, nearest
 from greylight.light.harmonics import COEFFICIENTS, TERMS, basis
 from greylight.light.lattice import probe_position
-from greylight.light.reach import NEAREST_M2, cell_of, cone
+from greylight.light.reach import cell_of
+from greylight.light.sight import NEAREST_M2, cone
 from greylight.light.stage import COLOR, EMITTED, NORMAL, ROUGHNESS, Stage
 from greylight.light.vectors import (
     along,
@@ -112,8 +113,9 @@ def _follow_path(
     for step in range(MOST_BOUNCES):
         draw = step * DRAWS_PER_BOUNCE
         face, distance = nearest(stage.rays, point, way, FAR_M)
-        door, distance, normal = first_door(stage.doors, point, way, distance, channel)
-        if door >= 0:
+        box, distance, normal = first_door(stage.doors, point, way, distance, channel)
+        if box >= 0:
+            door = int(stage.doors[box, doors.DOOR])
             # Half the paths find the door open and half shut, unless this one has already chosen.
             if not doors.condition_on(channel, door):
                 passes = distance == 0.0 or _spread(stream, path, draw) < 0.5
@@ -123,7 +125,7 @@ def _follow_path(
                     return
                 if passes:
                     continue
-            color, ours = row(stage.doors, door, doors.ALBEDO), 1e30  # lamps' paths pass doors by
+            color, ours = row(stage.doors, box, doors.ALBEDO), 1e30  # lamps' paths pass doors by
         elif face >= 0:
             normal, color = _surface(stage, face, way)
             emitted = mul(carried, row(stage.faces, face, EMITTED))

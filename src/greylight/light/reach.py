@@ -1,51 +1,32 @@
-"""Where each lamp's light goes: a coarse depth map a lamp, and the grid of lamp lists."""
+"""Where each lamp's light goes: what each sees, and the grid of lamp lists."""
 
-import math
+from functools import partial
 
 import numpy as np
 
 from greylight.arrays import Array, Vec3, as_vec3
 from greylight.kernels import kernel
-from greylight.light.doors import any_door
-from greylight.light.embree import Rays, blocked, nearest
-from greylight.light.vectors import along, dot, mean, row, scale, sub, unit
-from greylight.scene import lamps as table
-from greylight.scene.lamps import LAMPS_PER_CELL, LampGrid, Reach
+from greylight.light.sight import (
+    DIRECTIONS,
+    SIGHT_SIDE,
+    TEXEL_RADIANS,
+    Obstacles,
+    Sight,
+    direction_texel,
+    look,
+)
+from greylight.light.vectors import along, dot, mean, row, scale, sub
+from greylight.scene.lamps import LAMPS_PER_CELL, POSITION, POWER, LampGrid, Reach
+from greylight.scene.mesh import SceneMesh
 from greylight.workers import run_all
 
-SIGHT_SIDE = 160  # texels across an octahedral map
-TEXEL_RADIANS = math.sqrt(4 * math.pi) / SIGHT_SIDE
 REACH_M = 150.0  # of the brightest lamp; the others end where they are as faint
-NEAREST_M2 = 0.01  # a point light's singularity is capped at 10 cm
-LANDINGS_EVERY = 13
 FINEST_CELL_M = 0.5
 MOST_CELLS = 400_000
 
-
-@kernel
-def texel_direction(texel: int) -> Vec3:
-    x = (texel % SIGHT_SIDE + 0.5) * 2.0 / SIGHT_SIDE - 1.0
-    z = (texel // SIGHT_SIDE + 0.5) * 2.0 / SIGHT_SIDE - 1.0
-    y = 1.0 - abs(x) - abs(z)
-    if y < 0.0:
-        x, z = math.copysign(1.0 - abs(z), x), math.copysign(1.0 - abs(x), z)
-    return unit((x, y, z))
-
-
-@kernel
-def direction_texel(way: Vec3) -> int:
-    x, y, z = scale(way, 1.0 / (abs(way[0]) + abs(way[1]) + abs(way[2]) + 1e-20))
-    if y < 0.0:
-        x, z = math.copysign(1.0 - abs(z), x), math.copysign(1.0 - abs(x), z)
-    half = 0.49999 * SIGHT_SIDE
-    return int((x + 1.0) * half) + SIGHT_SIDE * int((z + 1.0) * half)
-
-
-@kernel
-def cone(lamps: Array, lamp: int, outward: Vec3) -> float:
-    """The share of a lamp's intensity that leaves in a unit direction."""
-    ramp = dot(row(lamps, lamp, table.CONE_AXIS), outward) + lamps[lamp, table.CONE_OFFSET]
-    return float(min(max(ramp, 0.0), 1.0) ** 2)
+Sights = dict[tuple[bytes, float], Sight]
+"""By a lamp's row of the table, and the faintest light that is followed."""
+Cell = tuple[int, int, int]
 
 
 @kernel
@@ -59,117 +40,110 @@ def cell_of(grid: LampGrid, point: Vec3) -> int:
 
 
 @kernel
-def _look_around(
-    rays: Rays,
-    whole: Rays,
-    doors: Array,
-    lamps: Array,
-    lamp: int,
-    faintest_lux: float,
-    sight: Array,
-    ends: Array,
-) -> None:
-    """Fill one lamp's depth map, and for each texel its end point and 1 if that is a surface."""
-    origin, power = row(lamps, lamp, table.POSITION), mean(row(lamps, lamp, table.POWER))
-    for texel in range(len(sight)):
-        way = texel_direction(texel)
-        intensity = power * cone(lamps, lamp, way)
-        triangle, distance = nearest(rays, origin, way, math.sqrt(intensity / faintest_lux))
-        doubtful = any_door(doors, origin, way, distance) or (
-            whole.scene != rays.scene and blocked(whole, origin, way, 0.999 * distance)
-        )
-        sight[texel] = -distance if doubtful else distance
-        ends[texel, 0], ends[texel, 1], ends[texel, 2] = along(origin, way, distance)
-        ends[texel, 3] = 1.0 if triangle >= 0 else 0.0
+def _span(middle: float, pad: float, count: int) -> tuple[int, int]:
+    return int(max(middle - pad, 0.0)), min(int(middle + pad + 1.0), count)
 
 
 @kernel
-def _enlist(grid: LampGrid, ranks: Array, lamps: Array, lamp: int, x: int, y: int, z: int) -> None:
-    """Add a lamp to one cell's list, which stays sorted by how bright the lamps are there."""
-    cell = x + grid.counts[0] * (y + grid.counts[1] * z)
-    centre = along(grid.least, (x + 0.5, y + 0.5, z + 0.5), grid.cell_m)
-    offset = sub(centre, row(lamps, lamp, table.POSITION))
-    rank = mean(row(lamps, lamp, table.POWER)) / (dot(offset, offset) + grid.cell_m**2)
-    number = lamp + 1
-    for place in range(LAMPS_PER_CELL):
-        if rank > ranks[cell, place]:
-            rank, ranks[cell, place] = ranks[cell, place], rank
-            number, grid.lists[cell, place] = grid.lists[cell, place], number
+def _mark(origin: Vec3, cell_m: float, ways: Array, depths: Array, marked: Array) -> None:
+    """Flag the cells where a lamp's rays land, and the open air that it shines through.
 
-
-@kernel
-def _cell_range(grid: LampGrid, axis: int, low: float, high: float) -> tuple[int, int]:
-    first = int(max((low - grid.least[axis]) / grid.cell_m, 0.0))
-    return first, min(int((high - grid.least[axis]) / grid.cell_m + 1.0), grid.counts[axis])
-
-
-@kernel
-def _mark(
-    grid: LampGrid, ranks: Array, lamps: Array, lamp: int, sight: Array, box: Array, marked: Array
-) -> None:
-    """List a lamp in the cells where its rays land, and in the open air that it shines through."""
-    origin = row(lamps, lamp, table.POSITION)
-    for texel in range(len(sight)):
-        distance = abs(sight[texel])
-        end = along(origin, texel_direction(texel), distance)
-        pad = 0.02 + 1.5 * TEXEL_RADIANS * distance  # what lies between this ray and the next
-        x0, x1 = _cell_range(grid, 0, end[0] - pad, end[0] + pad)
-        y0, y1 = _cell_range(grid, 1, end[1] - pad, end[1] + pad)
-        z0, z1 = _cell_range(grid, 2, end[2] - pad, end[2] + pad)
+    `origin` is in cells from the corner of the (z, y, x) block `marked`.
+    """
+    deep, high, wide = marked.shape
+    for texel in range(len(depths)):
+        distance = abs(depths[texel]) / cell_m
+        end = along(origin, row(ways, texel), distance)
+        pad = 0.02 / cell_m + 1.5 * TEXEL_RADIANS * distance  # between this ray and the next
+        x0, x1 = _span(end[0], pad, wide)
+        y0, y1 = _span(end[1], pad, high)
+        z0, z1 = _span(end[2], pad, deep)
         for z in range(z0, z1):
             for y in range(y0, y1):
                 for x in range(x0, x1):
                     marked[z, y, x] = True
-    x0, x1 = _cell_range(grid, 0, box[0, 0], box[1, 0])
-    y0, y1 = _cell_range(grid, 1, box[0, 1], box[1, 1])
-    z0, z1 = _cell_range(grid, 2, box[0, 2], box[1, 2])
-    for z in range(z0, z1):
-        for y in range(y0, y1):
-            for x in range(x0, x1):
-                lit = marked[z, y, x]
-                for corner in range(8):
-                    if lit:
-                        break
-                    at = x + (corner & 1), y + (corner >> 1 & 1), z + (corner >> 2)
-                    offset = sub(
-                        along(grid.least, (at[0] * 1.0, at[1] * 1.0, at[2] * 1.0), grid.cell_m),
-                        origin,
-                    )
-                    lit = dot(offset, offset) < sight[direction_texel(offset)] ** 2
-                if lit:
-                    _enlist(grid, ranks, lamps, lamp, x, y, z)
+    for z in range(deep + 1):
+        for y in range(high + 1):
+            for x in range(wide + 1):
+                offset = scale(sub((x * 1.0, y * 1.0, z * 1.0), origin), cell_m)
+                if dot(offset, offset) < depths[direction_texel(offset)] ** 2:
+                    for k in (max(z - 1, 0), min(z, deep - 1)):
+                        for j in (max(y - 1, 0), min(y, high - 1)):
+                            marked[k, j, max(x - 1, 0)] = marked[k, j, min(x, wide - 1)] = True
 
 
-def find_reach(rays: Rays, whole: Rays, doors: Array, lamps: Array, level_bounds: Array) -> Reach:
-    """Survey every lamp. Doors count as open and props as broken, so it holds in any state.
+@kernel
+def _enlist(
+    grid: LampGrid, ranks: Array, lamps: Array, lamp: int, first: Cell, marked: Array
+) -> None:
+    """Add a lamp to its cells' lists, which stay sorted by how bright the lamps are there."""
+    origin, power = row(lamps, lamp, POSITION), mean(row(lamps, lamp, POWER))
+    for k in range(marked.shape[0]):
+        for j in range(marked.shape[1]):
+            for i in range(marked.shape[2]):
+                if not marked[k, j, i]:
+                    continue
+                x, y, z = first[0] + i, first[1] + j, first[2] + k
+                cell = x + grid.counts[0] * (y + grid.counts[1] * z)
+                offset = sub(along(grid.least, (x + 0.5, y + 0.5, z + 0.5), grid.cell_m), origin)
+                rank, number = power / (dot(offset, offset) + grid.cell_m**2), lamp + 1
+                for place in range(LAMPS_PER_CELL):
+                    if rank > ranks[cell, place]:
+                        rank, ranks[cell, place] = ranks[cell, place], rank
+                        number, grid.lists[cell, place] = grid.lists[cell, place], number
+                        if number == 0:
+                            break
 
-    `rays` are without the props that can break, and `whole` with them.
+
+def survey_lamps(things: Obstacles, lamps: Array, before: Sights, changed: Array) -> Sights:
+    """Doors count as open and props as broken, so it holds in any state.
+
+    `before` held until the (N, 2, 3) boxes `changed`.
     """
-    sight = np.zeros((len(lamps), SIGHT_SIDE**2), np.float32)
-    limit = level_bounds + np.array([[-1.0], [2.0]])  # a player may stand on the highest floor
-    candela = lamps[:, table.POWER : table.POWER + 3].mean(1)
-    faintest_lux = float(candela.max(initial=1e-9)) / REACH_M**2
-    bounds = np.zeros((len(lamps), 2, 3))
-    landings: list[Array] = [np.zeros((0, 3))] * len(lamps)
+    keys = _keys(lamps)
 
-    def survey(lamp: int) -> None:
-        ends = np.empty((SIGHT_SIDE**2, 4), np.float32)
-        _look_around(rays, whole, doors, lamps, lamp, faintest_lux, sight[lamp], ends)
-        pad = 0.1 + 1.5 * TEXEL_RADIANS * np.abs(sight[lamp])[:, None]
-        bounds[lamp] = np.clip([(ends[:, :3] - pad).min(0), (ends[:, :3] + pad).max(0)], *limit)
-        landings[lamp] = ends[ends[:, 3] > 0, :3][::LANDINGS_EVERY].copy()
+    def survey(lamp: int) -> Sight:
+        return look(things, lamps[lamp : lamp + 1], keys[lamp][1], before.get(keys[lamp]), changed)
 
-    run_all(survey, range(len(lamps)))
-    least, most = (bounds[:, 0].min(0), bounds[:, 1].max(0)) if len(lamps) else np.zeros((2, 3))
+    return dict(zip(keys, run_all(survey, range(len(lamps))), strict=True))
+
+
+def _keys(lamps: Array) -> list[tuple[bytes, float]]:
+    faintest_lux = float(lamps[:, POWER : POWER + 3].mean(1).max(initial=1e-9)) / REACH_M**2
+    return [(line.tobytes(), faintest_lux) for line in lamps]
+
+
+def _empty_grid(bounds: Array) -> LampGrid:
+    least, most = (bounds[:, 0].min(0), bounds[:, 1].max(0)) if len(bounds) else np.zeros((2, 3))
     cell_m = FINEST_CELL_M
     while np.prod(counts := np.floor((most - least) / cell_m) + 1) > MOST_CELLS:
         cell_m *= 1.15
     wide, high, deep = (int(count) for count in counts)
     lists = np.zeros((wide * high * deep + 1, LAMPS_PER_CELL), np.uint8)
-    grid = LampGrid(lists, as_vec3(least), (wide, high, deep), cell_m)
-    ranks = np.zeros(lists.shape, np.float32)
-    for lamp in range(len(lamps)):
-        _mark(
-            grid, ranks, lamps, lamp, sight[lamp], bounds[lamp], np.zeros((deep, high, wide), bool)
-        )
-    return Reach(sight, grid, bounds, tuple(landings))
+    return LampGrid(lists, as_vec3(least), (wide, high, deep), cell_m)
+
+
+def _marked(sight: Sight, origin: Vec3, cell_m: float, counts: Cell) -> Array:
+    marked = np.zeros(counts[::-1], bool)
+    _mark(origin, cell_m, DIRECTIONS, sight.depths, marked)
+    return marked
+
+
+def find_reach(sights: Sights, lamps: Array, mesh: SceneMesh) -> Reach:
+    own = [sights[key] for key in _keys(lamps)]
+    limit = mesh.bounds + np.array([[-1.0], [2.0]])  # a player may stand on the highest floor
+    bounds = np.clip(np.array([sight.box for sight in own]).reshape(-1, 2, 3), *limit)
+    grid = _empty_grid(bounds)
+    firsts, lasts = np.moveaxis(np.floor((bounds - grid.least) / grid.cell_m).astype(int), 1, 0)
+    origins = (lamps[:, POSITION : POSITION + 3] - np.array(grid.least)) / grid.cell_m - firsts
+
+    def mark(lamp: int) -> Array:
+        counts = tuple((lasts[lamp] - firsts[lamp] + 1).tolist())
+        given = own[lamp], as_vec3(origins[lamp]), grid.cell_m, counts
+        return mesh.memo.recall(given, partial(_marked, *given))
+
+    ranks = np.zeros(grid.lists.shape, np.float32)
+    for lamp, marked in enumerate(run_all(mark, range(len(lamps)))):
+        _enlist(grid, ranks, lamps, lamp, tuple(firsts[lamp].tolist()), marked)
+    depths = np.array([sight.depths for sight in own], np.float32).reshape(-1, SIGHT_SIDE**2)
+    return Reach(depths, grid, bounds, tuple(sight.landings for sight in own))

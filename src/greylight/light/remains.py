@@ -20,7 +20,7 @@ class Remains:
 
     def __init__(self, mesh: SceneMesh, chosen: Array) -> None:
         """`chosen` flags the mesh's triangles that may stand."""
-        self._mesh, self._triangles = mesh, mesh.triangles[chosen]
+        self._mesh, self._chosen = mesh, np.flatnonzero(chosen)
         self._owners = mesh.vanishers[mesh.triangle_surface[chosen]]
         self.ids = frozenset(self._owners[self._owners > 0].tolist())
         self._latest: tuple[frozenset[int], Standing] | None = None
@@ -43,4 +43,20 @@ class Remains:
 
     def _built(self, gone: frozenset[int]) -> Standing:
         kept = ~np.isin(self._owners, list(gone))
-        return Standing(RayScene(self._mesh.positions, self._triangles[kept]), kept)
+        mesh, chosen = self._mesh, self._chosen[kept]
+
+        def build() -> RayScene:
+            return RayScene(mesh.positions, mesh.triangles.take(chosen, 0))
+
+        if gone and gone != self.ids:  # these come and go in play, and must not pile up
+            return Standing(build(), kept)
+        return Standing(mesh.memo.recall(self._key(chosen), build), kept)
+
+    def _key(self, chosen: Array) -> tuple[str, bytes, bytes]:
+        """Equal for equal triangles in the same order, whatever else the mesh holds."""
+        mesh, owners = self._mesh, self._mesh.triangle_surface
+        used = np.bincount(owners[chosen], minlength=len(mesh.surfaces)) > 0
+        flags = np.zeros(len(owners), bool)
+        flags[chosen] = True
+        shapes = b"".join(mesh.surfaces[index].piece.shape for index in np.flatnonzero(used))
+        return "rays", shapes, flags[used[owners]].tobytes()

@@ -1,6 +1,6 @@
 """A level as the light kernels see it: flat tables, and the rays that index them."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -10,10 +10,12 @@ from greylight.arrays import Array, Vec3, as_vec3
 from greylight.level.value import Level, Sky
 from greylight.light.boxes import Boxes
 from greylight.light.embree import Rays
-from greylight.light.reach import find_reach
+from greylight.light.reach import Sights, find_reach, survey_lamps
 from greylight.light.remains import Remains
+from greylight.light.sight import Obstacles
+from greylight.scene.edits import Roster, changed_boxes, roster_of
 from greylight.scene.lamps import LampGrid, lamp_table, lamps_of
-from greylight.scene.mesh import SceneMesh, Surface, face_normals
+from greylight.scene.mesh import SceneMesh, Surface
 from greylight.scene.paint import Paint, own_paints, triangle_colors
 from greylight.scene.snapshot import Snapshot
 
@@ -26,7 +28,7 @@ class Stage(NamedTuple):
 
     rays: Rays
     faces: Array  # (T, 12) float32, a row for each triangle of `rays`
-    doors: Array  # (D, 16) float64, all shut
+    doors: Array  # the table of `doors.py`, all shut
     lamps: Array  # (L, 12) float32
     sight: Array
     grid: LampGrid
@@ -41,7 +43,7 @@ class Switches(NamedTuple):
 
     lit: Array  # (1 + L,) float64: the sky's 1, then 0 or 1 for each lamp
     openness: Array  # (D,) float64
-    doors: Array  # (D, 16) float64, where they are now
+    doors: Array  # the table, with the doors where they are now
 
 
 def _is_traced(surface: Surface, boxes: Boxes) -> bool:
@@ -50,10 +52,16 @@ def _is_traced(surface: Surface, boxes: Boxes) -> bool:
     return not (surface.mover or token or surface.node.fixture or surface.node.id in boxes.ids)
 
 
+def _as_rays_see(surface: Surface) -> Hashable:
+    """All but its shape that decides which of a surface's triangles stop rays."""
+    return bool(surface.vanisher), surface.holes
+
+
 class Scenery:
     """The part of a stage that no style changes."""
 
-    def __init__(self, level: Level, mesh: SceneMesh) -> None:
+    def __init__(self, level: Level, mesh: SceneMesh, earlier: "Scenery | None" = None) -> None:
+        """`earlier` is the level's before an edit. It saves work, and changes no result."""
         self.mesh = mesh
         self.lamps = lamps_of(level)
         self.lamp_table = lamp_table(self.lamps)
@@ -67,8 +75,19 @@ class Scenery:
         self.remains = Remains(mesh, self._traced)
         self.rays = self.remains.lasting.scene.rays
         """Without all that can move or break, for what is worked out once."""
-        whole, boxes = self.remains.without(frozenset()).scene, self._boxes.table
-        self.reach = find_reach(self.rays, whole.rays, boxes, self.lamp_table, mesh.bounds)
+        self.door_names = self._boxes.names
+        facts = (
+            _as_rays_see(s) if traced else None
+            for s, traced in zip(mesh.surfaces, still, strict=True)
+        )
+        self.roster: Roster = roster_of(mesh, facts) | self._boxes.roster
+        changed = changed_boxes(self.roster, earlier.roster if earlier else {})
+        things = Obstacles(
+            self.rays, self.remains.without(frozenset()).scene.rays, self._boxes.table
+        )
+        before = earlier._sights if earlier else {}
+        self._sights: Sights = survey_lamps(things, self.lamp_table, before, changed)
+        self.reach = find_reach(self._sights, self.lamp_table, mesh)
 
     @cached_property
     def shelter(self) -> Remains:
@@ -90,14 +109,14 @@ class Scenery:
         colors = np.minimum(base[:, :3], MOST_ALBEDO)
         finish = np.array([(paint.roughness, paint.metallic) for paint in paints]).reshape(-1, 2)
         faces = np.zeros((len(base), FACE_COLUMNS), np.float32)
-        faces[:, NORMAL : NORMAL + 3] = face_normals(mesh.positions, mesh.triangles)[0]
+        faces[:, NORMAL : NORMAL + 3] = mesh.faces[0]
         faces[:, COLOR : COLOR + 3] = colors
         faces[:, EMITTED : EMITTED + 3] = emitted
         faces[:, ROUGHNESS : METALLIC + 1] = finish[mesh.triangle_surface]
         doors = self._boxes.colored(colors)
         daylight = (as_vec3(values) for values in (to_sun, sun_lux, sky.zenith, sky.horizon))
         lamps = lamp_table(self.lamps, palette), self.reach.sight, self.reach.grid
-        return Stage(self.rays, faces[self._traced], doors, *lamps, *daylight)
+        return Stage(self.rays, faces.compress(self._traced, 0), doors, *lamps, *daylight)
 
     def switches(self, stage: Stage, snapshot: Snapshot) -> Switches:
         lit = np.array([1.0, *(float(lamp.id not in snapshot.broken) for lamp in self.lamps)])

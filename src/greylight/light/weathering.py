@@ -1,6 +1,8 @@
 """Where dirt gathers, edges wear and water stands: an atlas that rays bake once for a level."""
 
 import math
+from collections.abc import Callable, Iterable
+from functools import lru_cache
 
 import numpy as np
 from scipy import special
@@ -116,9 +118,22 @@ def _as_bytes(values: Array) -> Array:
     return np.stack([np.round(values).clip(0, 255).astype(np.uint8) for values in channels], -1)
 
 
-def weathering(rays: Rays, charts: Charts, seed: int) -> list[Array]:
-    """Two (S, S, 4) layers of bytes: the charts' atlas, and plain stains for what has no chart."""
-    fields = stains(seed)
+_fields = lru_cache(1)(stains)
+
+
+@lru_cache(1)
+def plain_stains(seed: int) -> Array:
+    """A (256, 256, 4) tile of bytes, for what has no chart."""
+    ground, grime, _, patch = _fields(seed)
+    return _as_bytes(np.dstack([ground, grime, np.full_like(ground, EDGE_M), patch]))
+
+
+def weathering(
+    rays: Rays, charts: Charts, seed: int,
+    each: Callable[[Callable[[Chart], None], Iterable[Chart]], object] = run_all,
+) -> Array:  # fmt: skip
+    """The charts' (S, S, 4) atlas of bytes. `each` has a job done for every chart."""
+    fields = _fields(seed)
     atlas = np.zeros((charts.side, charts.side, 4), np.float32)
     atlas[..., EDGE] = EDGE_M
 
@@ -130,6 +145,5 @@ def weathering(rays: Rays, charts: Charts, seed: int) -> list[Array]:
         _mark_edges(rays, np.ascontiguousarray(chart.borders).reshape(-1, 6), *frame, out)
         atlas[place] = out
 
-    run_all(bake, charts.charts)
-    plain = _as_bytes(np.dstack([fields[0], fields[1], np.full_like(fields[0], EDGE_M), fields[3]]))
-    return [_as_bytes(atlas), np.tile(plain, (charts.side // SIDE, charts.side // SIDE, 1))]
+    each(bake, charts.charts)
+    return _as_bytes(atlas)

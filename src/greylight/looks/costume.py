@@ -16,7 +16,7 @@ from greylight.looks.doubts import doubts
 from greylight.looks.wardrobe import Order, Worn, dress, paint_of
 from greylight.scene.cloth import Cloth
 from greylight.scene.frame import Frame
-from greylight.scene.mesh import SceneMesh, face_normals
+from greylight.scene.mesh import SceneMesh
 from greylight.scene.paint import Paint
 from greylight.scene.style import Limits, Style
 
@@ -40,7 +40,7 @@ class Costume:
         self.outfit = dress(level, mesh, style, choices)
         self.bounds = _bounds(style.limits, strength)
         areas: Counter[Order] = Counter()
-        sizes = np.bincount(mesh.triangle_surface, face_normals(mesh.positions, mesh.triangles)[1])
+        sizes = mesh.areas
         for worn, area in zip(self.outfit, sizes, strict=True):
             if worn.order:
                 areas[worn.order] += area

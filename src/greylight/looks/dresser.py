@@ -33,7 +33,7 @@ class Dresser:
         self._look: NeuralLook | None = None
         self._made: dict[Order, Cloth | str] | None = None  # what the look wears; None if stale
         self._complaints: set[str] = set()
-        self._paints: list[Paint] = []
+        self._paints: dict[tuple[str, str], Paint] = {}  # by object and class
         self._lit_as: tuple[list[Paint], Air] | None = None
 
     @property
@@ -44,10 +44,10 @@ class Dresser:
         self.costume, self._made = costume, None
 
     def move_to(self, studio: Studio) -> None:
-        """Go on with another level. `direct` must follow."""
+        """Go on with the level after an edit. `direct` must follow."""
         if self._look:
             self._look.close()
-        self._studio, self._look, self._paints = studio, None, []
+        self._studio, self._lit_as = studio, None
 
     def draw(
         self, snapshot: Snapshot, camera: Camera, viewer: PlayerPose | None, wait: bool
@@ -66,6 +66,7 @@ class Dresser:
 
     def close(self) -> None:
         self._tailor.close()
+        self._studio.close()
         if self._look:
             self._look.close()
 
@@ -87,12 +88,13 @@ class Dresser:
         cloths = {order: cloth for order, cloth in made.items() if isinstance(cloth, Cloth)}
         paints, air = costume.paints(cloths), self._studio.air_of(costume.style, costume.covered)
         awaited = set(costume.orders).difference(made)
-        for index, (worn, old) in enumerate(zip(costume.outfit, self._paints, strict=False)):
-            if worn.order in awaited and old.cloth:  # no grey flash in between
-                paints[index] = old
-        self._paints = paints
+        names = [(worn.node, worn.surface_class) for worn in costume.outfit]
+        for index, (worn, name) in enumerate(zip(costume.outfit, names, strict=True)):
+            if awaited and worn.order in awaited and (old := self._paints.get(name)) and old.cloth:
+                paints[index] = old  # no grey flash in between
+        self._paints = dict(zip(names, paints, strict=True))
         if not self._look or not self._lit_as:
-            self._look = self._studio.neural_look(costume.style, refine, paints, air)
+            self._look = self._studio.neural_look(costume.style, refine, paints, air, self._look)
             self._lit_as = paints, air
         else:
             # Bounce is traced again for a new sky, and once more when the last material is in.

@@ -2,13 +2,13 @@
 
 import os
 from collections.abc import Callable
-from functools import cache
 
 import numpy as np
 
 from greylight.arrays import Array, as_vec3
 from greylight.errors import GreylightError
 from greylight.light.hints import Hints, HintSource
+from greylight.light.legacy import Lit, legacy
 from greylight.light.mirrors import MIRROR_BELOW
 from greylight.light.rain import rain_lines
 from greylight.light.stage import Scenery, Switches
@@ -54,13 +54,20 @@ def hints_alone(given: NetworkInput) -> Array:
 
 class NeuralLook:
     def __init__(
-        self, rasteriser: Rasteriser, scenery: Scenery, new_rack: Callable[[], Rack], seed: int,
-        refine: Refiner, paints: list[Paint], air: Air,
+        self, rasteriser: Rasteriser, scenery: Scenery, seed: int, refine: Refiner,
+        paints: list[Paint], air: Air, earlier: "NeuralLook | None" = None,
     ) -> None:  # fmt: skip
+        """`earlier` drew the level before an edit. Its cloths stay, and its light stands in."""
         self._rasteriser, self._scenery, self.refine = rasteriser, scenery, refine
-        self._rack, self._seed = cache(new_rack), seed
+        self._rack: Rack = earlier._rack if earlier else Rack()
+        self._seed = seed
         self.coat: Coat = rasteriser.coat(paints, air, self._rack)
-        self.source = self._source_for(paints, air)
+        self.source: HintSource = self._source_for(paints, air)
+        if earlier:
+            was, now = (
+                Lit(look._scenery, look.source.cache.whole, look._seed) for look in (earlier, self)
+            )
+            self.source.inherit(earlier.source, legacy(was, now))
         self.last: tuple[Samples, Hints, Switches] | None = None
         """What the latest draw worked from. Training takes its examples here."""
 
@@ -94,7 +101,7 @@ class NeuralLook:
             shelter = self._scenery.shelter.without(view.snapshot.gone).scene
             sight = shelter.rays, view.camera.position, as_vec3(view.camera.axes[2])
             rain = rain_lines(self.source.stage, now, *sight, view.snapshot.tick, amount)
-        self._rasteriser.draw(sheet, view, self.coat, indirect, rain)
+        self._rasteriser.draw(sheet, view, self.coat, wait, indirect, rain)
         assert self.last is not None
         return self.last[1].settled
 

@@ -97,7 +97,7 @@ class Renderer:
             except GreylightError as error:
                 self._neural_failed = True
                 self.warnings.append(f"The neural look is off, so this is classic. {error}")
-        return studio.draw(snapshot, camera, None, viewer)
+        return studio.draw(snapshot, camera, None, viewer, wait)
 
     def close(self) -> None:
         """Stop background work and let go of the level. Frames already drawn stay readable."""
@@ -123,7 +123,7 @@ class Renderer:
         """Draw this level from now on, as a new Renderer would. A bad one leaves it as it was."""
         (studio, dresser), style = self._open(), self._style or level.style or DEFAULT_STYLE
         load_style(style)
-        self._studio = Studio(level, studio.size)
+        self._studio = Studio(level, studio.size, studio)
         dresser.move_to(self._studio)
         self.direct(style, level.strength, level.choices)
 

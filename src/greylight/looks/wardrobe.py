@@ -4,13 +4,12 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
 from msgspec import structs
 
 from greylight.level.value import SURFACE_CLASSES, Choice, Level, Tuning
 from greylight.scene.classes.names import SUBSTANCES, words
 from greylight.scene.cloth import Cloth
-from greylight.scene.mesh import SceneMesh, Surface, face_normals
+from greylight.scene.mesh import SceneMesh, Surface
 from greylight.scene.paint import Paint
 from greylight.scene.style import Style, SurfaceStyle
 from greylight.tomlfile import parse_color
@@ -80,14 +79,11 @@ def _key(style: Style, surface: Surface) -> str | None:
 
 def _ranks(mesh: SceneMesh, keys: list[str | None]) -> list[int]:
     """Among the materials that share its key, each surface's place by area."""
-    areas = face_normals(mesh.positions, mesh.triangles)[1]
     names = [
         (key, s.material.name, s.material.color) for key, s in zip(keys, mesh.surfaces, strict=True)
     ]
     totals: Counter[tuple[str | None, str, tuple[float, float, float]]] = Counter()
-    for name, area in zip(
-        names, np.bincount(mesh.triangle_surface, areas, len(names)), strict=True
-    ):
+    for name, area in zip(names, mesh.areas.tolist(), strict=True):
         totals[name] += round(area * 100)
     seen: Counter[str | None] = Counter()
     ranks = {}

@@ -9,7 +9,8 @@ import numpy as np
 from greylight.arrays import Array
 from greylight.kernels import exact_kernel
 from greylight.render.occlusion import Screen, box_shows, on_screen, shows
-from greylight.scene.mesh import SceneMesh, face_normals
+from greylight.scene.edits import Half
+from greylight.scene.mesh import SceneMesh
 
 CLUSTER_TRIANGLES = 48
 _MORTON_BITS = 14
@@ -44,7 +45,7 @@ def _morton(points: Array) -> Array:
 
 
 class _Table(NamedTuple):
-    """Clusters in order of batch, and their triangles in order of cluster."""
+    """Clusters, and their triangles in order of cluster."""
 
     centres: Array  # (C, 3)
     halves: Array  # (C, 3)
@@ -53,7 +54,7 @@ class _Table(NamedTuple):
     triangles: Array  # (T, 3) uint32
     planes: Array  # (T, 4)
     surface: Array  # (T,)
-    solid_boxes: Array  # (S, 2, 3)
+    solid_boxes: Array  # (S, 2, 3): from outside its box, only the fronts of a surface can be seen
     positions: Array  # (V, 3)
 
 
@@ -140,11 +141,22 @@ def _gather(table: _Table, chosen: Array, kept: Array, out: Array, counts: Array
                 counts[table.batch[cluster]] += 3
 
 
-def _cluster(mesh: SceneMesh, batch: Array) -> _Table:
-    """`batch` numbers each of the mesh's triangles, or is -1 to leave it out."""
-    triangles, surface, batch = (
-        part[batch >= 0] for part in (mesh.triangles, mesh.triangle_surface, batch)
-    )
+class _Sorted(NamedTuple):
+    """The clusters of half a mesh."""
+
+    centres: Array  # (C, 3)
+    halves: Array  # (C, 3)
+    counts: Array  # (C,) of triangles
+    order: Array  # (T,) its triangles, cluster by cluster
+    planes: Array  # (T, 4)
+    closed: Array  # (S,)
+
+
+def _cluster(mesh: SceneMesh, batches: tuple[int, ...]) -> _Sorted:
+    """`batches` numbers each of the mesh's surfaces, or is -1 to leave it out."""
+    batch = np.array(batches)[mesh.triangle_surface]
+    chosen = np.flatnonzero(batch >= 0)
+    triangles, batch = mesh.triangles[chosen], batch[chosen]
     corners = mesh.positions[triangles]
     least, most = corners.min(1), corners.max(1)
     # Large triangles cluster apart, or each would swell the box of many small ones.
@@ -157,25 +169,47 @@ def _cluster(mesh: SceneMesh, batch: Array) -> _Table:
         np.minimum.reduceat(least[order], starts),
         np.maximum.reduceat(most[order], starts),
     )
-    normals = face_normals(mesh.positions, triangles)[0]
+    normals = mesh.faces[0][chosen]
     planes = np.column_stack([normals, -np.einsum("ij,ij->i", normals, corners[:, 0])])
+    return _Sorted(
+        (least + most) / 2, (most - least) / 2 + np.float32(1e-3),
+        np.diff(starts, append=len(order)), chosen[order], planes[order], mesh.closed,
+    )  # fmt: skip
+
+
+def _table(mesh: SceneMesh, halves: list[Half], batch: Array) -> _Table:
+    """`batch` numbers each of the mesh's surfaces, or is -1 to leave it out."""
+    parts, solid = [], np.zeros(len(batch), bool)
+    for half in halves:
+        numbers = {-1: -1}  # the half's own, which the other's batches do not shift
+        own = tuple(numbers.setdefault(n, len(numbers)) for n in batch[half.surfaces].tolist())
+        if len(numbers) > 1:
+            part = half.recall(_cluster, own)
+            solid[half.surfaces] = part.closed
+            parts.append(part._replace(order=half.triangles[part.order]))
+    joined = _Sorted(*(np.concatenate(column) for column in zip(*parts, strict=True)))
+    starts, surface = np.append(0, np.cumsum(joined.counts)), mesh.triangle_surface[joined.order]
+    solid &= [s.material.alpha_mode == "opaque" and not s.mover for s in mesh.surfaces]
+    boxes = np.where(solid[:, None, None], mesh.boxes, [[-np.inf], [np.inf]]).astype(np.float32)
     return _Table(
-        (least + most) / 2, (most - least) / 2 + np.float32(1e-3), batch[order][starts],
-        np.append(starts, len(order)), triangles[order].astype(np.uint32), planes[order],
-        surface[order], mesh.solid_boxes, mesh.positions,
+        joined.centres, joined.halves, batch[surface[starts[:-1]]], starts,
+        mesh.triangles.take(joined.order, 0).astype(np.uint32), joined.planes, surface, boxes,
+        mesh.positions,
     )  # fmt: skip
 
 
 class Clusters:
     """Some of a mesh's triangles. `batches` has a key for each surface, or None to leave it out."""
 
-    def __init__(self, mesh: SceneMesh, batches: Sequence[Hashable | None]) -> None:
+    def __init__(
+        self, mesh: SceneMesh, halves: list[Half], batches: Sequence[Hashable | None]
+    ) -> None:
         self.batches: list[Any] = list(
             dict.fromkeys(batch for batch in batches if batch is not None)
         )
         numbers = {batch: number for number, batch in enumerate(self.batches)}
-        batch = np.array([numbers.get(key, -1) for key in batches], np.int64)[mesh.triangle_surface]
-        self._table = _cluster(mesh, batch) if self.batches else None
+        batch = np.array([numbers.get(key, -1) for key in batches], np.int64)
+        self._table = _table(mesh, halves, batch) if self.batches else None
         self._vanishers = mesh.vanishers
         self._present: tuple[frozenset[int], Array] | None = None  # for each triangle
 

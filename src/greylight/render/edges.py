@@ -5,7 +5,8 @@ import numpy as np
 from greylight.arrays import Array, Vec3, as_vec3
 from greylight.kernels import exact_kernel
 from greylight.render.occlusion import Screen, on_screen, unhidden_part
-from greylight.scene.mesh import SceneMesh, face_normals
+from greylight.scene.edits import Half
+from greylight.scene.mesh import SceneMesh
 from greylight.scene.poses import Poses
 
 CREASE_COSINE = 0.9  # a sharper fold always shows; a gentler one only as a silhouette
@@ -15,18 +16,20 @@ NEAR_M = 0.02
 PULL = 1.04  # lines are drawn this much nearer, to win the depth test against their own faces
 
 
-def _find(mesh: SceneMesh) -> tuple[Array, Array]:
-    """(E, 12) edges (two ends, two face normals or zeros if it always shows), and surfaces."""
+def _find(mesh: SceneMesh, apart: tuple[int, ...]) -> tuple[Array, Array]:
+    """(E, 12) edges (two ends, two face normals or zeros if it always shows), and surfaces.
+
+    Surfaces whose numbers in `apart` differ share no edge.
+    """
     owner = mesh.triangle_surface
-    apart = np.array([surface.mover or surface.vanisher for surface in mesh.surfaces], np.int64)
-    point = mesh.point_hashes + apart[mesh.vertex_surface]
+    point = mesh.point_hashes + np.array(apart, np.int64)[mesh.vertex_surface]
     point = np.unique(point, return_inverse=True)[1]
     start, end = mesh.triangles.ravel(), np.roll(mesh.triangles, -1, axis=1).ravel()
     key = np.minimum(point[start], point[end]) << 32 | np.maximum(point[start], point[end])
     order = np.argsort(key, kind="stable")
     _, first, count = np.unique(key[order], return_index=True, return_counts=True)
     one, other = order[first], order[first + count - 1]
-    normals = face_normals(mesh.positions, mesh.triangles)[0]
+    normals = mesh.faces[0]
     same_way = np.where(point[start[one]] == point[start[other]], -1.0, 1.0)  # a flipped neighbour
     a, b = normals[one // 3], normals[other // 3] * same_way[:, None]
     fold = np.einsum("ij,ij->i", a, b)
@@ -88,18 +91,24 @@ def outlined(ends: Array, screen: Screen) -> Array:
 
 
 class Edges:
-    def __init__(self, mesh: SceneMesh) -> None:
-        edges, surfaces = _find(mesh)
+    def __init__(self, mesh: SceneMesh, halves: list[Half]) -> None:
+        apart = np.array([surface.mover or surface.vanisher for surface in mesh.surfaces], np.int64)
+        edges, surfaces = np.zeros((0, 12), np.float32), np.zeros(0, np.int64)
+        for half in halves:
+            found, owners = half.recall(_find, tuple(apart[half.surfaces].tolist()))
+            edges, surfaces = np.vstack([edges, found]), np.append(surfaces, half.surfaces[owners])
         movers = np.array([surface.mover for surface in mesh.surfaces], np.int64)[surfaces]
-        self._by_mover = {int(mover): edges[movers == mover] for mover in np.unique(movers)}
-        self._still, self._vanishers = edges[movers == 0], mesh.vanishers[surfaces[movers == 0]]
-        self._gone: frozenset[int] = frozenset()
+        self._edges, self._movers, self._vanishers = edges, movers, mesh.vanishers[surfaces]
+        self._sorted_for: tuple[frozenset[int], frozenset[int]] | None = None
+        self._by_mover: dict[int, Array] = {}  # all that is at rest is under 0
 
     def lines(self, screen: Screen, poses: Poses) -> Array:
         """(2N, 6) float32 vertices, less the parts that the screen hides."""
-        if poses.gone != self._gone:
-            self._gone = poses.gone
-            self._by_mover[0] = self._still[~np.isin(self._vanishers, list(poses.gone))]
+        if self._sorted_for != (state := (poses.gone, frozenset(poses.moved))):
+            self._sorted_for, away = state, np.isin(self._movers, list(poses.moved))
+            still = self._edges[~away & ~np.isin(self._vanishers, list(poses.gone))]
+            moved = {id_: self._edges[self._movers == id_] for id_ in sorted(poses.moved)}
+            self._by_mover = {0: still, **moved}
         parts = [np.zeros((0, 6), np.float32)]
         for mover, edges in self._by_mover.items():
             for copy in poses.copies(mover):

@@ -1,19 +1,22 @@
 """The level's triangles on the device, and the layers that passes draw them in."""
 
 from collections.abc import Callable, Container
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import wgpu
 
 from greylight.arrays import Array
-from greylight.level.value import SURFACE_CLASSES, Node, Texture
+from greylight.level.value import SURFACE_CLASSES, Texture
 from greylight.render import device as gpu
 from greylight.render.clusters import Clusters, Draw, Sifting
 from greylight.render.occlusion import Screen
 from greylight.render.pictures import WHITE, bind_picture
+from greylight.scene.edits import Half
 from greylight.scene.mesh import SceneMesh, Surface, face_normals
 from greylight.scene.paint import Paint, vertex_colors
+from greylight.scene.pieces import Piece
 
 
 def vertex_layout(step: str, *attributes: tuple[int, str]) -> dict[str, Any]:
@@ -47,12 +50,11 @@ class Layer:
     """The surfaces that one pass draws."""
 
     def __init__(
-        self, mesh: SceneMesh, batch_of: Callable[[Surface], Batch | None], far_first: bool = False
-    ) -> None:
-        self._clusters, self._far_first = (
-            Clusters(mesh, [batch_of(s) for s in mesh.surfaces]),
-            far_first,
-        )
+        self, mesh: SceneMesh, halves: list[Half], batch_of: Callable[[Surface], Batch | None],
+        far_first: bool = False,
+    ) -> None:  # fmt: skip
+        self._clusters = Clusters(mesh, halves, [batch_of(s) for s in mesh.surfaces])
+        self._far_first = far_first
         self.batches: list[Any] = self._clusters.batches
         self._opaque = np.array([not batch.cut_out for batch in self.batches], bool)
 
@@ -78,7 +80,7 @@ def _solid(surface: Surface) -> Batch | None:
     return Batch(material.color_texture or WHITE, material.alpha_mode == "mask", surface.mover)
 
 
-def _caster(surface: Surface) -> Batch | None:
+def caster(surface: Surface) -> Batch | None:
     batch = _solid(surface) if surface.blocks_light else None
     return batch._replace(picture=WHITE) if batch and not batch.cut_out else batch
 
@@ -108,9 +110,9 @@ def _glowing(surface: Surface, blended: bool = False) -> Batch | None:
     return Batch(material.emissive_texture or WHITE, False, switch)
 
 
-def _radius_m(node: Node) -> float:
+def _radius_m(piece: Piece) -> float:
     """A tube's radius: twice its volume over its area. For other shapes, about as thick."""
-    positions, triangles = node.world_positions, node.mesh.triangles
+    positions, triangles = piece.positions.astype(np.float64), piece.triangles
     normals, areas = face_normals(positions, triangles)
     heights = np.einsum("ij,ij->i", normals, positions[triangles[:, 0]] - positions.mean(0))
     return max(2 * abs(float(heights @ areas)) / (3 * float(areas.sum()) + 1e-12), 1e-3)
@@ -127,38 +129,48 @@ def vertex_buffer(values: Array) -> wgpu.GPUBuffer:
 
 
 class Meshes:
-    def __init__(self, mesh: SceneMesh) -> None:
-        self.mesh = mesh
+    def __init__(self, mesh: SceneMesh, halves: list[Half]) -> None:
+        self.mesh, layer = mesh, partial(Layer, mesh, halves)
         self.shape = vertex_buffer(np.hstack([mesh.positions, mesh.normals, mesh.uvs]))
-        self.solid, self.casters = Layer(mesh, _solid), Layer(mesh, _caster)
-        self.protected, self.glass = Layer(mesh, _protected), Layer(mesh, _glass, far_first=True)
-        self.glowing = Layer(mesh, _glowing)
-        self.glowing_glass = Layer(mesh, lambda surface: _glowing(surface, blended=True))
-        self.bodies, self.mirrored = Layer(mesh, _body), Layer(mesh, _body)
+        self.solid, self.casters = layer(_solid), layer(caster)
+        self.protected, self.glass = layer(_protected), layer(_glass, far_first=True)
+        self.glowing = layer(_glowing)
+        self.glowing_glass = layer(lambda surface: _glowing(surface, blended=True))
+        self.bodies, self.mirrored = layer(_body), layer(_body)
         self.switched = self.glowing, self.bodies, self.mirrored  # dark once their lamp breaks
         layers = (self.solid, self.glowing, self.glass, self.glowing_glass)
-        textures = {WHITE, *(batch.picture for layer in layers for batch in layer.batches)}
-        self.pictures = {texture: bind_picture(texture) for texture in textures}
+        textures = {WHITE, *(batch.picture for each in layers for batch in each.batches)}
+        self.pictures = {t: mesh.memo.recall(t, partial(bind_picture, t)) for t in textures}
 
     def painted(self, paints: list[Paint], tints: dict[int, Array]) -> wgpu.GPUBuffer:
         """The `PAINT` stream: every vertex carries its material, so no pixel has to look one up.
 
         `tints` multiply the glow of lamps' bodies, by id.
         """
-        mesh = self.mesh
-        table = np.zeros((len(paints), 11), np.float32)
-        for line, paint, surface in zip(table, paints, mesh.surfaces, strict=True):
-            material = surface.material
-            line[:3] = np.divide(paint.color, paint.cloth.color if paint.cloth else 1)
-            line[3] = material.alpha if material.alpha_mode != "opaque" else 1.0
-            shares = paint.roughness, paint.metallic, 0, 0, 0, 0, material.alpha_cutoff, 0
-            finish = np.round(np.clip(shares, 0, 1) * 255)
-            finish[7] = SURFACE_CLASSES.index(surface.surface_class)
-            line.view(np.uint32)[4:7] = (*finish.astype(np.uint8).view("<u4"), surface.node.id)
+        mesh, rows, words = self.mesh, [], []
+        for paint, surface in zip(paints, mesh.surfaces, strict=True):
+            material, piece, id_ = surface.material, surface.piece, surface.node.id
+            alpha = material.alpha if material.alpha_mode != "opaque" else 1.0
             glow = material.alpha if material.alpha_mode == "blend" else 1.0
-            emitted = np.multiply(material.emissive, glow) * tints.get(surface.node.id, 1)
-            line[7:10] = np.minimum(emitted, 3e4)
-            line[10] = -_radius_m(surface.node) if _is_body(surface) else surface.protected
-        values = table.view(np.uint32)[mesh.vertex_surface].view(np.float32)
-        values[:, :4] *= vertex_colors(mesh, paints)
+            last = float(surface.protected)
+            if _is_body(surface):
+                last = -mesh.memo.recall(("radius", piece.shape), partial(_radius_m, piece))
+            rows.append((
+                *paint.color, alpha, *(paint.cloth.color if paint.cloth else (1, 1, 1)),
+                *material.emissive, last, glow, *tints.get(id_, (1, 1, 1)),
+            ))  # fmt: skip
+            rough, metal, cutoff = (
+                round(255 * min(max(share, 0.0), 1.0))
+                for share in (paint.roughness, paint.metallic, material.alpha_cutoff)
+            )
+            kind = SURFACE_CLASSES.index(surface.surface_class)
+            words.append((rough | metal << 8, cutoff << 16 | kind << 24, id_))
+        wide = np.array(rows).reshape(-1, 15)
+        wide[:, :3] /= wide[:, 4:7]
+        wide[:, 7:10] = np.minimum(wide[:, 7:10] * wide[:, 11:12] * wide[:, 12:], 3e4)
+        table = wide[:, :11].astype(np.float32).view(np.uint32)
+        table[:, 4:7] = np.array(words, np.uint32).reshape(-1, 3)
+        values = table.take(mesh.vertex_surface, 0).view(np.float32)
+        if mesh.is_painted:
+            values[:, :4] *= vertex_colors(mesh, paints)
         return vertex_buffer(values)

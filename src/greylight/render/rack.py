@@ -1,5 +1,9 @@
 """The cloths and the weathering on the device, and the vertex stream that lays them."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
 import numpy as np
 import wgpu
 
@@ -7,7 +11,7 @@ from greylight.arrays import Array
 from greylight.render import device as gpu
 from greylight.render.meshes import vertex_buffer, vertex_layout
 from greylight.render.pictures import layered, write_layer
-from greylight.scene.charts import Charts
+from greylight.render.transfer import write_texture
 from greylight.scene.cloth import SIDE, Cloth
 from greylight.scene.mesh import SceneMesh
 from greylight.scene.paint import Paint
@@ -20,18 +24,32 @@ DRESS = vertex_layout(
 LOOSE_TEXEL_M = 0.074  # of the plain stains
 # How those stains lie on what has no chart: from above, but askew, so they run down its sides.
 LOOSE_PLAN = np.array([[1, 0], [0.13, 0.08], [0, 1]], np.float32)
-PATCHY_METAL, SHUFFLES, LOOSE, COVERED = 1, 2, 4, 8  # flags, as in dress.wgsl
+PATCHY_METAL, SHUFFLES, COVERED = 1, 2, 4  # flags, as in dress.wgsl
+ATLAS, PLAIN, SKETCH = range(3)  # layers of the stains
+
+
+@dataclass(frozen=True, eq=False)
+class Stains:
+    """A mesh's weathering, and where each vertex lies in it and in its cloth."""
+
+    texture: gpu.Texture
+    frames: Array  # these three as in `Charts`
+    places: Array
+    posts: Array
+    layers: Array  # (V,) uint8: ATLAS or SKETCH
+
+
+def stains_texture(atlas: Array, plain: Array) -> gpu.Texture:
+    texture, tiles = layered(len(atlas), 3, mipmapped=False), len(atlas) // len(plain)
+    write_texture(texture, atlas, layer=ATLAS)
+    write_texture(texture, np.tile(plain, (tiles, tiles, 1)), layer=PLAIN)
+    return texture
 
 
 class Rack:
     """A cloth is uploaded once, and stays for as long as some paint wears it."""
 
-    def __init__(self, mesh: SceneMesh, charts: Charts, weathering: list[Array]) -> None:
-        self._mesh, self._charts = mesh, charts
-        stains = layered(charts.side, len(weathering), mipmapped=False)
-        for layer, texels in enumerate(weathering):
-            write_layer(stains, layer, texels)
-        self._stains = stains.create_view(dimension="2d-array")
+    def __init__(self) -> None:
         self._slots: list[Cloth | None] = []
 
     def _hang(self, cloths: list[Cloth]) -> dict[Cloth, int]:
@@ -47,30 +65,52 @@ class Rack:
                 write_layer(self._texture, 2 * slot + 1, cloth.relief)
         return {cloth: self._slots.index(cloth) for cloth in wanted}
 
-    def lay(self, paints: list[Paint]) -> tuple[wgpu.GPUBuffer, wgpu.GPUBindGroup]:
+    def lay(
+        self, mesh: SceneMesh, paints: list[Paint], stains: Stains
+    ) -> tuple[wgpu.GPUBuffer, wgpu.GPUBindGroup]:
         """The `DRESS` stream for these paints, and the textures that it refers to."""
         cloths = [paint.cloth or bump_cloth() for paint in paints]
-        slots, charts, owner = self._hang(cloths), self._charts, self._mesh.vertex_surface
-        pairs = list(zip(paints, cloths, strict=True))
+        slots, owner, pairs = (
+            self._hang(cloths),
+            mesh.vertex_surface,
+            list(zip(paints, cloths, strict=True)),
+        )
         sizes = np.array([paint.scale * cloth.size_m for paint, cloth in pairs], np.float32)
-        frames = charts.frames / sizes[owner, None, None]
-        turned = charts.posts & np.array([cloth.grained for cloth in cloths])[owner]
+        frames = stains.frames / sizes[owner, None, None]
+        turned = stains.posts & np.array([cloth.grained for cloth in cloths], bool)[owner]
         frames[turned] = frames[turned, ::-1]
-        loose = np.isnan(charts.places[:, 0])
-        plan = self._mesh.positions @ LOOSE_PLAN / (LOOSE_TEXEL_M * charts.side)
+        loose = np.isnan(stains.places[:, 0])
+        plan = mesh.positions @ LOOSE_PLAN / (LOOSE_TEXEL_M * stains.texture.width)
         words = np.array([_words(paint, cloth, slots[cloth]) for paint, cloth in pairs], np.uint8)
-        words = words[owner]
-        words[loose, 5] |= LOOSE
+        words = words.reshape(-1, 8).take(owner, 0)
+        words[:, 6] = np.where(loose, PLAIN, stains.layers)
         stream = np.hstack([
-            frames.reshape(-1, 6), np.where(loose[:, None], plan, charts.places), words.view("<f4")
+            frames.reshape(-1, 6), np.where(loose[:, None], plan, stains.places), words.view("<f4")
         ])  # fmt: skip
-        cloths_view = self._texture.create_view(dimension="2d-array")
-        group = gpu.bind(RACK_SLOTS, cloths_view, self._stains, gpu.sampler(repeat=True))
-        return vertex_buffer(stream), group
+        views = (own.create_view(dimension="2d-array") for own in (self._texture, stains.texture))
+        return vertex_buffer(stream), gpu.bind(RACK_SLOTS, *views, gpu.sampler(repeat=True))
+
+
+class Dress:
+    """Paints laid on a mesh when first drawn, and again when its weathering is replaced.
+
+    It takes the rack from any earlier one.
+    """
+
+    def __init__(
+        self, rack: Rack, mesh: SceneMesh, paints: list[Paint], stains: Callable[[], Stains]
+    ) -> None:
+        self._lay, self._stains = partial(rack.lay, mesh, paints), stains
+        self._on: Stains | None = None
+
+    def laid(self) -> tuple[wgpu.GPUBuffer, wgpu.GPUBindGroup]:
+        if (stains := self._stains()) is not self._on:
+            self._laid, self._on = self._lay(stains), stains
+        return self._laid
 
 
 def _words(paint: Paint, cloth: Cloth, slot: int) -> list[int]:
-    """Bytes of bump, grime, wear and wet; then of the first layer and the flags."""
+    """Bytes of bump, grime, wear and wet; then the cloth's layer, flags and the stains'."""
     shares = paint.bump / 4, paint.grime, paint.wear, paint.wet
     patchy = cloth.patchy_metal and paint.metallic == cloth.metallic
     flags = PATCHY_METAL * patchy | SHUFFLES * cloth.shuffles | COVERED * (paint.cloth is not None)

@@ -13,6 +13,7 @@ from greylight.arrays import Array
 from greylight.level.value import Level, Texture
 from greylight.render import device as gpu
 from greylight.render import pipelines
+from greylight.render.casting import Casters
 from greylight.render.edges import Edges
 from greylight.render.figures import Figures
 from greylight.render.lamps import LampBuffers, mirror_poses
@@ -20,11 +21,12 @@ from greylight.render.marks import MarkIndex
 from greylight.render.meshes import Batch, Layer, Meshes
 from greylight.render.pictures import WHITE
 from greylight.render.pipelines import Lighting, Pipeline
-from greylight.render.rack import Rack
+from greylight.render.rack import Dress, Rack, Stains
 from greylight.render.shadows import Shadows
 from greylight.render.sheet import Sheet, cover
 from greylight.render.transfer import Stream
 from greylight.render.view import UNGRADED, Air, View
+from greylight.scene.edits import halves_of
 from greylight.scene.lamps import Reach, lamp_table, lamp_tints
 from greylight.scene.mesh import SceneMesh
 from greylight.scene.paint import Paint, own_paints
@@ -44,7 +46,7 @@ class Coat:
     glossy: bool
     detailed: bool
     surfaces: dict[Texture, tuple[bool, bool]]  # by picture: whether it shows, and a cloth does
-    dress: tuple[wgpu.GPUBuffer, wgpu.GPUBindGroup] | None  # see `Rack.lay`
+    dress: Dress | None
 
     def pipeline(self, batch: Batch) -> Pipeline:
         textured, clothed = self.surfaces[batch.picture]
@@ -56,17 +58,19 @@ class Coat:
 class Rasteriser:
     def __init__(
         self, level: Level, mesh: SceneMesh, reach: Reach, plain_air: Air,
-        new_rack: Callable[[], Rack],
+        stains: Callable[[], Stains], earlier: "Rasteriser | None" = None,
     ) -> None:  # fmt: skip
-        self._meshes, self._edges, self._grid = Meshes(mesh), Edges(mesh), reach.grid
+        """`earlier` drew the level before an edit. It hands on what it holds, and draws no more."""
+        halves, self._grid, self._stains = halves_of(mesh), reach.grid, stains
+        self._meshes, self._edges = Meshes(mesh, halves), Edges(mesh, halves)
         # A GPU draws hidden triangles faster than the CPU can find them.
         self._sifts = gpu.device().adapter.info["adapter_type"] == "CPU"
         self._lamps = LampBuffers(level, reach.grid)
-        self.plain = self.coat(own_paints(mesh), plain_air, new_rack)
-        listed = reach.bounds + np.array([[-1], [1]]) * reach.grid.cell_m  # lamps light whole cells
-        self._shadows = Shadows(
-            level, self._meshes, self.plain.paint, self._lamps.positions, listed,
-            plain_air.to_sun,
+        self._rack: Rack = earlier._rack if earlier else Rack()
+        self.plain = self.coat(own_paints(mesh), plain_air, self._rack)
+        self._shadows: Shadows = Shadows(
+            Casters(level, self._meshes, self.plain.paint), self._lamps.positions, reach,
+            mesh.bounds, plain_air.to_sun, earlier._shadows if earlier else None,
         )  # fmt: skip
         self._mirror_poses = mirror_poses(level, reach)
         self._streams: dict[Layer, tuple[Stream, Stream]] = {}
@@ -74,8 +78,12 @@ class Rasteriser:
         self._figures = Figures()
         self._rain_stream = Stream(wgpu.BufferUsage.VERTEX)
 
-    def coat(self, paints: list[Paint], air: Air, rack: Callable[[], Rack]) -> Coat:
-        """The rack is asked for only if it is needed. Its earlier coats are then out of date."""
+    @property
+    def settled(self) -> bool:
+        return self._shadows.lamps.settled
+
+    def coat(self, paints: list[Paint], air: Air, rack: Rack) -> Coat:
+        """The rack's earlier coats are then out of date."""
         glossy = any(p.roughness < 1 or p.metallic or p.wet or p.cloth for p in paints)
         detailed = any(paint.detailed for paint in paints)
         wearers = defaultdict(list)
@@ -88,35 +96,34 @@ class Rasteriser:
             )
             for picture, own in wearers.items()
         }
-        dress = rack().lay(paints) if detailed or air.clouds else None
+        mesh = self._meshes.mesh
+        dress = Dress(rack, mesh, paints, self._stains) if detailed or air.clouds else None
         lamps = self._lamps.lamps
         painted = self._meshes.painted(paints, lamp_tints(lamps, air.lamps))
         return Coat(painted, air, lamp_table(lamps, air.lamps), glossy, detailed, surfaces, dress)
 
     def new_sheet(self, size: tuple[int, int]) -> Sheet:
-        shadows = self._shadows.lamp_map, self._shadows.sun_map, gpu.sampler(compare=True)
+        shadows = self._shadows.lamps.map, self._shadows.sun.map, gpu.sampler(compare=True)
         return Sheet(size, (self._lamps.table, self._lamps.lists, *shadows))
 
     def draw(
-        self, sheet: Sheet, view: View, coat: Coat, indirect: IndirectLight | None = None,
-        rain: Array | None = None,
+        self, sheet: Sheet, view: View, coat: Coat, wait: bool,
+        indirect: IndirectLight | None = None, rain: Array | None = None,
     ) -> None:  # fmt: skip
         """Draw into a sheet, with the constant ambient unless `indirect` gives better."""
-        self._shadows.update(view.poses, view.eye, any(coat.air.sun_lux + self.plain.air.sun_lux))
+        dress = coat.dress.laid() if coat.dress else None
         self._lamps.update(view.eye, view.snapshot.broken, coat.lamps)
-        uniform = view.uniform(coat.air, self.plain.air, sheet.block, self._grid, self._shadows)
-        gpu.device().queue.write_buffer(sheet.uniform, 0, uniform)
         sheet.lighting = self._lighting(coat, hinted=indirect is not None)
 
         encoder = gpu.device().create_command_encoder()
         drawing = gpu.begin(encoder, sheet.gbuffer, sheet.depth, clear=True)
         drawing.set_bind_group(0, sheet.view_group)
-        if coat.dress:
-            drawing.set_vertex_buffer(3, coat.dress[0])
-            drawing.set_bind_group(2, coat.dress[1])
+        if dress:
+            drawing.set_vertex_buffer(3, dress[0])
+            drawing.set_bind_group(2, dress[1])
         self._draw_layer(drawing, self._meshes.solid, view, coat, coat.pipeline)
         to_sun = coat.air.to_sun if sheet.lighting.SUN else None
-        self._figures.pose(view, to_sun, self._shadows.sun_axes)
+        self._figures.pose(view, to_sun, self._shadows.sun.axes)
         self._figures.describe(drawing)
         drawing.end()
         if indirect:
@@ -124,6 +131,11 @@ class Rasteriser:
             cover(drawing, pipelines.guide(sheet.lighting), sheet.light_group)
             drawing.end()
             sheet.guide_readback.request(encoder)
+        # Recorded last, when the screen says what is hidden, but run first.
+        sunny = any(coat.air.sun_lux + self.plain.air.sun_lux)
+        self._shadows.update(view.poses, view.planes, view.screen, sunny, wait)
+        uniform = view.uniform(coat.air, self.plain.air, sheet.block, self._grid, self._shadows)
+        gpu.device().queue.write_buffer(sheet.uniform, 0, uniform)
         gpu.submit(encoder)
 
         # The rest is recorded while the device works, though it runs only once its light is known.
@@ -152,7 +164,7 @@ class Rasteriser:
         meshes, plain = self._meshes, self._lighting(self.plain, hinted=False)
         drawing = gpu.begin(encoder, sheet.lit, sheet.depth)
         if coat.dress and coat.air.clouds:
-            drawing.set_bind_group(1, coat.dress[1])
+            drawing.set_bind_group(1, coat.dress.laid()[1])
             cover(drawing, pipelines.clouds(), sheet.view_group)
         drawing.set_bind_group(0, sheet.light_group)
 

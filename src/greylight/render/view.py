@@ -114,8 +114,8 @@ class View:
             (*air.fog_color, air.fog_density),
             (*grid.least, 1 / grid.cell_m),
             (*grid.counts, 0),
-            shadows.atlas,
-            *shadows.sun_fields(self.eye),
+            shadows.lamps.atlas,
+            *shadows.sun.fields(self.eye),
             (*air.grade.tint, air.grade.saturation),
             (*air.grade.shadows, air.grade.contrast),
         ]

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from greylight.arrays import Array
-from greylight.scene.mesh import SceneMesh, face_normals
+from greylight.scene.mesh import SceneMesh
 
 SAME_PLANE, NEARLY_FLAT = 0.9995, 0.99  # cosines: between neighbours, and over a whole face
 LEVEL = 0.97  # a face whose normal is this near to vertical is laid out as a floor
@@ -86,14 +86,14 @@ def _shelved(sizes: Array, side: int) -> Array | None:
     return corners
 
 
-def _pack(extents: Array) -> tuple[int, Array, Array, Array, Array]:
+def _pack(extents: Array, sides: tuple[int, ...]) -> tuple[int, Array, Array, Array, Array]:
     """The atlas's side, which faces get a place, and each one's texel, size and corner."""
-    texel_m, sides = FINEST_TEXEL_M, list(SIDES)
+    texel_m = FINEST_TEXEL_M
     while True:
         side, kept = sides[0], np.flatnonzero(extents.min(1) >= NARROWEST_TEXELS * texel_m)
         # A ground plane gets coarser texels, or it would leave no room for the level on it.
         vast = np.maximum(np.sqrt(extents[kept].prod(1)) * 3, extents[kept].max(1) * 1.1)
-        texels = np.maximum(texel_m, vast / SIDES[-1])
+        texels = np.maximum(texel_m, vast / sides[-1])
         sizes = np.ceil(extents[kept] / texels[:, None] + 2 * PADDING).astype(int)
         fits = sizes.prod(1).sum() < side**2 and sizes.max(initial=0) <= side
         if fits and (corners := _shelved(sizes, side)) is not None:
@@ -101,8 +101,8 @@ def _pack(extents: Array) -> tuple[int, Array, Array, Array, Array]:
         sides, texel_m = (sides[1:], texel_m) if sides[1:] else (sides, texel_m * 1.1)
 
 
-def find_charts(mesh: SceneMesh) -> Charts:
-    normals, areas = face_normals(mesh.positions, mesh.triangles)
+def find_charts(mesh: SceneMesh, sides: tuple[int, ...] = SIDES) -> Charts:
+    normals, areas = mesh.faces
     faces, border = _faces(mesh, normals)
     count = faces.max(initial=-1) + 1
     facing = np.stack([np.bincount(faces, areas * part, count) for part in normals.T], -1)
@@ -123,7 +123,7 @@ def find_charts(mesh: SceneMesh) -> Charts:
     extents = np.where(flat[:, None], high - low, 0)
     posts = (extents[:, 0] < POST_M) & (extents[:, 1] > 2 * extents[:, 0])
 
-    side, kept, texels, sizes, corners = _pack(extents)
+    side, kept, texels, sizes, corners = _pack(extents, sides)
     step, shift = np.full(count, np.nan), np.zeros((count, 2))
     step[kept], shift[kept] = texels, corners + PADDING
     places = ((plan - low[owner]) / step[owner, None] + shift[owner]) / side

@@ -1,15 +1,17 @@
 """A level as one indexed mesh in world space: what both the rasteriser and the rays are given."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from greylight.arrays import Array
-from greylight.level.value import SURFACE_CLASSES, Entity, Level, Material, Node, merged
-from greylight.scene.classes.decide import classify, stated_class
+from greylight.level.value import SURFACE_CLASSES, Entity, Level, Material, Node, Texture
 from greylight.scene.classes.finished import is_finished
-from greylight.scene.classes.patches import Faces
+from greylight.scene.faces import face_normals as face_normals
+from greylight.scene.memo import Memo
+from greylight.scene.pieces import Piece, pieces_of
 
 WELD_M = 1e-4
 
@@ -19,9 +21,13 @@ class Surface:
     """The triangles of one node that share a class."""
 
     node: Node
-    surface_class: str
+    piece: Piece
     protected: bool
     entity: Entity | None  # that it is part of
+
+    @property
+    def surface_class(self) -> str:
+        return self.piece.surface_class
 
     @property
     def material(self) -> Material:
@@ -43,6 +49,14 @@ class Surface:
         return self.node.id if self.entity and self.entity.vanishes else 0
 
     @property
+    def holes(self) -> tuple[Texture | None, float, float] | None:
+        """What decides where it is cut out; None if it is not."""
+        own = self.material
+        return (
+            (own.color_texture, own.alpha, own.alpha_cutoff) if own.alpha_mode == "mask" else None
+        )
+
+    @property
     def blocks_light(self) -> bool:
         return not self.node.fixture and self.material.alpha_mode != "blend"
 
@@ -58,6 +72,38 @@ class SceneMesh:
     vertex_surface: Array  # (V,) int32, into `surfaces`
     triangles: Array  # (T, 3) int32
     surfaces: tuple[Surface, ...]
+    memo: Memo
+
+    @classmethod
+    def of(cls, surfaces: Sequence[Surface], memo: Memo | None = None) -> "SceneMesh":
+        pieces = [surface.piece for surface in surfaces]
+        positions, normals, uvs, colors = (
+            np.concatenate([np.zeros((0, width), np.float32), *(getattr(p, name) for p in pieces)])
+            for name, width in (("positions", 3), ("normals", 3), ("uvs", 2), ("colors", 4))
+        )
+        counts = np.array([len(piece.positions) for piece in pieces], np.int32)
+        owners = np.repeat(np.arange(len(pieces), dtype=np.int32), counts)
+        starts = (np.cumsum(counts) - counts).tolist()
+        shifted = (piece.triangles + start for piece, start in zip(pieces, starts, strict=True))
+        triangles = np.concatenate([np.zeros((0, 3), np.int32), *shifted])
+        return cls(
+            positions, normals, uvs, colors, owners, triangles, tuple(surfaces), memo or Memo()
+        )
+
+    @cached_property
+    def faces(self) -> tuple[Array, Array]:
+        """Each triangle's normal and area."""
+        return face_normals(self.positions, self.triangles)
+
+    @cached_property
+    def areas(self) -> Array:
+        """(S,) square metres."""
+        return np.bincount(self.triangle_surface, self.faces[1], len(self.surfaces))
+
+    @cached_property
+    def boxes(self) -> Array:
+        """(S, 2, 3): each surface's bounds."""
+        return np.array([surface.piece.box for surface in self.surfaces]).reshape(-1, 2, 3)
 
     @cached_property
     def triangle_surface(self) -> Array:
@@ -68,7 +114,12 @@ class SceneMesh:
         """(2, 3): the least and greatest corner."""
         if not len(self.positions):
             return np.zeros((2, 3))
-        return np.array([self.positions.min(0), self.positions.max(0)], np.float64)
+        return np.array([self.boxes[:, 0].min(0), self.boxes[:, 1].max(0)])
+
+    @cached_property
+    def is_painted(self) -> bool:
+        """Whether any vertex has a colour of its own."""
+        return any(surface.node.mesh.colors is not None for surface in self.surfaces)
 
     @cached_property
     def vanishers(self) -> Array:
@@ -78,12 +129,10 @@ class SceneMesh:
     @cached_property
     def bounds_by_id(self) -> dict[int, Array]:
         """(2, 3) for each thing that moves or vanishes, at rest."""
-        starts = np.searchsorted(self.vertex_surface, np.arange(len(self.surfaces) + 1))
         boxes: dict[int, Array] = {}
-        for index, surface in enumerate(self.surfaces):
+        for surface, box in zip(self.surfaces, self.boxes, strict=True):
             if id_ := surface.mover or surface.vanisher:
-                points = self.positions[starts[index] : starts[index + 1]]
-                points = np.vstack([points, boxes.get(id_, points[:1])], dtype=np.float64)
+                points = np.vstack([box, boxes.get(id_, box)])
                 boxes[id_] = np.array([points.min(0), points.max(0)])
         return boxes
 
@@ -95,120 +144,44 @@ class SceneMesh:
         return mixed ^ mixed >> 29
 
     @cached_property
-    def solid_boxes(self) -> Array:
-        """(S, 2, 3): a box from outside which only the fronts of a surface can be seen.
-
-        That is its bounds if it is closed, opaque, still and wound outwards, or else all of space.
-        """
-        boxes = np.tile(np.array([[-np.inf], [np.inf]], np.float32), (len(self.surfaces), 1, 3))
-        if not len(self.triangles):
-            return boxes
+    def closed(self) -> Array:
+        """(S,) bool: whether a surface is watertight and wound outwards."""
         starts = np.searchsorted(self.triangle_surface, np.arange(len(self.surfaces)))
         start = self.point_hashes[self.triangles]
         end = np.roll(start, -1, axis=1)
         # Each edge's term is cancelled by the same edge run the other way, and by nothing else.
         unpaired = np.add.reduceat((start * (end >> 7) - end * (start >> 7)).sum(1), starts)
-        normals, areas = face_normals(self.positions, self.triangles)
-        corners = self.positions[self.triangles]
-        outward = np.einsum("ij,ij->i", normals, corners[:, 0]) * areas
-        plain = [s.material.alpha_mode == "opaque" and not s.mover for s in self.surfaces]
-        solid = (unpaired == 0) & (np.add.reduceat(outward, starts) > 1e-9) & plain
-        boxes[solid, 0] = np.minimum.reduceat(corners.min(1), starts)[solid]
-        boxes[solid, 1] = np.maximum.reduceat(corners.max(1), starts)[solid]
-        return boxes
+        normals, areas = self.faces
+        outward = np.einsum("ij,ij->i", normals, self.positions[self.triangles[:, 0]]) * areas
+        return np.asarray((unpaired == 0) & (np.add.reduceat(outward, starts) > 1e-9))
 
     def per_triangle(self, values: list[bool]) -> Array:
         """One flag a surface, spread over its triangles."""
         return np.array(values, bool)[self.triangle_surface]
 
 
-def face_normals(positions: Array, triangles: Array) -> tuple[Array, Array]:
-    """Each triangle's unit normal and area. A sliver of no area faces up."""
-    a, b, c = (positions[triangles[:, corner]].astype(np.float64) for corner in range(3))
-    cross = np.cross(b - a, c - a)
-    length = np.linalg.norm(cross, axis=1, keepdims=True)
-    return np.where(length > 0, cross / np.maximum(length, 1e-30), (0, 1, 0)), length[:, 0] / 2
-
-
-def scene_mesh(level: Level) -> SceneMesh:
-    """Flatten the level's visible nodes."""
+def scene_mesh(level: Level, earlier: SceneMesh | None = None) -> SceneMesh:
+    """Flatten the level's visible nodes. `earlier` saves work, and changes no result."""
+    memo = Memo(earlier.memo if earlier else None)
     entities = {entity.id: entity for entity in level.entities}
     kept = {n.name for n in level.nodes if n.id in entities and entities[n.id].protected}
     surfaces: list[Surface] = []
-    empty = [np.zeros((0, width), np.float32) for width in (3, 3, 2, 4)]
-    parts = [(*empty, np.zeros(0, np.int32), np.zeros((0, 3), np.int32))]
-    start = 0
     nodes = [node for node in level.nodes if node.visible and len(node.mesh.triangles)]
-    for node, classes in zip(nodes, _classes(level, nodes), strict=True):
-        for surface_class, triangles, vertices in _split(node, classes):
-            index = np.full(len(vertices[0]), len(surfaces), np.int32)
-            parts.append((*vertices, index, triangles + start))
-            entity = entities.get(node.id)
+    spawns = [spawn.at for spawn in level.of_kind("spawn")]
+    for node, pieces in zip(nodes, pieces_of(nodes, spawns, memo), strict=True):
+        for piece in pieces:
+            entity, surface_class = entities.get(node.id), piece.surface_class
             # A switch's plate stays put, so it has an id of its own. It is named for the switch.
             name = node.name.rpartition("/")[0] if surface_class == "key" and not entity else None
             keeps_look = node.name in kept or name in kept or surface_class == "player"
-            surfaces.append(Surface(node, surface_class, keeps_look, entity))
-            start += len(index)
-    columns = [np.concatenate(column) for column in zip(*parts, strict=True)]
-    positions, normals, uvs, colors = (column.astype(np.float32) for column in columns[:4])
-    triangles = columns[5].astype(np.int32)
-    return SceneMesh(positions, normals, uvs, colors, columns[4], triangles, tuple(surfaces))
+            surfaces.append(Surface(node, piece, keeps_look, entity))
+    return SceneMesh.of(surfaces, memo)
 
 
 def class_areas(level: Level) -> dict[str, float]:
     """Square metres of each class in the level, without the bodies of lamps."""
     mesh = scene_mesh(level)
-    areas = np.bincount(mesh.triangle_surface, face_normals(mesh.positions, mesh.triangles)[1])
     totals = dict.fromkeys(SURFACE_CLASSES, 0.0)
-    for surface, area in zip(mesh.surfaces, areas, strict=True):
+    for surface, area in zip(mesh.surfaces, mesh.areas, strict=True):
         totals[surface.surface_class] += 0.0 if surface.node.fixture else float(area)
     return {name: area for name, area in totals.items() if area > 0}
-
-
-def _classes(level: Level, nodes: list[Node]) -> list[Array]:
-    """For each node, its triangles' indices into `SURFACE_CLASSES`."""
-    stated = [stated_class(node) for node in nodes]
-    unsure = [node for node, name in zip(nodes, stated, strict=True) if name is None]
-    counts = [len(node.mesh.triangles) for node in unsure]
-    found: list[Array] = []
-    if unsure:
-        positions, triangles = merged(unsure)
-        owners = np.repeat([node.id for node in unsure], counts)
-        faces = Faces(positions, triangles, *face_normals(positions, triangles), owners)
-        spawns = [spawn.at for spawn in level.of_kind("spawn")]
-        found = np.split(classify(unsure, faces, spawns), np.cumsum(counts)[:-1])
-    guesses = iter(found)
-    return [
-        np.full(len(node.mesh.triangles), SURFACE_CLASSES.index(name)) if name else next(guesses)
-        for node, name in zip(nodes, stated, strict=True)
-    ]
-
-
-def _split(
-    node: Node, classes: Array
-) -> list[tuple[str, Array, tuple[Array, Array, Array, Array]]]:
-    """The node's class, triangles and (positions, normals, uvs, colours), for each class in it."""
-    mesh, positions = node.mesh, node.world_positions
-    linear = node.transform[:, :3]
-    # Cofactors carry normals through any scale, and unlike an inverse they always exist.
-    cofactors = np.cross(linear[[1, 2, 0]], linear[[2, 0, 1]])
-    handedness = -1.0 if np.dot(cofactors[0], linear[0]) < 0 else 1.0
-    wound = mesh.triangles[:, :: int(handedness)]
-    faces = face_normals(positions, wound)[0]
-    result = []
-    for index in np.flatnonzero(np.bincount(classes)):
-        surface_class, chosen = SURFACE_CLASSES[index], classes == index
-        corners = wound[chosen].ravel()
-        flat = np.repeat(faces[chosen], 3, axis=0)
-        if mesh.normals is None:
-            used, renumbered, normals = corners, np.arange(len(corners)), flat
-        else:
-            used, first, renumbered = np.unique(corners, return_index=True, return_inverse=True)
-            normals = mesh.normals[used] @ cofactors.T * handedness
-            length = np.linalg.norm(normals, axis=1, keepdims=True)
-            normals = np.where(length > 1e-20, normals / np.maximum(length, 1e-20), flat[first])
-        uvs = np.zeros((len(used), 2)) if mesh.uvs is None else mesh.uvs[used]
-        colors = np.ones((len(used), 4)) if mesh.colors is None else mesh.colors[used]
-        vertices = positions[used], normals, uvs, colors
-        result.append((surface_class, renumbered.reshape(-1, 3), vertices))
-    return result

@@ -64,17 +64,25 @@ def triangle_colors(mesh: SceneMesh, paints: list[Paint]) -> tuple[Array, Array]
     owner = mesh.triangle_surface
     tints = [(*paint.color, m.alpha) for paint, m in zip(paints, materials, strict=True)]
     base = np.array(tints, np.float32).reshape(-1, 4)[owner]
-    base *= vertex_colors(mesh, paints)[mesh.triangles].mean(1)
+    if mesh.is_painted:
+        base *= vertex_colors(mesh, paints)[mesh.triangles].mean(1)
     emitted = np.array([m.emissive for m in materials], np.float32).reshape(-1, 3)[owner]
     starts = np.searchsorted(owner, np.arange(len(materials) + 1))
     for index, material in enumerate(materials):
         own = slice(starts[index], starts[index + 1])
         if material.color_texture is not None and not paints[index].cloth:
-            base[own] *= _mean_texel(material.color_texture, mesh.uvs[mesh.triangles[own]])
+            base[own] *= _recalled(mesh, index, material.color_texture)
         if material.emissive_texture is not None:
-            texel = _mean_texel(material.emissive_texture, mesh.uvs[mesh.triangles[own]])
-            emitted[own] *= texel[:, :3]
+            emitted[own] *= _recalled(mesh, index, material.emissive_texture)[:, :3]
     return base, emitted
+
+
+def _recalled(mesh: SceneMesh, surface: int, texture: Texture) -> Array:
+    piece = mesh.surfaces[surface].piece
+    return mesh.memo.recall(
+        ("mean texel", piece.shape, texture),
+        lambda: _mean_texel(texture, piece.uvs[piece.triangles]),
+    )
 
 
 def _mean_texel(texture: Texture, corner_uvs: Array) -> Array:

@@ -3,6 +3,7 @@
 import os
 import tomllib
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,6 +11,7 @@ import msgspec
 from msgspec import Meta, Struct, field
 
 from greylight.errors import GreylightError, suggest
+from greylight.files import beside
 from greylight.level.palette import parse_tint
 from greylight.level.schema import Brightness, Factor, Name, Scale, Share
 from greylight.level.value import SURFACE_CLASSES
@@ -159,15 +161,25 @@ def _table(path: Path, depth: int) -> dict[str, Any]:
         return own
     if depth == MOST_BASES:
         raise GreylightError(f"{document.place('base')}: the bases go round in a circle.")
+    if style.base not in built_in_styles():
+        beside(path.parent, style.base, document.place("base"))  # refuses a share or a URL
     try:
         found = _find(style.base.replace("\\", "/"), path.parent)
     except GreylightError as error:
         raise GreylightError(f"{document.place('base')}: {error}") from None
-    base = _table(found, depth + 1)
+    base = _built_in_table(found, 0) if found.parent == BUILT_IN else _table(found, depth + 1)
     tables = {key: base.get(key, {}) | new for key, new in own.items() if isinstance(new, dict)}
     return base | own | tables
 
 
+def _read(path: Path) -> Style:
+    return msgspec.convert(_table(path, 0), Style)
+
+
+_built_in, _built_in_table = cache(_read), cache(_table)  # each edit of a level asks again
+
+
 def load_style(name: str | os.PathLike[str]) -> Style:
     """A built-in style by its name, or a style file by its path."""
-    return msgspec.convert(_table(_find(os.fspath(name), Path()), 0), Style)
+    path = _find(os.fspath(name), Path())
+    return _built_in(path) if path.parent == BUILT_IN else _read(path)

@@ -11,8 +11,9 @@ from greylight.arrays import Array, Vec3
 from greylight.errors import GreylightError
 from greylight.geometry.boxes import Box
 from greylight.geometry.vectors import add, plain
-from greylight.level.value import Level
+from greylight.level.value import Level, Node
 from greylight.scene.camera import Camera
+from greylight.scene.classes.names import liquid
 from greylight.scene.curves import curve_at
 from greylight.scene.gaze import GLANCE_S, plan_gaze
 from greylight.scene.publish import snapshot_of
@@ -70,8 +71,8 @@ def _start(level: Level) -> tuple[Vec3, float]:
 def _poses(level: Level, eye: Vec3, yaw: float, times: Array) -> Array:
     """(N, 5): the eye's position, yaw and pitch at each time."""
     subject = _lone_model(level, eye)
-    if any(node.visible and not node.solid for node in level.nodes):  # such as a hanging lamp
-        nodes = (replace(node, solid=True) if node.visible else node for node in level.nodes)
+    if any(_is_in_the_way(node) for node in level.nodes):
+        nodes = (replace(n, solid=True) if _is_in_the_way(n) else n for n in level.nodes)
         level = replace(level, nodes=tuple(nodes))
     collision, remote = collision_of(level), catalog_of(level).remote
     doors = [door for door in level.of_kind("door") if door.key is None and door.id not in remote]
@@ -86,6 +87,11 @@ def _poses(level: Level, eye: Vec3, yaw: float, times: Array) -> Array:
     route = plan_route(ways, collision.bvh, yaw, doorways, glances[-1] * _PACE_M_S)
     angles = plan_gaze(collision.bvh, _along(route, glances), yaw, subject)
     return np.hstack([_along(route, times), curve_at(angles, times / GLANCE_S)])
+
+
+def _is_in_the_way(node: Node) -> bool:
+    """Of a camera, though not of a player: a hanging lamp, say. A tour wades."""
+    return node.visible and not node.solid and not liquid(node.mesh.material)
 
 
 def _lone_model(level: Level, eye: Vec3) -> Array | None:

@@ -7,8 +7,7 @@
 
 const PATCHY_METAL = 256u;
 const SHUFFLES = 512u;
-const LOOSE = 1024u;
-const COVERED = 2048u;
+const COVERED = 1024u;
 const MIDDLE = 128.0 / 255.0;
 const STEEPEST = 2.0;
 const EDGE_M = 0.25;
@@ -22,7 +21,7 @@ struct Dress {
     @location(5) @interpolate(flat) across: vec3f,  // tiles for each metre
     @location(6) @interpolate(flat) upward: vec3f,
     @location(7) chart: vec2f,
-    @location(8) @interpolate(flat) words: vec2u,  // bump, grime, wear, wet; first layer, flags
+    @location(8) @interpolate(flat) words: vec2u,  // bump, grime, wear, wet; first layer, flags, the weathering's layer
 }
 
 struct Dressed {
@@ -107,7 +106,7 @@ fn weather(clothed: Clothed, dress: Dress, stain: vec4f) -> Surface {
 @fragment
 fn describe_dressed(in: Varyings, dress: Dress) -> @location(0) vec4u {
     let color = in.color * select(own_texel(in), vec4f(1.0), flagged(dress, COVERED));
-    let stain = textureSampleLevel(weathering, tiling, dress.chart, u32(flagged(dress, LOOSE)), 0.0);
+    let stain = textureSampleLevel(weathering, tiling, dress.chart, dress.words.y >> 16u, 0.0);
     var clothed = Clothed(bare_surface(in, color.rgb), vec3f(0.0), 0.0);
     if CLOTHED {
         clothed = clothe(clothed.surface, in.position, dress, stain.a);

@@ -29,9 +29,12 @@ def stated_class(node: Node) -> str | None:
     return named if named and np.ptp(node.world_positions, axis=0).max() < LARGEST_PIECE_M else None
 
 
-def classify(nodes: Sequence[Node], faces: Faces, spawns: Sequence[Vec3]) -> Array:
-    """(T,) indices into `SURFACE_CLASSES`, for `faces`: the triangles of `nodes`, in order."""
-    faces = _right_way_out(faces, spawns)
+def classify(nodes: Sequence[Node], faces: Faces, turned: frozenset[int]) -> Array:
+    """(T,) indices into `SURFACE_CLASSES`, for `faces`: the triangles of `nodes`, in order.
+
+    `turned` are the objects that are `inside_out`.
+    """
+    faces = _turned_over(faces, turned) if turned else faces
     patches = find_patches(faces)
     shape = by_shape(faces, patches)
     roles = [SURFACE_CLASSES.index(names.role(node) or "none") for node in nodes]
@@ -44,12 +47,12 @@ def classify(nodes: Sequence[Node], faces: Faces, spawns: Sequence[Vec3]) -> Arr
     return np.where(overruled, shape, role)
 
 
-def _right_way_out(faces: Faces, spawns: Sequence[Vec3]) -> Faces:
-    """Turn over any object on whose back a player starts: a box used as a room, from inside."""
+def inside_out(faces: Faces, spawns: Sequence[Vec3]) -> frozenset[int]:
+    """The objects on whose back a player starts: a box used as a room, from inside."""
     level = np.flatnonzero(np.abs(faces.normals[:, 1]) > FLOOR_COSINE)
     heights = faces.positions[:, 1][faces.triangles[level]]
     low, high = heights.min(1, initial=np.inf), heights.max(1, initial=-np.inf)
-    inside_out = np.zeros(len(faces.owners), bool)
+    found: set[int] = set()
     for x, y, z in spawns:
         near = level[(low < y + UNDERFOOT_M) & (high > y - UNDERFOOT_M)]
         plan = faces.positions[faces.triangles[near]][..., [0, 2]] - (x, z)
@@ -57,10 +60,12 @@ def _right_way_out(faces: Faces, spawns: Sequence[Vec3]) -> Faces:
         sides = plan[..., 0] * onward[..., 1] - plan[..., 1] * onward[..., 0]
         under = near[(sides >= 0).all(1) | (sides <= 0).all(1)]
         if len(under) and (faces.normals[under, 1] < 0).all():
-            inside_out |= np.isin(faces.owners, faces.owners[under])
-    if not inside_out.any():
-        return faces
-    turn = inside_out[:, None]
+            found.update(faces.owners[under].tolist())
+    return frozenset(found)
+
+
+def _turned_over(faces: Faces, objects: frozenset[int]) -> Faces:
+    turn = np.isin(faces.owners, list(objects))[:, None]
     return replace(
         faces,
         triangles=np.where(turn, faces.triangles[:, ::-1], faces.triangles),

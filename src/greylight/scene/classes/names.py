@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 
+from greylight.level.texture_names import hint
 from greylight.level.value import METAL_ABOVE, Material, Node
 
 SUBSTANCES = ("metal", "glass", "skin")
@@ -62,6 +63,11 @@ def named_substance(*names: str) -> str | None:
     """Metal, glass or skin, if one of the names says so."""
     found = [found for name in names for found in _classes_in(name) if found in SUBSTANCES]
     return found[-1] if found else None
+
+
+def liquid(material: Material) -> bool:
+    """Whether its name says that it is water, slime, blood or lava."""
+    return bool(hint(material.name).liquid)
 
 
 def substance(material: Material) -> str | None:
