@@ -30,6 +30,7 @@ _SMALL, _MEGA, _NO_TOUCH = 1, 2, 1  # spawnflags: of health, of health, of a tri
 _HURT = 5.0
 _BURNS = {"lava": 50, "slime": 10}  # a second: about what Quake deals to a wader
 _SHALLOWS = 2.0  # units under a liquid's top that do no harm, so that its bank is safe
+_GRAIN_M = 1 / 2**20  # of a height, so that cutting a floor another way does not move what is on it
 _DOWN = (0.0, -1.0, 0.0)
 
 
@@ -136,5 +137,6 @@ class Items:
             best = int(drops.argmin())
             best = 0 if drops[0] <= drops[best] + _STEP * site.unit_m else best
             if drops[best] < np.inf:
-                return vec3(starts[best] - (0.0, drops[best], 0.0))
+                x, y, z = vec3(starts[best] - (0.0, drops[best], 0.0))
+                return x, round(y / _GRAIN_M) * _GRAIN_M, z
         return site.metres(add(origin, (0.0, 0.0, -usual_drop)))

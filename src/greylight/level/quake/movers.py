@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
@@ -27,6 +28,7 @@ _DOOR_SPEED, _PLAT_SPEED = 100.0, 150.0  # units a second
 _LIFT_M_S = 0.1, 8.0  # as in a level file
 _RIDDEN_UNITS = 48.0  # a door this broad both ways that goes up or down is used as a lift
 _WALL_HEALTH = 100
+_MOST_LEAVES = 16  # of one door that differ, and are heeded
 
 
 class Movers:
@@ -57,7 +59,7 @@ class Movers:
                 entity = replace(entity, kind="lift", speed=self._speed(source, _DOOR_SPEED))
             if name := self._add(door, entity, start, slide):
                 names = [leaf.text("targetname") for leaf in leaves]
-                self._wiring.answers(names, name, stays=source.number("wait") < 0)
+                self._wiring.answers(names, name, any(leaf.number("wait") < 0 for leaf in leaves))
 
     def add_plat(self, plat: Thing) -> None:
         """It is built at the top, and waits at the bottom for a rider, whatever targets it."""
@@ -118,7 +120,7 @@ class Movers:
 
 
 def _linked(doors: Sequence[Thing]) -> list[list[MapEntity]]:
-    """For each leaf, the leaves of its door that have a name or a lock to share."""
+    """For each leaf, the leaves of its door that differ in name, lock or wait."""
     boxes = np.array([(*door.low, *door.high) for door in doors]).reshape(-1, 6)
     links = np.array(
         [d.source.classname == "func_door" and not d.source.has_flag(_DONT_LINK) for d in doors]
@@ -126,11 +128,11 @@ def _linked(doors: Sequence[Thing]) -> list[list[MapEntity]]:
     touching = overlaps(boxes, boxes, 0.0)
     pairs = ((a[links[a] & links[b]], b[links[a] & links[b]]) for a, b in touching)
     firsts = groups(len(doors), pairs)
-    leaves: dict[int, dict[tuple[str, float], MapEntity]] = {}
+    leaves: dict[int, dict[tuple[str, ...], MapEntity]] = {}
     for first, door in zip(firsts, doors, strict=True):
-        says = door.source.text("targetname"), door.source.number("spawnflags")
+        says = tuple(door.source.text(key) for key in ("targetname", "spawnflags", "wait"))
         leaves.setdefault(first, {}).setdefault(says, door.source)
-    return [list(leaves[first].values()) for first in firsts]
+    return [list(islice(leaves[first].values(), _MOST_LEAVES)) for first in firsts]
 
 
 def _extent(thing: Thing, way: Vec3) -> float:

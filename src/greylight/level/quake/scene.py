@@ -50,6 +50,8 @@ def read_map(path: Path, options: ImportOptions) -> Level:
     things = _shaped(played, builder)
     doomed = {thing.source.text("killtarget") for thing in things} - {""}
     roles = {thing: _role(thing, doomed) for thing in things}
+    added = sum(role not in ("scenery", "light", "other") for role in roles.values())
+    builder.check_limit(added, limits.MAX_ENTITIES, "doors, triggers, starts and items")
     scenery = [brush for thing in things if roles[thing] == "scenery" for brush in _as_built(thing)]
     things.sort(key=lambda thing: (thing.middle, thing.source.classname))
 

@@ -30,9 +30,11 @@ class Wiring:
     def targets(self, source: MapEntity) -> tuple[tuple[str, ...], bool]:
         """The names of what it sets off, and whether there are some and all of them stay."""
         reached = aimed_at(source)
+        known = set(reached)
         for targetname in reached:
             onward = islice(self._onward.get(targetname, ()), _MOST_TARGETS - len(reached))
-            reached += [name for name in onward if name not in reached]
+            reached += (fresh := [name for name in onward if name not in known])
+            known.update(fresh)
         answers = chain.from_iterable(self._answers.get(name, {}).items() for name in reached)
         found = dict(islice(answers, _MOST_TARGETS))
         return tuple(sorted(found)), bool(found) and all(found.values())
