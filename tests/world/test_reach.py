@@ -101,6 +101,6 @@ def test_roofs_the_tops_of_things_and_the_insides_of_blocks_are_not_reported():
 
 
 def test_a_search_that_met_its_limit_claims_nothing(monkeypatch):
-    monkeypatch.setattr(reach, "build", lambda level, everywhere: build(level, most=4200))
+    monkeypatch.setattr(reach, "build", lambda level, everywhere, on_found: build(level, most=4200))
     walking = survey(course())
     assert not walking.complete and walking.unreachable_entities == [] and walking.area_m2 > 0

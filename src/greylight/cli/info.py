@@ -26,10 +26,13 @@ def info(
     from greylight.scene.mesh import class_areas
     from greylight.world.navigation.reach import survey
 
-    loaded = load_level(level, map=map, scale=scale, up=up)
-    maps = [name for file in loaded.files[:2] for name in maps_in(file)]  # itself, or its source
-    with Console(stderr=True).status("Walking the level"):  # shown only on a terminal
-        report = make_report(loaded, class_areas(loaded), survey(loaded), maps)
+    with Console(stderr=True).status("Reading the level") as status:  # shown only on a terminal
+        loaded = load_level(level, map=map, scale=scale, up=up)
+        maps = [name for file in loaded.files[:2] for name in maps_in(file)]  # its, or its source's
+        walking = survey(
+            loaded, lambda m2: status.update(f"Walking the level: {m2:,.0f} m² so far")
+        )
+        report = make_report(loaded, class_areas(loaded), walking, maps)
     text = json.dumps(msgspec.to_builtins(report), indent=2) if as_json else as_text(report)
     encoding = sys.stdout.encoding or "utf-8"  # an old console cannot show every name
     print(text.encode(encoding, "replace").decode(encoding))

@@ -14,7 +14,9 @@ DEFAULT_SIZE = "640x360"  # what two cores with no GPU draw at a playable rate
 
 LevelPath = Annotated[
     Path | None,
-    typer.Argument(metavar="LEVEL", help="A level file, model, WAD or .map. Left out: the default level."),
+    typer.Argument(
+        metavar="LEVEL", help="A level file, model, WAD or .map. Left out: the default level."
+    ),
 ]
 Look = Annotated[str, typer.Option("--look", metavar="NAME", help="classic or neural.")]
 Style = Annotated[

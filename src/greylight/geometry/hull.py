@@ -46,4 +46,8 @@ def _heights(grid: Array, faces: Array, points: Array) -> Array:
     """(F, N) how far each point is above each face, times twice the face's area."""
     a, b, c = (grid[faces[:, corner]] for corner in range(3))
     normals = np.cross(b - a, c - a)
-    return np.asarray(normals @ points.T - (normals * a).sum(axis=1)[:, None])
+    return np.asarray(_dot(normals[:, None], points) - _dot(normals, a)[:, None])
+
+
+def _dot(a: Array, b: Array) -> Array:
+    return a[..., 0] * b[..., 0] + a[..., 1] * b[..., 1] + a[..., 2] * b[..., 2]

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from greylight.geometry.vectors import ZERO, length, plain, sub
+from greylight.geometry.vectors import ZERO, add, length, plain, sub
 from greylight.level.value import Entity
 from greylight.world.bots.moment import Moment
 from greylight.world.bots.travel import work
@@ -24,8 +24,8 @@ def ride(now: Moment, mind: Mind, leap: Leap) -> Mind:
         return replace(over, errand_until=0)
     offset, state = live.offset(lift.id), live.doors.get(lift.id)
     start, end = (ZERO, plain(lift.slide)) if is_out else (plain(lift.slide), ZERO)
-    deck = platform(lift, offset)
-    x, y, z = sub(bot.position, deck)
+    deck, middle = add(leap.start if is_out else leap.end, offset), platform(lift, offset)
+    x, y, z = sub(bot.position, (middle[0], deck[1], middle[2]))
     is_in_shaft = abs(x) < lift.size[0] / 2 + 0.3 and abs(z) < lift.size[2] / 2 + 0.3
     is_on = is_in_shaft and abs(y) < 0.3
     mind = replace(mind, pace=1.0, aloft=mind.aloft or is_on)

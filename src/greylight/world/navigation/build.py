@@ -1,6 +1,6 @@
 """From a level to its navigation mesh: once, on first need, and the same on every machine."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -43,10 +43,17 @@ def navmesh_of(level: Level) -> NavMesh:
 
 
 def build(
-    level: Level, everywhere: bool = False, leaping: bool = True, most: int = MAX_SQUARES
+    level: Level,
+    everywhere: bool = False,
+    leaping: bool = True,
+    most: int = MAX_SQUARES,
+    on_found: Callable[[float], None] | None = None,
 ) -> NavMesh:
-    """`everywhere` adds the floor that no spawn leads to. Without `leaping` all links are walks."""
-    search = _Search(level, leaping, most)
+    """`everywhere` adds the floor that no spawn leads to. Without `leaping` all links are walks.
+
+    `on_found` is told now and then how many square metres have been found.
+    """
+    search = _Search(level, leaping, most, on_found)
     starts = [search.drop(plain(spawn.at)) for spawn in level.of_kind("spawn")]
     search.spread()
     complete = search.flood.complete
@@ -58,7 +65,14 @@ def build(
 class _Search:
     """A flood, and the leaps that carry it on where walking ends."""
 
-    def __init__(self, level: Level, leaping: bool, most: int) -> None:
+    def __init__(
+        self,
+        level: Level,
+        leaping: bool,
+        most: int,
+        on_found: Callable[[float], None] | None = None,
+    ) -> None:
+        self._on_found = on_found
         self.collision: Collision = zones.cleared(level)
         self.flood = Flood(self.collision.bvh, zones.fences(level), most)
         self.leaps: list[tuple[int, int, Leap]] = []  # each with its two squares
@@ -94,6 +108,9 @@ class _Search:
         flood.spread()
         while self._leaping and not flood.spent:
             steps, squares = flood.steps[self._steps_tried :], flood.squares
+            if self._on_found:
+                sides_m = squares.cells[:, SIDE] * CELL_M
+                self._on_found(float((sides_m * sides_m).sum()))
             self._steps_tried = len(flood.steps)
             rides = [ride for ride in self._rides if squares.at(ride.start) >= 0]
             self._rides = [ride for ride in self._rides if squares.at(ride.start) < 0]

@@ -1,6 +1,7 @@
 """What players can get to from the spawns, by any order of keys and switches, and why not."""
 
 from collections import deque
+from collections.abc import Callable
 
 import numpy as np
 
@@ -23,8 +24,8 @@ _NO_WAY = "no way leads there"
 _NO_FLOOR = "there is no floor under it, so players fall for ever"
 
 
-def survey(level: Level) -> Walking:
-    mesh = build(level, everywhere=True)
+def survey(level: Level, on_found: Callable[[float], None] | None = None) -> Walking:
+    mesh = build(level, everywhere=True, on_found=on_found)
     progress, stances = _Progress(level, mesh), Stances(level, mesh)
     linked = progress.polygons_in(progress.beyond(progress.reached, through_all=True))
     sought = [entity for entity in level.entities if entity.kind in _SOUGHT or entity.targets]

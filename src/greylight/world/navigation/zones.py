@@ -12,7 +12,7 @@ from greylight.arrays import Array, Vec3
 from greylight.geometry.boxes import Box
 from greylight.geometry.bvh import Bvh
 from greylight.geometry.vectors import ZERO, add, plain, sub
-from greylight.level.value import Entity, Game, Level
+from greylight.level.value import Entity, Game, Level, merged
 from greylight.world.catalog import catalog_of
 from greylight.world.collision import Collision, collision_of
 from greylight.world.navigation.leaps import Leap
@@ -20,15 +20,25 @@ from greylight.world.state import BODY
 
 Zone = tuple[Entity, ...]
 _SOLE_M = 0.05  # a body also meets what is this far under its feet, such as a hatch
+_THIN_M = 0.8  # no open square fits inside a narrower box
 _FENCE = [(0, 1, 3), (4, 5, 7), (0, 2, 6), (1, 3, 7)]  # one triangle spans each side of a box
 
 
 def obstacles(level: Level) -> list[Entity]:
+    spawns = level.of_kind("spawn")
     return [
         entity
         for entity in level.entities
-        if entity.kind in ("door", "lift") or entity.health or is_harmful(entity)
+        if (entity.kind in ("door", "lift") or entity.health or is_harmful(entity))
+        and not (entity.kind == "door" and any(_raises(entity, spawn.at) for spawn in spawns))
     ]
+
+
+def _raises(door: Entity, feet: Vec3) -> bool:
+    """Whether it is a floor that rises under some feet. Open, it would fill their place."""
+    (x0, _, z0), (x1, top, z1) = Box.around(door.at, door.size)
+    is_over = x0 < feet[0] < x1 and z0 < feet[2] < z1
+    return door.slide[1] > 0 and is_over and abs(feet[1] - top) < 2 * _SOLE_M
 
 
 def is_harmful(entity: Entity) -> bool:
@@ -63,8 +73,12 @@ def fences(level: Level) -> Bvh:
         for z in (low[2], high[2])
     ]
     triangles = (np.array(_FENCE) + 8 * np.arange(len(boxes))[:, None, None]).reshape(-1, 3)
+    # Inside the box of a door that runs askew or round a corner, the door itself is the fence.
+    wide = {e.id for e in obstacles(level) if e.kind == "door" and min(e.size[::2]) > _THIN_M}
+    points, faces = merged([node for node in level.nodes if node.id in wide and node.solid])
+    triangles = np.concatenate([triangles, faces + len(corners)])
     sizes = [1] * len(triangles) or None  # a part each, so that a query names no mere neighbours
-    bvh = Bvh(np.array(corners), triangles, sizes)
+    bvh = Bvh(np.concatenate([np.reshape(corners, (-1, 3)), points]), triangles, sizes)
     if not boxes:
         bvh.place(0, ZERO, present=False)
     return bvh
