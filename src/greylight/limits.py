@@ -59,6 +59,7 @@ MAX_BATCH_MATERIALS = 256  # also the cells of one contact sheet
 MAX_NEW_ROOMS = 64  # that `greylight new` grows or traces: each needs a few of the lamps
 MAX_NEW_SPAWNS = 32
 MAX_PLAN_BYTES = 64 * 2**20  # a picture of a floor plan
+MAX_PLAN_WIDTH_M = 500
 MAX_PLAN_PIXELS = 120_000_000  # a phone's largest photo
 MAX_WORN_MATERIALS = 63  # on one level at once; each takes 3 MB on the device
 MAX_WAD_LUMPS = 131_072  # Freedoom has under 4,000
