@@ -12,6 +12,7 @@ from greylight.cli.info import info
 from greylight.cli.interrupt import unwind_on_signals
 from greylight.cli.join import join
 from greylight.cli.material import material
+from greylight.cli.new import new
 from greylight.cli.play import play
 from greylight.cli.render import render
 from greylight.cli.replay import replay
@@ -31,6 +32,7 @@ app = typer.Typer(
 app.command()(play)
 app.command()(edit)
 app.command()(join)
+app.command()(new)
 app.command()(render)
 app.command()(replay)
 app.command()(info)

@@ -113,7 +113,7 @@ class Furnisher:
         if site := self._claim(width, depth, height + _BOARD_M):
             (at, yaw), leg = site, [0.08, height, 0.08]
             self._prop(at, height, [width, _BOARD_M, depth], yaw=yaw, material=material)
-            for foot in _rectangle(at, yaw, width - 0.2, depth - 0.2):
+            for foot in rectangle(at, yaw, width - 0.2, depth - 0.2):
                 self._prop(foot, 0, leg, yaw=yaw, material=material)
 
     def _shelves(self) -> None:
@@ -123,7 +123,7 @@ class Furnisher:
         if site := self._claim(width, depth, height, wall_chance=0.9):
             (at, yaw), board = site, [width - 2 * _BOARD_M, _BOARD_M, depth]
             self._prop(at, gap, board, yaw=yaw, material=material, repeat=count, step=[0, gap, 0])
-            for side in _rectangle(at, yaw, width - _BOARD_M, 0)[:2]:
+            for side in rectangle(at, yaw, width - _BOARD_M, 0)[:2]:
                 self._prop(side, 0, [_BOARD_M, height, depth], yaw=yaw, material=material)
 
     def _claim(
@@ -135,7 +135,7 @@ class Furnisher:
                 at, yaw = self._by_wall(depth / 2 + self._dice.pick((0.03, 0.03, 0.25)))
             else:
                 at, yaw = self._spot(), self._dice.pick((0, 90, self._dice.between(0, 180)))
-            shape = shapely.Polygon(_rectangle(at, yaw, width, depth))
+            shape = shapely.Polygon(rectangle(at, yaw, width, depth))
             others = [self.area.boundary, *(taken for taken, _ in self._taken)]
             if (
                 self.area.contains(shape)
@@ -176,7 +176,7 @@ def _lane(chamber: Chamber, passage: Passage, mouth: PlanPoint) -> shapely.Geome
     return shapely.LineString([chamber.centre, before, mouth])
 
 
-def _rectangle(at: PlanPoint, yaw: float, width: float, depth: float) -> list[PlanPoint]:
+def rectangle(at: PlanPoint, yaw: float, width: float, depth: float) -> list[PlanPoint]:
     sine, cosine = sin_cos(yaw)
     corners = [(u * width / 2, v * depth / 2) for u, v in ((-1, -1), (1, -1), (1, 1), (-1, 1))]
     return [(at[0] + u * cosine - v * sine, at[1] + u * sine + v * cosine) for u, v in corners]
