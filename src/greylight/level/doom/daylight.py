@@ -13,8 +13,8 @@ from greylight.level.importing import vec3
 from greylight.level.survey.complete import DAY_SKY, DAY_SUN
 from greylight.level.value import Sky, Sun
 
-_SUN_SHARE, _SKY_SHARE = 1.3, 0.4  # of an open sector's lux: the sun's lux, the sky's radiance
-_HUE_SHARE = 0.6  # of the picture's colour in the sky's; the rest is a clear day's
+_SUN_SHARE, _SKY_SHARE = 1.5, 0.3  # of an open sector's lux: the sun's lux, the sky's radiance
+_HUE_SHARE = 0.85  # of the picture's colour in the sky's; the rest is a clear day's
 _HORIZON = 0.6  # of the way down the picture: below are hills and towers
 
 

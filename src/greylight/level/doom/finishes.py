@@ -16,11 +16,13 @@ _USUAL_WALL = 64, 128  # the size of a texture that is in another WAD
 _CRISP_SIDE = 128  # a picture this small has its texels doubled, or filtering would smear it
 _LAMP_FLATS = re.compile(r"CEIL(1_[23]|3_[46])|FLAT(2|17|22)|FLOOR1_7|GATE\d")  # unlike their names
 _BRIGHT_SHARE = 0.62  # of a lamp's brightest texel: those over this give off light
+_DULL = 150  # of 255: a picture with no brighter texel is of a lamp that is off
 _LAMP_GLOW = 2.5
+_LEAST_ROUGHNESS = 0.35  # in a mirror, a lamp with no body would show
 _LEVELS = np.arange(256) / 255
 # Doom's pictures have their shadows painted in, and as albedo would bounce almost no light. This
-# curve takes their usual 5% to 13%, and leaves black and white alone.
-_LIFTED = np.floor(255 * np.sqrt(_LEVELS * np.sqrt(_LEVELS)) + 0.5).astype(np.uint8)
+# curve takes their usual 5% to 20%, and leaves black and white alone.
+_LIFTED = np.floor(255 * 2.8 * _LEVELS / (1 + 1.8 * _LEVELS) + 0.5).astype(np.uint8)
 
 
 @dataclass(frozen=True)
@@ -65,13 +67,14 @@ def _finish(name: str, use: str, picture: Picture) -> Finish:
     material = replace(
         material,
         color=(1.0, 1.0, 1.0),
+        roughness=max(said.roughness, _LEAST_ROUGHNESS),
         emissive=(0.0, 0.0, 0.0),
         color_texture=_texture(pixels, name),
         alpha_mode="mask" if is_cut else "opaque",
     )
-    if not glow or is_cut:
-        return Finish(material, picture.size)
     brightness = picture.pixels[..., :3].max(axis=2)
+    if not glow or is_cut or (brightness.max() < _DULL and not said.liquid):
+        return Finish(material, picture.size)
     is_lit = brightness >= (0 if said.liquid else _BRIGHT_SHARE * brightness.max())
     glowing = picture.pixels.copy()
     glowing[~is_lit, :3] = 0

@@ -34,8 +34,8 @@ _CHEST = 24  # map units: a spot is this far up, and so stands for the walls too
 _HANG_SHARE, _MAX_HANG = 0.6, 160  # of the headroom; near a ceiling a lamp would burn it out
 _THROW = 100, 200  # map units at which a lamp gives its sector's lux: the headroom, within these
 _ELBOW_ROOM = 56  # map units from a lamp to the walls, where there is that much
-_ENOUGH = 0.4  # of a spot's lux: with this it asks for no further lamp
-_WORTHWHILE = 4_000  # square units that a lamp must bring from dark to enough
+_ENOUGH = 0.55  # of a spot's lux: with this it asks for no further lamp
+_WORTHWHILE = 3_000  # square units that a lamp must bring from dark to enough
 _PANEL_WORTH, _STAND_WORTH = 2.0, 4.0  # light that has a source looks better
 _STAND_THROW = 0.7  # a standing lamp is low and often by a wall, so it is dimmer
 _DIMMING = 0.4, 2.5
@@ -60,7 +60,8 @@ class _Sites:
 
 def place_lamps(site: Site, things: Things, finishes: Finishes, bvh: Bvh) -> list[Lamp]:
     """`bvh` is the level with its doors open."""
-    points, sectors, areas = _spots(site, _visited(site, things.entries))
+    visited = site.movers.opening_onto(things.entries or site.plan.faces_of)  # no monsters' closets
+    points, sectors, areas = _spots(site, visited)
     if not len(points):
         return []
     floors = np.array([site.movers.usual_floor(number) for number in sectors])
@@ -70,6 +71,8 @@ def place_lamps(site: Site, things: Things, finishes: Finishes, bvh: Bvh) -> lis
     owner, spot, lux = _beams(site, bvh, sites, spots)
     share = lux / wanted[spot]
     chosen = _choose(sites.worth, owner, spot, share, areas)
+    if not chosen:
+        return []
     on = np.isin(owner, chosen)
     dimming = _dimming(owner[on], spot[on], share[on], areas, len(sites.at))
     return [
@@ -83,19 +86,6 @@ def place_lamps(site: Site, things: Things, finishes: Finishes, bvh: Bvh) -> lis
 
 def lux_of(light: int) -> float:
     return FULL_LUX * brightness(light) * brightness(light)
-
-
-def _visited(site: Site, entries: list[int]) -> set[int]:
-    """The sectors that open onto a start or a teleporter's exit: not the monsters' cupboards."""
-    low, high = site.movers.low, site.movers.high
-    queue = list(entries or site.plan.faces_of)
-    seen = set(queue)
-    for here in queue:
-        for there in site.movers.beside[here]:
-            if there not in seen and min(high[here], high[there]) > max(low[here], low[there]):
-                seen.add(there)
-                queue.append(there)
-    return seen
 
 
 def _spots(site: Site, visited: set[int]) -> tuple[Array, list[int], Array]:

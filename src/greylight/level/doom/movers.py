@@ -1,6 +1,6 @@
 """Which floors and ceilings move, how far, and which lines set them off."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from greylight import limits
@@ -69,6 +69,18 @@ class Movers:
     def usual_floor(self, sector: int) -> float:
         """Where it stays: a lift comes back."""
         return self._sectors[sector].floor if self.is_lift(sector) else self.last_floor(sector)
+
+    def opening_onto(self, sectors: Iterable[int], shut: Container[int] = ()) -> set[int]:
+        """All that these lead to with every door open but `shut`, however high the steps."""
+        low, high, queue = self.low, self.high, list(sectors)
+        seen = set(queue)
+        for here in queue:
+            for there in self.beside[here]:
+                is_open = min(high[here], high[there]) > max(low[here], low[there])
+                if is_open and there not in seen and there not in shut:
+                    seen.add(there)
+                    queue.append(there)
+        return seen
 
     def _add(self, first: int, action: Action, causes: list[tuple[int, Action]]) -> None:
         self._count(1 + len(self.beside[first]))

@@ -43,7 +43,7 @@ def read_wad(path: Path, options: ImportOptions) -> Level:
     builder, names, pictures = LevelBuilder(path), PlaceNames(), Pictures(lumps)
 
     things, finishes, sheets = read_things(site, names), Finishes(pictures), Sheets()
-    bodies = find_bodies(site, things.keys, names)
+    bodies = find_bodies(site, things, names)
     Shell(site, bodies, finishes, sheets).build()
     add_barriers(site, bodies, sheets)
     meshes = sheets.meshes(site)

@@ -12,7 +12,8 @@ from greylight.level.value import Material, Mesh
 
 FIXED = ""  # as an owner: the level itself
 UNSEEN = Material("collider")
-_DARKEST = 64  # of Doom's 255: any darker would be black, with no gun flash to see by
+_DARKEST = 104  # of Doom's 255: any darker would be black, with no gun flash to see by
+_UNSHADED = 208 / 255  # a brighter sector has only brighter lamps
 _QUAD = np.array([(0, 1, 2), (0, 2, 3)], np.int32)
 
 Corner = tuple[float, float, float, float, float]  # east, north, height, u, v
@@ -53,7 +54,7 @@ class Sheets:
         else:
             sheet.triangles.append(triangles + len(sheet.corners))
         sheet.corners += corners
-        sheet.shades += [brightness(light)] * len(corners)
+        sheet.shades += [min(brightness(light) / _UNSHADED, 1.0)] * len(corners)
 
     def add_unseen(self, owner: str, purpose: str, corners: list[tuple[Point, float]]) -> None:
         self.add(Part(owner, purpose, UNSEEN), [(*at, z, 0.0, 0.0) for at, z in corners])

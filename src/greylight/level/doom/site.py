@@ -13,7 +13,7 @@ from greylight.level.doom.records import DoomMap, Point
 
 UNIT_M = 1 / 32
 # Doom's pixels were this much taller than wide. With it, the 56 units of a player are 2.1 m and
-# her eyes 1.54 m up, and a ledge of 32 units is still too high to jump onto.
+# her eyes 1.54 m up, much as Greylight's are.
 STRETCH = 1.2
 PLAYER_HEIGHT, STEP = 56, 24  # Doom's, in map units
 

@@ -7,7 +7,6 @@ from typing import NamedTuple
 from greylight.arrays import Vec3
 from greylight.geometry.trig import wrap_degrees
 from greylight.level import schema
-from greylight.level.doom.bodies import key_name
 from greylight.level.doom.records import NOTHING, Point, Thing
 from greylight.level.doom.site import PLAYER_HEIGHT, STEP, PlaceNames, Site
 
@@ -63,6 +62,10 @@ class Things:
     skipped: Counter[str] = field(default_factory=Counter)
 
 
+def key_name(colour: str) -> str:
+    return f"{colour} key"
+
+
 def read_things(site: Site, names: PlaceNames) -> Things:
     found, things = Things(), site.doom.things
     placed = list(zip(things, site.plan.locate([(one.x, one.y) for one in things]), strict=True))
@@ -107,12 +110,15 @@ def _add_starts(
     last = {thing.type: (thing, sector) for thing, sector in placed}
     starts = [last[kind] for kind in _COOP_STARTS if kind in last]
     starts += [pair for pair in placed if pair[0].type == _DEATHMATCH_START]
+    taken: set[Point] = set()
     for thing, sector in starts:
-        own = site.doom.sectors[sector]
+        own, point = site.doom.sectors[sector], (thing.x, thing.y)
+        if point in taken:
+            continue
+        taken.add(point)
         if sector == NOTHING or own.ceiling - own.floor < PLAYER_HEIGHT:
             found.skipped["walled-in start"] += 1
             continue
-        point = thing.x, thing.y
         name = f"player {thing.type}" if thing.type in _COOP_STARTS else names.at("spawn", point)
         at, yaw = site.world(point, own.floor), wrap_degrees(90.0 - thing.angle)
         found.specs.append(schema.SpawnSpec(name=name, at=at, yaw=yaw))
