@@ -3,6 +3,9 @@
 import json
 from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 from flat_renderer import FlatRenderer
 from hosting import PATIENCE_S, host_secret, route, serving
@@ -24,14 +27,16 @@ def change(op, *path, value=None):
 
 
 @contextmanager
-def edited(path, open_renderer=lambda level: FlatRenderer(), tell=print, **options):
-    """The server, with its `editor`."""
-    editor = Editor(Draft(path, **options), tell)
-    game = Game(editor.open, open_renderer, tell=tell, routes=partial(editor_routes, editor))
-    with serving(game) as server:
-        server.editor = editor
-        yield server
-    editor.close()
+def edited(path, open_renderer=lambda level: FlatRenderer(), tell=print, cache=None, **options):
+    """The server, with its `editor`. Unsaved drafts go to the folder `cache`, or else are lost."""
+    with TemporaryDirectory(ignore_cleanup_errors=True) as spare:
+        with patch("greylight.level.drafting.rescue.cache_dir", lambda: Path(cache or spare)):
+            editor = Editor(Draft(path, **options), tell)
+        game = Game(editor.open, open_renderer, tell=tell, routes=partial(editor_routes, editor))
+        with serving(game) as server:
+            server.editor = editor
+            yield server
+        editor.close()
 
 
 @contextmanager

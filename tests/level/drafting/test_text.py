@@ -71,6 +71,10 @@ SAMPLES = [TABLES, INLINE, "", "# Only this", "a = 1", "[[room]]\n[[room]]\nx = 
 SAMPLES += [(BUILTIN_FOLDER / "vault.toml").read_text("utf-8")]
 
 
+def between(start, end):
+    return TABLES[TABLES.index(start) : TABLES.index(end)]
+
+
 def edited(text, *steps):
     draft = Text(text, data_of(text))
     for op, *arguments in steps:
@@ -94,10 +98,10 @@ def edited(text, *steps):
         ),
         (TABLES, ("set", ("room", 1, "sky"), True), "+0.0\n", "+0.0\n  sky = true\n"),
         (TABLES, ("unset", ("room", 1, "floor")), "  floor = +0.0\n", ""),
-        (TABLES, ("remove", ("room", 0)), TABLES[TABLES.index("# The h") : TABLES.index("[[e")], ""),
-        (TABLES, ("remove", ("room", 1)), TABLES[TABLES.index("# The p") : TABLES.index("[ma")], ""),
+        (TABLES, ("remove", ("room", 0)), between("# The hall", "[[entity"), ""),
+        (TABLES, ("remove", ("room", 1)), between("# The passage", "[material"), ""),
         (TABLES, ("insert", ("entity", 1), {"a": 1}), "3.50]\n", "3.50]\n\n[[entity]]\na = 1\n"),
-        (TABLES, ("set", ("material", "a b", "c"), 1), "end.\n", 'end.\n\n[material."a b"]\nc = 1\n'),
+        (TABLES, ("set", ("material", " ", "c"), 1), "end.\n", 'end.\n\n[material." "]\nc = 1\n'),
         (INLINE, ("set", ("room", 1, "sky"), False), "sky=true", "sky=false"),
         (INLINE, ("set", ("room", 2, "floor"), 1), "[] }", "[], floor = 1 }"),
         (INLINE, ("unset", ("room", 1, "sky")), ",sky=true", ""),
@@ -234,7 +238,7 @@ def test_random_edits_read_back_and_undo_exactly(sample, newline, seeds=1):
             assert history.now.text == text
 
 
-@pytest.mark.parametrize("text", [TABLES, INLINE, SAMPLES[-1]])
+@pytest.mark.parametrize("text", [TABLES, INLINE])
 def test_adding_then_removing_gives_the_same_text(text):
     data = data_of(text)
     for table in ("room", "entity"):

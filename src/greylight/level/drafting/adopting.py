@@ -62,7 +62,8 @@ def adopt(text: Text, names: Collection[str], trial: Trial, playing: Level | Non
         if not (other.entity.placed and other.entity.light):
             _append(text, other)
     _omit(text, chosen, trial)
-    return keep_lights(text, playing) if any(other.entity.light for other in chosen) else []
+    is_lit = any(other.entity.placed and other.entity.light for other in chosen)
+    return keep_lights(text, playing) if is_lit else []
 
 
 def drop(text: Text, names: Collection[str], trial: Trial, playing: Level | None) -> list[str]:
@@ -126,7 +127,8 @@ def _omit(text: Text, others: list[Other], trial: Trial) -> list[str]:
     names = [other.entity.name for other in others if not other.entity.placed]
     for name in names:
         text.unset(("amend", name))
-    changes = [_Append(("omit", at), n) for at, n in enumerate(names, len(text.get(("omit",), [])))]
+    count = len(following.tables_of(text.data, "omit"))
+    changes = [_Append(("omit", at), name) for at, name in enumerate(names, count)]
     return following.apply(text, changes, trial.source.entities)
 
 

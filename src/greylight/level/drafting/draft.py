@@ -30,7 +30,8 @@ class Draft:
         up: str | None = None,
     ) -> None:
         """Opening writes nothing. Only a file that is not TOML at all is refused."""
-        self._named_after, self._map = None, map
+        self._named_after: Path | None = None  # while a save is free to choose the name
+        self._map = map
         self.path, self._filed, self.made = self._find(path, map, scale, up)
         """`made` is whether there is a file at `path`, as far as is known."""
         self.history = History(_version(self._filed, self.path))
@@ -51,6 +52,8 @@ class Draft:
                 raise GreylightError(f"{path}: no such file. Check the path.")
             if earlier := level_file_of(path, map):
                 return earlier, Filed.read(earlier), True
+            if path.name != path.name.encode(errors="replace").decode():
+                raise GreylightError(f"{path}: a level file cannot hold this name. Rename it.")
             self._named_after = path
             return free_name(path, map), Filed(first_text(path, map, scale, up)), False
         for name, value in {"map": map, "scale": scale, "up": up}.items():

@@ -126,8 +126,13 @@ def _fates(
         staying |= sourced
     for index, was in survivors:
         now = new[index]
-        if now.name != was.name and now.name in staying:
-            raise GreylightError(f"{now.name!r} is already a name in this level. Choose another.")
+        if now.name != was.name:
+            is_robbed = (
+                not (was.is_given or now.is_given) and was.name in used and was.name in given
+            )
+            if is_robbed or now.name in staying:
+                name = was.name if is_robbed else now.name
+                raise GreylightError(f"{name!r} is already a name in this level. Choose another.")
         if was.name in fates or (now.name == was.name and now.kind != was.kind):
             fates[was.name] = now
     return old, fates
@@ -187,7 +192,7 @@ def _wires(data: Data, imported: Sequence[Entity]) -> Iterator[tuple[Keys, str, 
             tables.append((("amend", entity.name), own | amend))
     for place, table in tables:
         for key in ("key", "target"):
-            names = value if isinstance(value := table.get(key), list) else [value]
+            names: list[Any] = v if isinstance(v := table.get(key), list) else [v]
             if names and all(map(_text, names)):
                 yield place, key, names
 

@@ -17,16 +17,12 @@ def put_in(group: Group, index: int, item: Item, newline: str) -> None:
         elif is_table:
             item.lead = group.tail = " "
     elif index == 0:
-        lines, indent = split_indent(items[0].lead)
-        item.lead, item.comma = items[0].lead, ","
-        items[0].lead = " "
-        if lines:  # the comment above the first stays with it
-            before, items[0].lead = split_own(item.lead)
-            if not before.strip(" \t") or "#" in before.splitlines()[0]:
-                first = BREAK.search(lines)
-                assert first
-                before, items[0].lead = item.lead[: first.end()], item.lead[first.end() :]
-            item.lead, item.trail = before + indent, newline
+        first, item.comma = items[0], ","
+        if bracket_line := BREAK.search(first.lead):  # a comment above the first stays with it
+            item.lead = first.lead[: bracket_line.end()] + split_indent(first.lead)[1]
+            item.trail, first.lead = newline, first.lead[bracket_line.end() :]
+        else:
+            item.lead, first.lead = first.lead, " "
     else:
         before = items[index - 1]
         item.comma = "," if index < len(items) or before.comma else ""

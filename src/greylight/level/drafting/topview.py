@@ -14,12 +14,13 @@ from greylight.level.value import Level, merged
 SIDE = 2_048  # of the picture, at most; walls are drawn at this size
 _SAMPLES = 768  # of the floors along the longer side: each costs a ray for every storey
 _LAYERS = 24  # surfaces one above another that are looked through
-_HEADROOM_M = 1.5  # less is a crawl space, a shelf or the inside of a slab
+# Not round numbers: models are built to those, and rounding would then speckle the picture.
+_HEADROOM_M = 1.53  # less is a crawl space, a shelf or the inside of a slab
 _FLAT = 0.5  # of a normal's y: steeper than 60 degrees is no floor
 _UPRIGHT = 0.25  # of a normal's y: less is a wall
 _SKIN_M = 0.002
-_CUT_M = 1.2  # above the floor: a wall is what a plan cut at this height meets
-_KERB_M = 0.1  # a lower face only gets a faint line
+_CUT_M = 1.23  # above the floor: a wall is what a plan cut at this height meets
+_KERB_M = 0.09  # a lower face only gets a faint line
 _SPECK = 0.25  # of the whole model's width
 _LOW, _HIGH = np.array([44, 56, 74]), np.array([132, 152, 172])
 _WALL, _KERB = (236, 240, 245, 255), (176, 190, 206, 255)
@@ -64,7 +65,8 @@ class TopView:
             is_floor = (upward > _FLAT) & (y <= most) & (room >= _HEADROOM_M)
             first = is_floor & np.isnan(top[left])
             top[left[first]] = y[first]
-            bottom[left[y <= most]] = y[y <= most]
+            is_lower = (y <= most) & (np.isnan(bottom[left]) | (below is None))
+            bottom[left[is_lower]] = y[is_lower]
             found = is_floor & np.isfinite(room)
             if self._undersides and (doubted := found & under_a_top[left]).any():
                 # That top is a roof with no underside, or else a block's that stands on this floor.

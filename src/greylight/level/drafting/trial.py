@@ -103,35 +103,35 @@ class Trials:
 def look_in(text: str, path: Path) -> Direction:
     """A draft's style and choices, whatever is wrong with the rest of it."""
     data, places = data_of(text), Places(path.name)
-    own = {key: data[key] for key in ("style", "strength", "dress") if key in data}
+    own: Data = {key: data[key] for key in ("style", "strength", "dress") if key in data}
     return read_direction(_decoded(own, places, Faults()) or LevelSpec(), places, path.parent)
 
 
 def _decoded(data: Data, places: Places, faults: Faults, index: int = -1) -> LevelSpec | None:
     """With each faulty key left out. `index` is the true one of the only table in `data`."""
-    dropped = set()
+    mended = set()
     for _ in range(_MOST_TRIES):
         try:
             check(data, LevelSpec)
             return msgspec.convert(data, LevelSpec)
         except Mismatch as error:
             keys = error.keys
-            if not any(str(error).startswith(f"{key!r} is missing") for key in dropped):
+            if keys not in mended:  # else it only misses the key that was wrong or misspelt
                 true = (keys[0], index, *keys[2:]) if index >= 0 else keys
                 faults.add(f"{places.place(*true)}: {error}")
             if index >= 0 and len(keys) < 3:
                 return None
-            dropped.add(_drop(data, keys))
+            mended.add(_drop(data, keys))
         except msgspec.ValidationError as error:
             faults.add(f"{places.place()}: {error}.")
             break
     return None
 
 
-def _drop(data: Any, keys: Keys) -> str | int:
-    """The last of the keys that is a name."""
+def _drop(data: Any, keys: Keys) -> Keys:
+    """The last of the keys that is a name. Returns the way to its table."""
     last = max(at for at, key in enumerate(keys) if isinstance(key, str))
     for key in keys[:last]:
         data = data[key]
     data.pop(keys[last], None)
-    return keys[last]
+    return keys[:last]

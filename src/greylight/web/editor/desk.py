@@ -39,6 +39,10 @@ class Page:
     news: deque[Notice | Refused] = field(default_factory=lambda: deque(maxlen=64))
 
 
+def _gone() -> None:
+    """Wakes a page that has no connection."""
+
+
 class Desk:
     """Any thread may call it."""
 
@@ -55,11 +59,18 @@ class Desk:
 
     def enter(self, name: str, wake: Callable[[], None]) -> Page:
         with self._lock:
-            page = self._pages.pop(name, None) or Page(self._document, wake, self._revision)
-            self._pages = dict(list(self._pages.items())[-REMEMBERED_PAGES:]) | {name: page}
+            page = self._pages.pop(name, None) or Page(self._document, _gone, self._revision)
+            self._pages[name] = page
             page.wake, replaced = wake, page.wake
             replaced()
             return page
+
+    def leave(self, page: Page, wake: Callable[[], None]) -> None:
+        with self._lock:
+            page.wake = _gone if page.wake == wake else page.wake
+            gone = [name for name, each in self._pages.items() if each.wake is _gone]
+            for name in gone[:-REMEMBERED_PAGES]:
+                del self._pages[name]
 
     @contextmanager
     def changing(self, author: Page | None = None) -> Iterator[Draft]:
@@ -94,8 +105,9 @@ class Desk:
     def tell(self, text: str) -> None:
         with self._lock:
             for page in self._pages.values():
-                page.news.append(Notice(plain(text)))
-                page.wake()
+                if page.wake is not _gone:
+                    page.news.append(Notice(plain(text)))
+                    page.wake()
 
     def made(self) -> Made:
         return self._workshop.make(self.draft.history.now, self.draft.path)

@@ -69,7 +69,7 @@ class Editor(Keeper):
             if self._mirror() and draft.dirty:
                 self._tell(
                     f"{draft.path} has edits that were not saved. "
-                    "They are offered when you next start the editor in the same way."
+                    f"`greylight edit {draft.path}` offers them back."
                 )
 
     def reload(self) -> Level:

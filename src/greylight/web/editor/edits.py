@@ -25,7 +25,8 @@ def apply(
         raise GreylightError("The file's format is not for editing.")
     if adopting.has_lights(text.data) and not adopting.has_lights(before):
         was = made()
-        if was.level.files and not (was.trial.source.sun or was.trial.source.of_kind("lamp")):
+        given, is_yard = was.trial.built.level, not was.level.files
+        if not (is_yard or given.sun or given.of_kind("lamp")):
             said += adopting.keep_lights(text, was.level)
     is_first = adopting.has_own(text.data, "spawn") and not adopting.has_own(before, "spawn")
     if is_first and any(spawn.placed for spawn in made().level.of_kind("spawn")):

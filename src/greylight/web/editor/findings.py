@@ -90,7 +90,9 @@ def _other(other: adopting.Other) -> Other:
 def _spot(table: Data) -> tuple[float, float] | None:
     """Where a table is, as far as one that has faults says."""
     outline = table.get("outline")
-    listed = outline if isinstance(outline, list) else [table.get("at") or table.get("from")]
+    listed: list[Any] = (
+        outline if isinstance(outline, list) else [table.get("at") or table.get("from")]
+    )
     points = [point for point in listed if _is_point(point)]
     if not points:
         return None

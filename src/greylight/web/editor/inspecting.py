@@ -19,6 +19,8 @@ from greylight.world.state import BODY
 _SLACK_M = 0.05  # a switch or a lamp may sit this far into its wall
 _FREE = ("prop", "trigger")  # these may be sunk in a wall or stand outside
 _HELD = ("spawn", "key", "health", "ammo", "goal")  # a player must stand where these are
+_LIGHT_ROOMS = 2  # that light is taken to pass into: a doorway, and the room behind it
+_CUPBOARD_M2 = 4.0
 _AROUND = np.array([(1, 0, 0), (-1, 0, 0), (0, 0, 1), (0, 0, -1), (0, 1, 0), (0, -1, 0)], float)
 
 
@@ -26,6 +28,8 @@ def inspect(trial: Trial, source: Bvh | None) -> list[Problem]:
     plan = Plan(trial.built.cells)
     problems = [*_rooms(trial, plan)]
     is_whole = not any(table == "room" for table, _ in trial.faults.left_out)
+    if source is None and not trial.faults.found:
+        problems += _dark(trial, plan)
     for index, entity in trial.built.own.items():
         if entity.kind in _FREE:
             continue
@@ -46,6 +50,13 @@ class Plan:
     def __init__(self, cells: list[Cell]) -> None:
         self.cells = cells
         self.shapes = dict(zip(cells, from_rings([cell.rings for cell in cells]), strict=True))
+        owners = {edge: cell for cell in cells for ring in cell.rings for edge in edges_of(ring)}
+        self.openings = [
+            (cell, other, ((a[0] + b[0]) / 2, (a[1] + b[1]) / 2))
+            for (a, b), cell in owners.items()
+            if (other := owners.get((b, a))) and not (cell.is_solid or other.is_solid)
+        ]
+        """Each edge between two cells, from both sides, with its middle."""
         self._tree = shapely.STRtree(list(self.shapes.values()))
 
     def near(self, point: PlanPoint, reach_m: float) -> list[Cell]:
@@ -106,16 +117,15 @@ def _in_model(entity: Entity, source: Bvh) -> str | None:
 def _rooms(trial: Trial, plan: Plan) -> Iterator[Problem]:
     """A ledge or a low gap is reported only where no other way leads round it."""
     cells = [cell for cell in plan.cells if not cell.is_solid]
-    owners = {edge: cell for cell in cells for ring in cell.rings for edge in edges_of(ring)}
     ways, bars = DisjointSet(cells), []
-    for (a, b), cell in owners.items():
-        if (other := owners.get((b, a))) is None or other.floor < cell.floor:
+    for cell, other, at in plan.openings:
+        if other.floor < cell.floor:
             continue
         rise, gap = other.floor - cell.floor, _headroom(other.floor, cell.room, other.room)
         if rise <= STEP_M and gap >= BODY.height:
             ways.merge(cell, other)
         else:
-            bars.append((cell, other, rise, gap, ((a[0] + b[0]) / 2, (a[1] + b[1]) / 2)))
+            bars.append((cell, other, rise, gap, at))
     for lift in trial.built.level.of_kind("lift"):
         reach_m = max(lift.size[::2]) / 2 + BODY.radius
         ends = [lift.at[::2], (lift.at[0] + lift.slide[0], lift.at[2] + lift.slide[2])]
@@ -135,6 +145,7 @@ def _rooms(trial: Trial, plan: Plan) -> Iterator[Problem]:
         if gap < BODY.height and room not in told and not _is_furniture(room):
             text = f"The room {room.name!r} has {gap:.3g} m of headroom. {tall}"
             yield problem(room, text, "ceiling", plan.middle(cell))
+    bars.sort(key=lambda bar: bar[0].room is not bar[1].room)  # a flight's own steps first
     for cell, other, rise, gap, at in bars:
         rooms = cell.room, other.room
         if told.intersection(rooms) or any(map(_is_furniture, rooms)):
@@ -153,6 +164,27 @@ def _rooms(trial: Trial, plan: Plan) -> Iterator[Problem]:
             text = f"The step {between} is {rise:.3g} m high, over {STEP_M:g} m"
             yield problem(other.room, f"{text}, so it takes a {means}.", "floor", at)
         ways.merge(cell, other)
+
+
+def _dark(trial: Trial, plan: Plan) -> Iterator[Problem]:
+    """A level with lights of its own gets none in a room that is drawn later."""
+    level = trial.built.level
+    lamps = [lamp.light.position[::2] for lamp in level.entities if lamp.light]
+    if not (lamps or level.sun):
+        return
+    lit = {cell.room.lineage[-1] for at in lamps for cell in plan.near(at, _SLACK_M)}
+    lit |= {cell.room.lineage[-1] for cell in plan.cells if cell.room.sky}
+    links = {(one.room.lineage[-1], other.room.lineage[-1]) for one, other, _ in plan.openings}
+    for _ in range(_LIGHT_ROOMS):
+        lit |= {other for one, other in links if one in lit}
+    for cell in plan.cells:
+        room = cell.room
+        if room.parent is None and room not in lit and plan.shapes[cell].area > _CUPBOARD_M2:
+            lit.add(room)
+            text = f"The room {room.name!r} will be dark: a level with lights gets no others."
+            yield Problem(
+                "warning", f"{text} Add a lamp.", "room", room.index, at=plan.middle(cell)
+            )
 
 
 def _is_furniture(room: Room) -> bool:

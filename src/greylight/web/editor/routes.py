@@ -91,6 +91,7 @@ class _Connection:
             for task in tasks:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
+            await asyncio.to_thread(self._editor.desk.leave, page, self._wake)
 
     def _wake(self) -> None:
         with suppress(RuntimeError):  # the server has closed

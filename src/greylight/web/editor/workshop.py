@@ -9,14 +9,14 @@ from pathlib import Path
 import numpy as np
 
 from greylight.errors import GreylightError
-from greylight.level.choices import Direction
+from greylight.level.choices import Direction, is_style_file
 from greylight.level.drafting.history import Version
 from greylight.level.drafting.topview import TopView
 from greylight.level.drafting.trial import Trial, Trials
 from greylight.level.keeper import direction_of
 from greylight.level.levelfile import NO_SOURCE, level_from_text
 from greylight.level.outlines import PlanPoint
-from greylight.level.sources import stamps_of
+from greylight.level.sources import Stamps, stamps_of
 from greylight.level.value import Level
 from greylight.scene.style import built_in_styles, load_style
 from greylight.web.editor import findings
@@ -46,6 +46,7 @@ class Workshop:
         self.token = ""
         """In the backdrop's address, since a browser shows no key when it fetches a picture."""
         self._trials = Trials()
+        self._style_stamps: Stamps = {}
         self._yard = level_from_text(_YARD, "")
         self._view: TopView | None = None
         self._pictures: dict[tuple[str, float | None], bytes] = {}
@@ -53,8 +54,8 @@ class Workshop:
 
     @property
     def source_stamps(self) -> tuple[object, object]:
-        """Of the source's files, as they were read and as they are."""
-        read = self._trials.sources.stamps
+        """Of the source's files and the style's, as they were read and as they are."""
+        read = self._trials.sources.stamps | self._style_stamps
         return read, stamps_of(read)
 
     def make(self, version: Version, path: Path, again: bool = False) -> Made:
@@ -63,7 +64,10 @@ class Workshop:
                 return self.last
             if again:
                 self._trials.sources.forget_refusal()
-            trial = _styled(self._trials.of(version.data, path))
+            trial = self._trials.of(version.data, path)
+            style = trial.built.level.style or ""
+            self._style_stamps = stamps_of([Path(style)] if is_style_file(style) else [])
+            trial = _styled(trial)
             level = trial.level
             if level is None and self.last and trial.faults.found:
                 level = self.last.level
