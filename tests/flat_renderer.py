@@ -16,7 +16,7 @@ class FlatRenderer:
         self.look, self.warnings, self.settled, self.fault = "neural", [], 1.0, None
         self.strength, self.making, self.animated = 1.0, 0, False
         self.size, self.paint = size, paint
-        self.draws, self.directions = [], []
+        self.draws, self.directions, self.levels = [], [], []
         self.may_draw = {look: threading.Event() for look in SHADES}
         for event in self.may_draw.values():
             event.set()
@@ -36,6 +36,9 @@ class FlatRenderer:
 
     def direct(self, *direction):
         self.directions.append(direction)
+
+    def relevel(self, level):
+        self.levels.append(level)
 
     def __enter__(self):
         return self

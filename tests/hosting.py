@@ -12,6 +12,7 @@ import simplejpeg
 from websockets.sync.client import connect
 
 import greylight as gl
+from greylight.level.look import look_of
 from greylight.web.game import Game, Match
 from greylight.web.listen import listen
 from greylight.web.server import PlayServer
@@ -31,7 +32,10 @@ def until(condition):
 
 def unkept(level):
     """In place of a `Keeper`, for a game in which nothing is directed and nothing may be saved."""
-    return SimpleNamespace(level=level, path=Path("unkept.toml"), made=False)
+    keeper = SimpleNamespace(level=level, path=Path("unkept.toml"), made=False, watched=())
+    keeper.known = look_of(level)
+    keeper.follow = lambda level: setattr(keeper, "known", look_of(level))
+    return keeper
 
 
 @contextmanager

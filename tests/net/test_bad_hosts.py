@@ -116,9 +116,11 @@ def test_a_part_must_be_what_was_offered(mirror, cache):
     assert len(list((cache / "joined").iterdir())) == 2
 
 
-def test_the_level_cannot_change_under_a_guest(mirror):
-    with pytest.raises(gl.GreylightError, match="another level"):
-        mirror.hear(encode(Offer((Part(bytes(32), 4),) * 2)))
+def test_an_edit_must_be_of_the_level_that_the_guest_has(mirror):
+    with pytest.raises(Dropped, match="edits another level"):
+        mirror.hear(encode(Offer((Part(bytes(32), 4),) * 2, 1, base=bytes(32))))
+    with pytest.raises(Dropped, match="has not sent"):
+        mirror.hear(encode(Update(b"", OWN, STATUS, edition=1)))
 
 
 def test_endless_looks_cannot_fill_the_disk(vault, monkeypatch, cache):

@@ -82,9 +82,14 @@ class Peer:
 
     def speak(self):
         if self.client:
-            self.client.offer(self.net.table.feed.cargo(self.net.table.level))
-            while (data := self.client.say(self.net.now * TICK_S)) is not None:
-                self.down.put(data)
+            self._flush()
+            if self.client.lacks(showing := self.net.table.showing):
+                self.client.offer(self.net.table.feed.cargo(showing, self.client.cargo))
+                self._flush()
+
+    def _flush(self):
+        while (data := self.client.say(self.net.now * TICK_S)) is not None:
+            self.down.put(data)
 
 
 class Net:

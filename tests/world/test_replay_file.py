@@ -133,7 +133,7 @@ def test_a_chunk_is_not_unpacked_past_the_limit(tmp_path):
 @pytest.mark.parametrize(
     ("data", "message"),
     [
-        (b"Greylight replay 2\n", "version 2.*Upgrade"),
+        (b"Greylight replay 3\n", "version 3.*Upgrade"),
         (b"Greylight save 2\n", "a save, not a replay"),
         (b"format = 1\n", "not a Greylight replay"),
     ],

@@ -194,8 +194,8 @@ def test_every_cut_and_every_flipped_byte_is_an_error(tmp_path, fixture, level):
 
 
 def test_a_newer_version_or_a_missing_file_says_so(tmp_path):
-    (tmp_path / "a.save").write_bytes(b"Greylight save 3\n...")
-    with pytest.raises(GreylightError, match=r"version 3.*Upgrade"):
+    (tmp_path / "a.save").write_bytes(b"Greylight save 4\n...")
+    with pytest.raises(GreylightError, match=r"version 4.*Upgrade"):
         World.load(tmp_path / "a.save", two_rooms())
     with pytest.raises(GreylightError, match="no such file"):
         World.load(tmp_path / "b.save", two_rooms())

@@ -10,6 +10,7 @@ from greylight.capture.folder import write_capture
 from greylight.capture.output import Output
 from greylight.capture.video import write_video
 from greylight.files import replacing
+from greylight.level.value import Level
 from greylight.looks.renderer import Renderer
 from greylight.looks.restyle import Restyler
 from greylight.scene.camera import Camera
@@ -21,6 +22,7 @@ class View(NamedTuple):
     snapshot: Snapshot
     camera: Camera
     player: str | None = None  # whose eyes and HUD
+    edited: Level | None = None  # the level from this view on, if it is another than before
 
 
 def film(
@@ -36,6 +38,8 @@ def film(
 
     def frames() -> Iterator[tuple[Frame, Frame | None]]:
         for view in (View(*given) for given in views):
+            if view.edited:
+                renderer.relevel(view.edited)
             # The look goes first, so that its motion is measured from the view before.
             frame = _draw(renderer, view)
             classic = _draw_classic(renderer, view) if compare or restyler else None

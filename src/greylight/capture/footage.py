@@ -8,6 +8,7 @@ from fractions import Fraction
 from greylight.arrays import Vec3
 from greylight.capture.film import View
 from greylight.errors import GreylightError, suggest
+from greylight.level.value import Level
 from greylight.scene.camera import Camera, camera_of
 from greylight.scene.publish import snapshot_of
 from greylight.scene.snapshot import PlayerPose, Snapshot
@@ -18,6 +19,7 @@ from greylight.world.world import World
 
 TICKS_PER_S = round(1 / TICK_S)
 _LEAP_M = 1.5  # in one tick, which is more than any fall: a respawn or a teleport
+_Moment = tuple[Snapshot, Level]
 
 
 @dataclass(frozen=True)
@@ -83,13 +85,15 @@ class Footage:
         """`playback` is at the first tick."""
         fov = self.fov or Camera.fov
         waiting = replace(self.camera or _waiting_camera(playback.world, self.player), fov=fov)
-        for snapshot in _moments(playback, self.ticks.start, fps, count):
+        drawn = playback.world.level
+        for snapshot, level in _moments(playback, self.ticks.start, fps, count):
+            edited, drawn = None if level is drawn else level, level
             pose = next((pose for pose in snapshot.players if pose.name == self.player), None)
             if pose is None:
-                yield View(snapshot, waiting)
+                yield View(snapshot, waiting, edited=edited)
             else:
                 waiting = replace(camera_of(pose, snapshot.tick), fov=fov)
-                yield View(snapshot, waiting, pose.name)
+                yield View(snapshot, waiting, pose.name, edited)
 
 
 def _chosen_player(replay: Replay, name: str | None) -> str:
@@ -115,21 +119,24 @@ def _waiting_camera(world: World, name: str | None) -> Camera:
     return Camera.facing((x, y + EYE_HEIGHT_M, z), spawn.yaw if spawn else 0.0, 0.0)
 
 
-def _moments(playback: Playback, first: int, fps: int, count: int) -> Iterator[Snapshot]:
+def _moments(playback: Playback, first: int, fps: int, count: int) -> Iterator[_Moment]:
     """Few frame rates divide 64, and frames held to whole ticks would judder."""
-    kept: dict[int, Snapshot] = {}
+    kept: dict[int, _Moment] = {}
 
-    def at(tick: int) -> Snapshot:
+    def at(tick: int) -> _Moment:
         if tick not in kept:
             playback.advance(tick)
-            kept[tick] = snapshot_of(playback.world)
+            kept[tick] = snapshot_of(playback.world), playback.world.level
         return kept[tick]
 
     for frame in range(count):
         ticks, share = divmod(Fraction(frame * TICKS_PER_S, fps), 1)
         tick = first + ticks
-        kept = {kept_tick: snapshot for kept_tick, snapshot in kept.items() if kept_tick >= tick}
-        yield _between(at(tick), at(tick + 1), float(share)) if share else at(tick)
+        kept = {kept_tick: moment for kept_tick, moment in kept.items() if kept_tick >= tick}
+        now, level = at(tick)
+        if share and at(tick + 1)[1] is level:  # across an edit, the ids are of other things
+            now = _between(now, at(tick + 1)[0], float(share))
+        yield now, level
 
 
 def _between(now: Snapshot, then: Snapshot, share: float) -> Snapshot:

@@ -7,6 +7,7 @@ from pathlib import Path
 from greylight.capture.film import View
 from greylight.cli.report import warn
 from greylight.errors import GreylightError
+from greylight.level.look import look_of, with_look
 from greylight.level.value import Level
 from greylight.limits import MAX_TOUR_FRAMES
 from greylight.scene.camera import Camera
@@ -52,14 +53,18 @@ def replayed(
     start_s: float | None,
     rules: Path | None,
 ) -> Subject:
-    """`dressed` is the replay's level with other art."""
+    """`dressed` is the replay's level, as it began or ended, with other art."""
     from greylight.capture.footage import Footage
     from greylight.world import saves
     from greylight.world.replay.playback import Playback
     from greylight.world.replay.reader import Replay
 
     replay = Replay(path)
-    if dressed and saves.fingerprint(dressed) != saves.fingerprint(replay.level):
+
+    def is_dressed(level: Level) -> bool:
+        return dressed is not None and saves.fingerprint(dressed) == saves.fingerprint(level)
+
+    if dressed and not (is_dressed(replay.level) or is_dressed(replay.last_level())):
         raise GreylightError(
             f"{path}: it was not played on {dressed.name} as that is now. "
             "Leave the level out: a replay holds its own."
@@ -85,6 +90,13 @@ def replayed(
             for first in playback.differences[:1]
         ]
 
-    return Subject(
-        dressed or replay.level, count, lambda: footage.views(playback, shot.fps, count), drift
-    )
+    def shown(level: Level) -> Level:
+        if dressed is None:
+            return level
+        return dressed if is_dressed(level) else with_look(level, look_of(dressed))
+
+    def views() -> Iterable[View]:
+        for view in footage.views(playback, shot.fps, count):
+            yield view._replace(edited=shown(view.edited)) if view.edited else view
+
+    return Subject(shown(playback.world.level), count, views, drift)

@@ -3,9 +3,11 @@
 import os
 import threading
 import webbrowser
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
+from urllib.parse import urlsplit
 
 import typer
 
@@ -17,10 +19,45 @@ from greylight.limits import MAX_NAME_CHARACTERS, MAX_PLAYERS
 
 if TYPE_CHECKING:
     from greylight.level.keeper import Keeper
+    from greylight.web.game import Game, Match
     from greylight.web.server import PlayServer
 
 BROWSER_DELAY_S = 3.0  # a level refused within this time opens no page
 WAKE_S = 0.5  # Windows notices Ctrl-C only between waits
+
+
+Bots = Annotated[
+    int | None,
+    typer.Option(
+        min=0, max=MAX_PLAYERS - 1, metavar="N", help="Bots to play against.  [default: a save's]"
+    ),
+]
+Save = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Resume this game if it exists, and keep saving to it."),
+]
+Record = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Record a replay in this new file.")
+]
+Players = Annotated[
+    int | None,
+    typer.Option(
+        min=1, max=MAX_PLAYERS, metavar="N", help="The most people at once.  [default: 32]"
+    ),
+]
+Host = Annotated[
+    str, typer.Option(metavar="ADDRESS", help="Where to listen. 0.0.0.0 lets others join.")
+]
+Port = Annotated[
+    int | None,
+    typer.Option(min=0, max=65535, metavar="N", help="0 picks any.  [default: from 8640 up]"),
+]
+Public = Annotated[
+    str | None,
+    typer.Option(metavar="URL", help="The name or URL that guests use, as behind a tunnel."),
+]
+NoOpen = Annotated[bool, typer.Option("--no-open", help="Do not open a browser.")]
+DEFAULT_HOST = "127.0.0.1"
 
 
 def play(
@@ -29,75 +66,67 @@ def play(
     style: options.Style = None,
     size: options.Size = options.DEFAULT_SIZE,
     name: options.Name = "",
-    bots: Annotated[
-        int | None,
-        typer.Option(
-            min=0,
-            max=MAX_PLAYERS - 1,
-            metavar="N",
-            help="Bots to play against.  [default: a save's]",
-        ),
-    ] = None,
+    bots: Bots = None,
     rules: options.Rules = None,
-    save: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Resume this game if it exists, and keep saving to it."),
-    ] = None,
-    record: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Record a replay in this new file.")
-    ] = None,
-    players: Annotated[
-        int | None,
-        typer.Option(
-            min=1, max=MAX_PLAYERS, metavar="N", help="The most people at once.  [default: 32]"
-        ),
-    ] = None,
-    host: Annotated[
-        str, typer.Option(metavar="ADDRESS", help="Where to listen. 0.0.0.0 lets others join.")
-    ] = "127.0.0.1",
-    port: Annotated[
-        int | None,
-        typer.Option(min=0, max=65535, metavar="N", help="0 picks any.  [default: from 8640 up]"),
-    ] = None,
-    public: Annotated[
-        str | None,
-        typer.Option(metavar="URL", help="The name or URL that guests use, as behind a tunnel."),
-    ] = None,
-    no_open: Annotated[bool, typer.Option("--no-open", help="Do not open a browser.")] = False,
+    save: Save = None,
+    record: Record = None,
+    players: Players = None,
+    host: Host = DEFAULT_HOST,
+    port: Port = None,
+    public: Public = None,
+    no_open: NoOpen = False,
     scale: options.Scale = None,
     up: options.Up = None,
     map_name: options.Map = None,
 ) -> None:
     """Host a level and play it in the browser."""
+    from greylight.web.game import Match
+
+    match = Match(bots, rules, save, record, name, players)
+    game = game_of(lambda: _open_level(level, map_name, scale, up), look, style, size, match)
+    serve(game, host, port, public, no_open)
+
+
+def game_of(
+    open_level: Callable[[], "Keeper"], look: str, style: str | None, size: str, match: "Match"
+) -> "Game":
+    from greylight.web.game import Game
+
+    pixels = options.parse_size(size)
+    _check_match(match.name, match.save, match.record)
+    return Game(
+        open_level=open_level,
+        open_renderer=lambda loaded: gl.Renderer(loaded, size=pixels, look=look, style=style),
+        look=look,
+        style=style,
+        tell=complain,
+        match=match,
+    )
+
+
+def serve(
+    game: "Game", host: str, port: int | None, public: str | None, no_open: bool, edit: bool = False
+) -> None:
+    """Host the game until it is stopped. To `edit`, the host's link leads to the editor."""
     from greylight.web.links import public_address
     from greylight.web.listen import listen
 
-    pixels = options.parse_size(size)
-    _check_match(name, save, record)
     with listen(host, port) as listener, suppress(KeyboardInterrupt):
         address = None if public is None else public_address(public, listener.getsockname()[1])
-        options.check_look(look)
-        options.check_style(style)
-        from greylight.web.game import Game, Match
+        options.check_look(game.look)
+        options.check_style(game.style)
         from greylight.web.server import PlayServer
 
-        game = Game(
-            open_level=lambda: _open_level(level, map_name, scale, up),
-            open_renderer=lambda loaded: gl.Renderer(loaded, size=pixels, look=look, style=style),
-            look=look,
-            style=style,
-            tell=complain,
-            match=Match(bots, rules, save, record, name, players),
-        )
         with PlayServer(listener, game, warn, name=host, public=address) as server:
-            attend(server, no_open)
+            attend(server, no_open, edit)
 
 
-def attend(server: "PlayServer", no_open: bool) -> None:
+def attend(server: "PlayServer", no_open: bool, edit: bool = False) -> None:
     """Print the links, open the browser, and wait until the game stops."""
     server.loaded.wait(BROWSER_DELAY_S)
     server.wait(0)
-    lines = [f"Play at {server.url} (Ctrl-C stops)"]
+    url = urlsplit(server.url)._replace(path="/edit/").geturl() if edit else server.url
+    lines = [f"{'Edit' if edit else 'Play'} at {url} (Ctrl-C stops)"]
     if server.lobby.hosts:
         reach = "anyone who has it can join" if server.is_shared else "on this computer only"
         lines += [
@@ -107,7 +136,7 @@ def attend(server: "PlayServer", no_open: bool) -> None:
         ]
     print("\n".join(lines), flush=True)
     if not no_open:  # on a thread, because some browsers return only when closed
-        threading.Thread(target=webbrowser.open, args=[server.url], daemon=True).start()
+        threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
     while server.wait(WAKE_S):
         pass
 

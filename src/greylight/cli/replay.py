@@ -57,8 +57,9 @@ def _summary(opened: "Replay") -> list[str]:
     length = f"{minutes} min {seconds} s" if minutes else f"{opened.seconds:.1f} s"
     names = [f"{name} (bot)" if who.bot else name for name, who in opened.players.items()]
     header = opened.header
+    edits = {0: "", 1: ", edited once"}.get(opened.edits, f", edited {opened.edits:,} times")
     return [
-        f"Level:      {opened.level.name}",
+        f"Level:      {opened.level.name}{edits}",
         f"Length:     {length}, ticks {opened.first_tick} to {opened.last_tick}",
         f"Players:    {_listed(names) or 'none'}",
         f"Simulation: version {header.simulation}"

@@ -13,7 +13,7 @@ from hashlib import sha256
 import msgspec
 
 from greylight.errors import GreylightError
-from greylight.level import parcel_look, parcel_shape
+from greylight.level import parcel_look, parcel_patch, parcel_shape
 from greylight.level.value import Level
 
 VERSION = 1
@@ -33,12 +33,22 @@ class Parts(msgspec.Struct, frozen=True):
 def pack(level: Level) -> bytes:
     """Without its notes and the names of its files, which tell of this machine."""
     look, pictures = parcel_look.pack(level)
-    body = msgspec.msgpack.encode(Parts(parcel_shape.pack(level), look, tuple(pictures)))
+    return wrapped(Parts(parcel_shape.pack(level), look, tuple(pictures)))
+
+
+def wrapped(parts: Parts) -> bytes:
+    body = msgspec.msgpack.encode(parts)
     return b"Greylight level %d\n" % VERSION + sha256(body).digest() + body
 
 
 def unpack(data: bytes, source: str) -> Level:
     """`source` says where the data came from, for errors. It may write files in the cache."""
+    parts = unwrapped(data, source)
+    pictures = {sha256(picture).digest(): picture for picture in parts.pictures}
+    return dressed(bare(parts.shape, source), parts.look, pictures, source)
+
+
+def unwrapped(data: bytes, source: str) -> Parts:
     header = _HEADER.match(data)
     if header and int(header[1]) > VERSION:
         raise GreylightError(
@@ -51,15 +61,29 @@ def unpack(data: bytes, source: str) -> Level:
         body = memoryview(data)[header.end() + _CHECKSUM_BYTES :]
         if sha256(body).digest() != data[header.end() : header.end() + _CHECKSUM_BYTES]:
             raise ValueError("its checksum does not match")
-        parts = msgspec.msgpack.decode(body, type=Parts)
-    pictures = {sha256(picture).digest(): picture for picture in parts.pictures}
-    return dressed(bare(parts.shape, source), parts.look, pictures, source)
+        return msgspec.msgpack.decode(body, type=Parts)
+
+
+class Lineage:
+    """A parcel's shape, as one patch after another leaves it."""
+
+    def __init__(self, shape: bytes, source: str) -> None:
+        self._shape, self._is_inflated, self._source = shape, False, source
+
+    def patch(self, data: bytes) -> None:
+        with _blamed(self._source):
+            old = self._shape if self._is_inflated else parcel_patch.inflated(self._shape)
+            self._shape, self._is_inflated = parcel_patch.patched(old, data), True
+
+    def level(self) -> Level:
+        """With no style or choices."""
+        with _blamed(self._source):
+            return parcel_shape.unpack(self._shape, self._is_inflated)
 
 
 def bare(shape: bytes, source: str) -> Level:
     """The level of a parcel's `shape`, with no style or choices."""
-    with _blamed(source):
-        return parcel_shape.unpack(shape)
+    return Lineage(shape, source).level()
 
 
 def dressed(level: Level, look: bytes, pictures: Mapping[bytes, bytes], source: str) -> Level:

@@ -1,4 +1,4 @@
-"""The part of a parcel that never changes in a game: geometry, materials, entities and light.
+"""The part of a parcel that the art panel leaves alone: geometry, materials, entities and light.
 
 It is one zlib stream: the length of an `_Index`, that in MessagePack, and then every array in the
 order in which `unpack` asks for them. `unpack` raises `ValueError` for all that no level can hold.
@@ -6,6 +6,7 @@ order in which `unpack` asks for them. `unpack` raises `ValueError` for all that
 
 import struct
 import zlib
+from collections.abc import Iterable
 from dataclasses import fields, is_dataclass, replace
 from math import prod
 from typing import Annotated, Any, Literal
@@ -96,19 +97,29 @@ class _Index(Struct, frozen=True):
 
 
 def pack(level: Level) -> bytes:
+    return deflated(blocks(level))
+
+
+def deflated(blocks: Iterable[memoryview]) -> bytes:
+    packer = zlib.compressobj(3)  # nearly as small as the default, in a third of the time
+    return b"".join([*map(packer.compress, blocks), packer.flush()])
+
+
+def blocks(level: Level) -> list[memoryview]:
+    """The bytes of the index and of each array, before they are deflated."""
     meshes = _numbered([node.mesh for node in level.nodes])
     materials = _numbered([mesh.material for mesh in meshes])
     textures = _numbered([t for m in materials for t in (m.color_texture, m.emissive_texture) if t])
-    arrays = [texture.pixels.astype("u1") for texture in textures]
+    arrays = [_bytes(texture.pixels, "u1") for texture in textures]
     mesh_rows = []
     for mesh in meshes:
         extras = mesh.normals, mesh.uvs, mesh.colors
-        arrays += [mesh.positions.astype("<f8"), mesh.triangles.astype("<i4")]
-        arrays += [extra.astype("<f4") for extra in extras if extra is not None]
+        arrays += [_bytes(mesh.positions, "<f8"), _bytes(mesh.triangles, "<i4")]
+        arrays += [_bytes(extra, "<f4") for extra in extras if extra is not None]
         has = mesh.normals is not None, mesh.uvs is not None, mesh.colors is not None
         sizes = len(mesh.positions), len(mesh.triangles)
         mesh_rows.append(_Mesh(*sizes, materials[mesh.material], has, mesh.name))
-    arrays += [node.transform.astype("<f8") for node in level.nodes]
+    arrays += [_bytes(node.transform, "<f8") for node in level.nodes]
     index = _Index(
         level.name.encode(errors="replace").decode(),
         level.seed,
@@ -137,17 +148,18 @@ def pack(level: Level) -> bytes:
             f"{level.name}: it is too large to send or record, at {size / 2**20:,.0f} MB. "
             f"Bring its meshes and textures under {MAX_SHAPE_BYTES // 2**20:,} MB."
         )
-    packer = zlib.compressobj(3)  # nearly as small as the default, in a third of the time
-    pieces = [packer.compress(_LENGTH.pack(len(head)) + head)]
-    pieces += [packer.compress(array.tobytes()) for array in arrays]
-    return b"".join([*pieces, packer.flush()])
+    return [memoryview(_LENGTH.pack(len(head)) + head), *arrays]
+
+
+def _bytes(array: Array, kind: str) -> memoryview:
+    return np.ascontiguousarray(array, kind).reshape(-1).view("u1").data
 
 
 def _numbered(things: list[Any]) -> dict[Any, int]:
     return {thing: number for number, thing in enumerate(dict.fromkeys(things))}
 
 
-class _Stream:
+class Stream:
     """Inflates no more than is asked for."""
 
     _GULP_BYTES = 2**14  # zlib copies what it has not yet used at every call
@@ -173,8 +185,15 @@ class _Stream:
         return array.reshape(shape)
 
 
-def unpack(data: bytes) -> Level:
-    stream = _Stream(data)
+class _PlainStream(Stream):
+    def read(self, size: int) -> bytearray:
+        start, self._at = self._at, self._at + size
+        _need(self._at <= len(self._data), "it is cut short")
+        return bytearray(memoryview(self._data)[start : self._at])
+
+
+def unpack(data: bytes, is_inflated: bool = False) -> Level:
+    stream = _PlainStream(data) if is_inflated else Stream(data)
     (length,) = _LENGTH.unpack(stream.read(_LENGTH.size))
     _need(length <= _MAX_INDEX_BYTES, "it is too large")
     index = msgspec.msgpack.decode(stream.read(length), type=_Index)
@@ -203,7 +222,7 @@ def unpack(data: bytes) -> Level:
     return replace(level, seed=index.seed, game=index.game)
 
 
-def _mesh(stream: _Stream, row: _Mesh, material: Material) -> Mesh:
+def _mesh(stream: Stream, row: _Mesh, material: Material) -> Mesh:
     positions = stream.array("<f8", row.vertices, 3)
     triangles = stream.array("<i4", row.triangles, 3)
     _need(((triangles >= 0) & (triangles < row.vertices)).all(), "a triangle names no vertex")

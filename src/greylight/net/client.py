@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from greylight.errors import GreylightError
 from greylight.net import delta, protocol
-from greylight.net.feed import Bulletin, Cargo
+from greylight.net.feed import Bulletin, Cargo, Showing
 from greylight.net.jitter import JitterBuffer
 from greylight.net.protocol import Dropped, Why, need
 from greylight.net.seating import FullError
@@ -26,6 +26,7 @@ _PIECE_BYTES = 32 * 1024
 _MARKS_AT_ONCE = 1_024  # about a millisecond of packing
 _WINDOW_BYTES = 64 * 1024  # of bulk on its way in play, since updates queue behind it
 _LOADING_WINDOW_BYTES = 2**20
+_MAX_EARLY = 32  # editions for which news is kept while the level is on its way: seconds of a drag
 
 
 class Client:
@@ -51,12 +52,15 @@ class Client:
         self._allowance, self._number = _BURST, 0
         self._said = 0
         self._untaken: deque[int] = deque()  # the size of each message on its way
-        self._newest: Cargo | None = None
+        self.cargo: Cargo | None = None
+        """The last that it was given to offer."""
         self._offered: Cargo | None = None
         self._unanswered = False
         self._wanted: deque[memoryview] = deque()
         self._ready = False
         self._bulletins: deque[tuple[Bulletin, int]] = deque()
+        self._edition = 0  # the one that it plays
+        self._early: dict[int, tuple[Bulletin, int]] = {}  # the newest of each later edition
         self._last: Bulletin | None = None
         self._status: protocol.Status | None = None
         self._marks = 0  # how many it has been sent
@@ -65,8 +69,16 @@ class Client:
         self._table.detach(self)
         self._table.stand(self.place)
 
+    def lacks(self, showing: Showing) -> bool:
+        """Whether it is time to `offer` this. One level comes wholly before the next begins."""
+        return self.cargo is None or (self._has_cargo and self.cargo.showing is not showing)
+
     def offer(self, cargo: Cargo) -> None:
-        self._newest = cargo
+        self.cargo = cargo
+
+    @property
+    def _has_cargo(self) -> bool:
+        return self.cargo is self._offered and not (self._unanswered or self._wanted)
 
     def post(self, bulletin: Bulletin) -> None:
         if len(self._bulletins) <= MAX_BEHIND and self.place.name in bulletin.players:
@@ -100,9 +112,9 @@ class Client:
                     memoryview(p) for p, yes in zip(offered, parts, strict=True) if yes
                 ]
                 self._unanswered = False
-            case protocol.Ready(count):
+            case protocol.Ready(count, edition):
                 need(self._offered and not self._ready, "it was ready out of turn")
-                self._ready, self._marks = True, count
+                self._ready, self._marks, self._edition = True, count, edition
                 self._table.attach(self)
 
     def _note_taken(self, heard: int, now: float) -> None:
@@ -126,7 +138,7 @@ class Client:
     def owed(self) -> bool:
         """Whether something waits for the client's answer, or for room on the way."""
         is_behind = self._last is not None and self._marks < self._last.fresh.stop
-        return bool(self._wanted) or is_behind or self._newest is not self._offered
+        return bool(self._wanted) or is_behind or self.cargo is not self._offered
 
     def say(self, now: float) -> bytes | None:
         """The next message, if one is due. Updates go first."""
@@ -145,8 +157,8 @@ class Client:
         if welcome := self._welcome:
             self._welcome = None
             return welcome
-        if self._bulletins:
-            return self._update(*self._bulletins.popleft())
+        if due := self._due_bulletin():
+            return self._update(*due)
         window = _WINDOW_BYTES if self._ready else _LOADING_WINDOW_BYTES
         if not self.owed or sum(self._untaken) >= window or len(self._untaken) > MAX_BEHIND // 2:
             return None
@@ -156,15 +168,32 @@ class Client:
             if len(part) > _PIECE_BYTES:
                 self._wanted.appendleft(part[_PIECE_BYTES:])
             return protocol.Piece(bytes(part[:_PIECE_BYTES]))
-        if self._newest and self._newest is not self._offered and not self._unanswered:
-            self._offered, self._unanswered = self._newest, True
-            return self._newest.offer
+        if self.cargo and self.cargo is not self._offered and not self._unanswered:
+            self._offered, self._unanswered = self.cargo, True
+            return self.cargo.offer
         if self._last and (start := self._marks) < self._last.fresh.stop:
             self._marks = min(start + _MARKS_AT_ONCE, self._last.fresh.stop)
             packed = delta.packed_marks(self._last.pages, start, self._marks)
             return protocol.Marks(start, zlib.compress(packed, 1))
         self._allowance -= 1
         return None
+
+    def _due_bulletin(self) -> tuple[Bulletin, int] | None:
+        """News of an edition waits for its level. Even if stale by then, it lets a drag show."""
+        while self._bulletins:
+            due = self._bulletins.popleft()
+            if due[0].edition == self._edition:
+                return due
+            self._early[due[0].edition] = due
+            if len(self._early) > _MAX_EARLY:
+                del self._early[min(self._early)]
+        if not (self.cargo and self._has_cargo and self.cargo.offer.edition in self._early):
+            return None
+        edition = self.cargo.offer.edition
+        due = self._early[edition]
+        self._early = {later: news for later, news in self._early.items() if later > edition}
+        self._edition, self._last, self._status, self._marks = edition, None, None, 0
+        return due
 
     def _update(self, bulletin: Bulletin, done: int) -> protocol.Update:
         p, pose = bulletin.players[self.place.name], bulletin.poses[self.place.name]
@@ -180,4 +209,4 @@ class Client:
         own = protocol.Own(
             done, p.position, p.velocity, p.ground_y, p.yaw, p.pitch, p.stride, p.using, p.next_shot
         )
-        return protocol.Update(shared, own, status if changed else None)
+        return protocol.Update(shared, own, status if changed else None, bulletin.edition)

@@ -22,12 +22,14 @@ _LEAST_FILE_BYTES = 2**16  # what a file is counted as, so that their number is 
 class Download:
     def __init__(self, source: str) -> None:
         self.level: Level | None = None
-        """In the newest look that has wholly come."""
+        """The newest that has wholly come."""
+        self.edition = 0
         self.progress = 0, 0
         """The bytes that have come of the offer in hand, and those that are needed."""
         self._source, self._folder = source, files.cache_dir() / "joined"
         self._offer: Offer | None = None
         self._shown: Offer | None = None
+        self._lineage: parcel.Lineage | None = None
         self._parts: dict[bytes, bytes] = {}
         self._wanted: deque[Part] = deque()
         self._coming = bytearray()
@@ -43,13 +45,12 @@ class Download:
 
     def offered(self, offer: Offer) -> Want:
         need(not self._wanted, "it offered a level while sending another")
-        if self._shown and offer.parts[0] != self._shown.parts[0]:
-            raise GreylightError(f"{self._source}: the host now plays another level. Join again.")
+        need(offer.base in (None, self._shown and self._shown.shape), "it edits another level")
         need(sum(part.size for part in offer.parts) <= parcel.MAX_PARCEL_BYTES, "it is too large")
         held, self._parts, self._offer = self._parts, {}, offer
         asked = bytearray(len(offer.parts))
         for index, part in enumerate(offer.parts):
-            if (index == 0 and self._shown) or part in self._wanted:
+            if (index == 0 and self._has_shape(offer)) or part in self._wanted:
                 continue
             if data := held.get(part.sha256) or self._cached(part):
                 self._parts[part.sha256] = data
@@ -57,7 +58,8 @@ class Download:
                 self._wanted.append(part)
                 asked[index] = 1
         self.progress = 0, sum(part.size for part in self._wanted)
-        self._spend(self.progress[1], len(self._wanted))
+        kept = [part.size for part in self._wanted if self._is_worth_keeping(part)]
+        self._spend(sum(kept), len(kept))
         return Want(bytes(asked))
 
     def add(self, piece: bytes) -> None:
@@ -69,8 +71,9 @@ class Download:
             data, self._coming = bytes(self._coming), bytearray()
             need(sha256(data).digest() == part.sha256, "the level is not the one offered")
             self._parts[self._wanted.popleft().sha256] = data
-            with suppress(GreylightError):  # a full disk only costs the next visit its speed
-                files.write_bytes(self._path(part), data)
+            if self._is_worth_keeping(part):
+                with suppress(GreylightError):  # a full disk only costs the next visit its speed
+                    files.write_bytes(self._path(part), data)
 
     def finish(self) -> Level | None:
         """The level, once the offer in hand has wholly come. Unpacking may take seconds."""
@@ -80,7 +83,7 @@ class Download:
         if offer != self._shown:
             shape, look = (part.sha256 for part in offer.parts[:2])
             need(look in self._parts, "its level has no look")
-            level = self.level or parcel.bare(self._parts[shape], self._source)
+            level = self.level if self.level and self._has_shape(offer) else self._shaped(offer)
             level = parcel.dressed(level, self._parts[look], self._parts, self._source)
             self._count_files(level)
             try:
@@ -88,9 +91,24 @@ class Download:
             except GreylightError as error:
                 cause = str(error).removeprefix(f"{level.style}:")
                 raise GreylightError(f"{self._source}: its style cannot be used: {cause}") from None
-            self.level, self._shown = level, offer
+            self.level, self.edition, self._shown = level, offer.edition, offer
             self._parts.pop(shape, None)
         return self.level
+
+    def _has_shape(self, offer: Offer) -> bool:
+        return self._shown is not None and offer.shape == self._shown.shape
+
+    def _is_worth_keeping(self, part: Part) -> bool:
+        """An edited shape is not: the next edit will outdate it."""
+        return self._shown is None or self._offer is None or part != self._offer.parts[0]
+
+    def _shaped(self, offer: Offer) -> Level:
+        data = self._parts[offer.parts[0].sha256]
+        if offer.base is not None and self._lineage is not None:
+            self._lineage.patch(data)
+        else:
+            self._lineage = parcel.Lineage(data, self._source)
+        return self._lineage.level()
 
     def _count_files(self, level: Level) -> None:
         """A small look can make many copies of one picture, so what was unpacked is counted."""

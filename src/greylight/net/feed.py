@@ -8,7 +8,8 @@ from functools import cached_property
 from hashlib import sha256
 
 from greylight.errors import GreylightError
-from greylight.level import parcel_look, parcel_shape
+from greylight.level import parcel_look
+from greylight.level.parcel_patch import Shape, patch
 from greylight.level.value import Level
 from greylight.net import delta
 from greylight.net.protocol import Offer, Part
@@ -20,10 +21,19 @@ from greylight.world.state import Player
 
 
 @dataclass(frozen=True, eq=False)
+class Showing:
+    """The level as guests should draw it."""
+
+    level: Level
+    edition: int = 0  # how many edits it has had. A change of look is none
+
+
+@dataclass(frozen=True, eq=False)
 class Cargo:
     """A level, packed."""
 
-    level: Level
+    showing: Showing
+    shape: Shape
     offer: Offer
     parts: tuple[bytes, ...]
 
@@ -32,6 +42,7 @@ class Cargo:
 class Bulletin:
     """One tick's news. It is immutable, so the connections read it on their own thread."""
 
+    edition: int
     view: View
     shared: bytes  # the change since the last bulletin
     pages: tuple[bytes, ...]  # of all marks
@@ -50,37 +61,50 @@ class Feed:
         self.game = secrets.token_hex(8)
         self._on_warning = on_warning
         self._last: Bulletin | None = None
-        self._cargo: Cargo | None = None
+        self._cargoes: dict[bytes | None, Cargo] = {}  # of one showing, by `Offer.base`
         self._packing = threading.Lock()
 
-    def bulletin(self, live: Live, snapshot: Snapshot) -> Bulletin:
+    def bulletin(self, live: Live, snapshot: Snapshot, edition: int = 0) -> Bulletin:
         view, count, last = view_of(live, snapshot), marks.count(snapshot.marks), self._last
+        last = last if last and last.edition == edition else None
         fresh = range(last.fresh.stop if last else count, count)
         packed = delta.packed_marks(snapshot.marks, fresh.start, fresh.stop) if fresh else b""
         shared = delta.encode(last.view if last else None, view, fresh.start, packed)
         poses = {pose.name: pose for pose in snapshot.players}
-        self._last = Bulletin(view, shared, snapshot.marks, fresh, dict(live.players), poses)
+        players = dict(live.players)
+        self._last = Bulletin(edition, view, shared, snapshot.marks, fresh, players, poses)
         return self._last
 
     def pause(self) -> None:
         """Nobody is listening, so the next bulletin need not follow from the last."""
         self._last = None
 
-    def cargo(self, level: Level) -> Cargo:
-        """Slow for a large level, so not for the tick's thread or the connections'."""
+    def cargo(self, showing: Showing, held: Cargo | None = None) -> Cargo:
+        """For a guest who has the cargo `held`. Too slow for the tick's or a socket's thread."""
         with self._packing:
-            last = self._cargo
-            if last is not None and last.level is level:
-                return last
-            shape = last.parts[0] if last else parcel_shape.pack(level)
-            try:
-                look, pictures = parcel_look.pack(level)
-            except GreylightError as error:
-                self._on_warning(f"Guests who draw for themselves get the default look. {error}")
-                look, pictures = parcel_look.pack(replace(level, style=None, choices=()))
-            listed = [last.offer.parts[0] if last else _part(shape), *map(_part, (look, *pictures))]
-            self._cargo = Cargo(level, Offer(tuple(listed)), (shape, look, *pictures))
-            return self._cargo
+            base = held.shape.label if held else None
+            last = next(iter(self._cargoes.values()), None)
+            if last and last.showing is showing:
+                if base in self._cargoes:
+                    return self._cargoes[base]
+                look, listed = last.parts[1:], last.offer.parts[1:]
+            else:
+                look, self._cargoes = self._look(showing.level), {}
+                listed = tuple(map(_part, look))
+            is_same = last is not None and last.showing.edition == showing.edition
+            shape = last.shape if last and is_same else Shape.of(showing.level)
+            first = patch(held.shape, shape) if held else shape.packed
+            offer = Offer((_part(first), *listed), showing.edition, shape.label, base)
+            self._cargoes[base] = Cargo(showing, shape, offer, (first, *look))
+            return self._cargoes[base]
+
+    def _look(self, level: Level) -> tuple[bytes, ...]:
+        try:
+            look, pictures = parcel_look.pack(level)
+        except GreylightError as error:
+            self._on_warning(f"Guests who draw for themselves get the default look. {error}")
+            look, pictures = parcel_look.pack(replace(level, style=None, choices=()))
+        return look, *pictures
 
 
 def _part(data: bytes) -> Part:

@@ -79,6 +79,10 @@ class Guest:
         return self.mirror.download.level
 
     @property
+    def played(self) -> Level:
+        return self.mirror.played or self.level
+
+    @property
     def trouble(self) -> str | None:
         if not self.mirror.playing:
             return "Reconnecting..."

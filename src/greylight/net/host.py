@@ -14,7 +14,6 @@ from greylight.net.table import Table
 HELLO_S = 5.0
 _CLOSE_S = 1.0  # a stalled client cannot be told why
 _WATCH_S = 0.5
-_LOOK_S = 0.25
 
 
 class _Bell:
@@ -73,11 +72,12 @@ async def serve_state(table: Table, wire: Wire) -> None:
 
 async def _converse(table: Table, client: Client, wire: Wire, due: asyncio.Event) -> None:
     """Reading, writing and the watch are apart, so that a full socket holds up only the writer."""
+    outdated = asyncio.Event()
 
     async def read() -> None:
         while (data := await wire.receive()) is not None:
             client.hear(data, monotonic())
-            if client.owed:
+            if client.owed or client.lacks(table.showing):
                 due.set()
 
     async def write() -> None:
@@ -90,6 +90,8 @@ async def _converse(table: Table, client: Client, wire: Wire, due: asyncio.Event
                     return
                 if client.owed:
                     await asyncio.sleep(0)  # the others' updates go between the pieces
+            if client.lacks(table.showing):
+                outdated.set()
             await due.wait()
 
     async def watch() -> None:
@@ -99,17 +101,14 @@ async def _converse(table: Table, client: Client, wire: Wire, due: asyncio.Event
             due.set()
 
     async def follow() -> None:
-        shown = None
-        while True:
-            if table.level is not shown:
-                shown = table.level
-                try:
-                    client.offer(await asyncio.to_thread(table.feed.cargo, shown))
-                except GreylightError as error:
-                    table.warn(str(error))
-                    raise Dropped(Why.UNSENDABLE, "the level cannot be sent") from None
-                due.set()
-            await asyncio.sleep(_LOOK_S)
+        while await outdated.wait():
+            try:
+                client.offer(await asyncio.to_thread(table.feed.cargo, table.showing, client.cargo))
+            except GreylightError as error:
+                table.warn(str(error))
+                raise Dropped(Why.UNSENDABLE, "the level cannot be sent") from None
+            outdated.clear()
+            due.set()
 
     tasks = [asyncio.create_task(job()) for job in (read, write, watch, follow)]
     try:

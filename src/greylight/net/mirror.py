@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable
 
+from greylight.level.value import Level
 from greylight.net import protocol
 from greylight.net.download import Download
 from greylight.net.play import Play
@@ -24,6 +25,9 @@ class Mirror:
         """Set at the first welcome."""
         self.download = Download(source)
         self.play: Play | None = None
+        self.played: Level | None = None
+        """The level of the last tick's snapshot."""
+        self._edition: tuple[str | None, int] | None = None  # the game and edition of `play`
         self._lock = threading.Lock()
         self._send: Callable[[bytes], object] | None = None
         self._welcomed = self._ready = False
@@ -60,9 +64,13 @@ class Mirror:
         match message:
             case protocol.Update() | protocol.Marks():
                 need(self._ready, "it spoke out of turn")
-                assert self.play is not None
+                play = self.play
+                if isinstance(message, protocol.Update):
+                    play = self._play_of(message.edition)
+                assert play is not None
                 with self._lock:
-                    self.play.hear(message, self.name)
+                    self._take(play)
+                    play.hear(message, self.name)
             case protocol.Welcome(name, token, game):
                 need(is_name(name), "a name is not plain text")
                 with self._lock:
@@ -78,10 +86,27 @@ class Mirror:
                 self._start()
 
     def _start(self) -> None:
-        if (level := self.download.finish()) and not self._ready:
-            self.play = self.play or Play(level)
-            self._say(protocol.Ready(marks.count(self.play.replica.pages)))
+        if self.download.finish() and not self._ready:
+            play = self._play_of(self.download.edition)
+            with self._lock:
+                self._take(play)
+            self._say(protocol.Ready(marks.count(play.replica.pages), self.download.edition))
             self._ready = True
+
+    def _play_of(self, edition: int) -> Play:
+        """A new one builds the level's collision, so the tick is not kept waiting meanwhile."""
+        if self.play is not None and self._edition == (self.game, edition):
+            return self.play
+        level = self.download.level
+        need(level and edition == self.download.edition, "it plays a level that it has not sent")
+        assert level is not None
+        self._edition = self.game, edition
+        return Play(level)
+
+    def _take(self, play: Play) -> None:
+        if self.play is not None and self.play is not play:
+            play.succeed(self.play)
+        self.play = play
 
     def _say(self, message: protocol.FromGuest) -> None:
         with self._lock:
@@ -95,4 +120,5 @@ class Mirror:
                 return Snapshot()
             if self.playing and self._send and (inputs := self.play.tick(command, self._heard)):
                 self._send(protocol.encode(inputs))
+            self.played = self.play.shown_in
             return self.play.snapshot

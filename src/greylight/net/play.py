@@ -24,7 +24,8 @@ class Play:
 
     def __init__(self, level: Level) -> None:
         self.replica, self.prediction = Replica(level), Prediction(level)
-        self.snapshot = Snapshot()
+        self.snapshot, self.shown_in = Snapshot(), level
+        """What to draw, and in which level."""
         self._level = level
         self.restart(same_game=False)
 
@@ -34,6 +35,13 @@ class Play:
         self._timeline, self._sliders = Timeline(), Sliders(self._level)
         self._unsent: list[protocol.Command] = []
         self._number, self._shot_at, self._is_new = 0, NEVER, False
+
+    def succeed(self, old: "Play") -> None:
+        """Go on from the game before an edit, with the inputs that are on their way."""
+        self.snapshot, self.shown_in = old.snapshot, old.shown_in
+        self.prediction.succeed(old.prediction)
+        self._unsent, self._number, self._shot_at = old._unsent, old._number, old._shot_at
+        self._timeline.tick = old._timeline.tick
 
     def hear(self, message: protocol.Update | protocol.Marks, name: str) -> None:
         if isinstance(message, protocol.Marks):
@@ -64,7 +72,7 @@ class Play:
             )
             if prediction.me and prediction.me.shot_at == prediction.tick - 1:
                 self._shot_at = self._timeline.tick - 1
-        self.snapshot = self._composed()
+        self.snapshot, self.shown_in = self._composed(), self._level
         if len(self._unsent) < protocol.INPUTS_AT_ONCE:
             return None
         commands, self._unsent = tuple(self._unsent), []

@@ -44,6 +44,11 @@ class Prediction:
     def doors(self) -> dict[int, Door]:
         return self._live.doors
 
+    def succeed(self, old: "Prediction") -> None:
+        """A `rebase` must follow."""
+        self.me, self.pending, self.offset = old.me, old.pending, old.offset
+        self._live.tick = old.tick
+
     def rebase(self, view: View, me: Player, done: int) -> None:
         """Start again from the host's word, and replay what it has not yet applied."""
         before, live = self.me, self._live

@@ -8,6 +8,9 @@
     Ready                         ─►
     Inputs ...                    ◄─►   Update ..., between them older Marks and newer Offers
 
+Each edit of the level begins an edition. Its `Offer` has a patch in place of the shape, and its
+first `Update` follows from nothing and comes only once the guest has the level.
+
 The start of a `Hello` and the codes of `Why` are the same in every version.
 """
 
@@ -25,7 +28,7 @@ from greylight.level.parcel_look import MAX_PICTURES
 from greylight.limits import MAX_ENTITIES
 from greylight.world.state import Amount, Count, Tick
 
-VERSION = 1
+VERSION = 2
 UPDATE_TICKS = 3  # 21 updates a second, about Quake III's rate
 INPUTS_AT_ONCE = 2  # halves the messages that the host must read, for 8 ms on average
 MAX_HOST_BYTES = 2**20  # of one message
@@ -77,7 +80,8 @@ class Want(_Message, frozen=True, tag=1):
 
 
 class Ready(_Message, frozen=True, tag=2):
-    marks: Count  # how many of this game's it has already
+    marks: Count  # how many of this game's and this edition's it has already
+    edition: Count = 0
 
 
 class Command(_Message, frozen=True):
@@ -116,6 +120,9 @@ class Offer(_Message, frozen=True, tag=12):
     """The level's shape, its look and its pictures, in that order."""
 
     parts: Annotated[tuple[Part, ...], Meta(min_length=2, max_length=MAX_PICTURES + 2)]
+    edition: Count = 0
+    shape: Hash = bytes(32)  # a label: a guest who has this shape needs no first part
+    base: Hash | None = None  # the label of the shape that the first part is a patch for
 
 
 class Piece(_Message, frozen=True, tag=13):
@@ -160,6 +167,7 @@ class Update(_Message, frozen=True, tag=15):
     shared: bytes  # from `delta.encode`: the same for every guest
     own: Own
     status: Status | None  # None: as before
+    edition: Count = 0
 
 
 class Pulse(_Message, frozen=True, tag=16):

@@ -23,7 +23,11 @@ class Session(Protocol):
 
     @property
     def level(self) -> Level:
-        """Replaced when the host changes its look. Its geometry and entities stay."""
+        """The newest, in the look that the host has chosen."""
+
+    @property
+    def played(self) -> Level:
+        """The one that the last tick's snapshot is of. An edit replaces it, and a look does not."""
 
     def sit(self, name: str, token: str | None = None) -> Place:
         """The player is in a snapshot soon after. Raises `GreylightError` if there is no room."""

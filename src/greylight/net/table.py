@@ -5,20 +5,26 @@ from collections import deque
 from collections.abc import Callable, Mapping
 from time import monotonic
 
+from greylight.arrays import Vec3
 from greylight.errors import GreylightError
+from greylight.level.choices import Direction
+from greylight.level.look import followed, look_of, with_look
 from greylight.level.value import Level
 from greylight.limits import MAX_PLAYERS
+from greylight.net.bench import Bench
 from greylight.net.client import Client
-from greylight.net.feed import Feed
+from greylight.net.feed import Feed, Showing
 from greylight.net.protocol import UPDATE_TICKS
 from greylight.net.seating import Hold, Seating
 from greylight.net.session import Place
 from greylight.scene.publish import snapshot_of
 from greylight.scene.snapshot import Snapshot
+from greylight.world import editing
 from greylight.world.inputs import Input
 from greylight.world.world import World, live_of
 
 DEFAULT_PLAYERS = 32
+_MAX_MOVES = 16  # in one tick
 _WARNINGS_A_MINUTE = 40  # one who keeps coming back to be dropped must not fill the terminal
 
 
@@ -40,7 +46,12 @@ class Table:
         self._warned_at: deque[float] = deque(maxlen=_WARNINGS_A_MINUTE)
         self.feed = Feed(self.warn)
         self._clients: tuple[Client, ...] = ()
-        self._level = world.level
+        self.showing = Showing(world.level)
+        self.halt: str | None = None
+        """Why the game stands still until the next edit, if it does."""
+        self._edits: deque[editing.Edit] = deque()
+        self._moves: deque[tuple[str, Vec3, float]] = deque(maxlen=_MAX_MOVES)
+        self._bench, self._first_things = Bench(self.warn), _named_things(world.level)
         self._lock = threading.Lock()
         room = MAX_PLAYERS - sum(player.bot for player in world.players)
         self._seating = Seating(min(max_players, room))
@@ -49,15 +60,38 @@ class Table:
 
     @property
     def level(self) -> Level:
-        return self._level
+        return self.showing.level
+
+    @property
+    def played(self) -> Level:
+        return self.world.level
+
+    @property
+    def is_edited(self) -> bool:
+        """Whether an edit or a move waits for the next tick."""
+        return bool(self._edits or self._moves)
 
     @property
     def max_players(self) -> int:
         return self._seating.max_players
 
     def show(self, level: Level) -> None:
-        """The same level in another look, which guests then follow. Any thread may call it."""
-        self._level = level
+        """Have guests draw what is played in this level's look. Any thread may call it."""
+        with self._lock:
+            if (shown := with_look(self.level, look_of(level))) is not self.level:
+                self.showing = Showing(shown, self.showing.edition)
+
+    def look_after(self, level: Level) -> Direction:
+        """What would be shown, if the level were edited to this."""
+        return followed(look_of(self.level), look_of(self.played), look_of(level))
+
+    def edit(self, edit: editing.Edit) -> None:
+        """Go over to another level in the next tick. Any thread may call it."""
+        self._edits.append(edit)
+
+    def put(self, name: str, at: Vec3, yaw: float) -> None:
+        """Move a player in the next tick, if they are in play then. Any thread may call it."""
+        self._moves.append((name, *editing.checked_pose(at, yaw)))
 
     def sit(
         self, name: str, token: str | None = None, host: bool = False, loading: bool = False
@@ -101,19 +135,47 @@ class Table:
     def tick(self, inputs: Mapping[str, Input]) -> Snapshot:
         """Raises `GreylightError` if the rules file fails, after which it may be called again."""
         world, clients = self.world, [client for client in self._clients if not client.place.lost]
-        self._seat()
-        inputs = {**inputs, **{c.place.name: c.inputs.take(world.tick) for c in clients}}
-        world.step({name: command for name, command in inputs.items() if name in self._playing})
+        is_new = self._take_edits()
+        if is_new or not self.halt:
+            self._step({**inputs, **{c.place.name: c.inputs.take(world.tick) for c in clients}})
         snapshot = snapshot_of(world)
         if not clients:
             self.feed.pause()
-        elif world.tick % UPDATE_TICKS == 0:
-            bulletin = self.feed.bulletin(live_of(world), snapshot)
+        elif is_new or (world.tick % UPDATE_TICKS == 0 and not self.halt):
+            bulletin = self.feed.bulletin(live_of(world), snapshot, self.showing.edition)
             for client in clients:
                 client.post(bulletin)
             for wake in {client.wake for client in clients}:
                 wake()
         return snapshot
+
+    def _take_edits(self) -> bool:
+        """Returns whether the level is another."""
+        world, is_new = self.world, bool(self._edits)
+        if is_new:
+            edit = self._edits.popleft()
+            edit.apply(world)
+            with self._lock:
+                look = followed(look_of(self.level), look_of(edit.old), look_of(edit.level))
+                self.showing = Showing(with_look(edit.level, look), self.showing.edition + 1)
+            self._bench.edited(world)
+        while self._moves:
+            name, at, yaw = self._moves.popleft()
+            if name in live_of(world).players:
+                editing.put(world, name, at, yaw)
+        return is_new
+
+    def _step(self, inputs: Mapping[str, Input]) -> None:
+        """Rules that may be failing for want of what an edit took away wait for it to be back."""
+        try:
+            self._seat()
+            given = {name: command for name, command in inputs.items() if name in self._playing}
+            self.world.step(given | self._bench.inputs(self.world))
+            self.halt = None
+        except GreylightError as error:
+            if self._first_things <= _named_things(self.played):
+                raise
+            self.halt = str(error)
 
     def _seat(self) -> None:
         """Park and join, outside the lock, since a rules file may take its time over either."""
@@ -138,3 +200,8 @@ class Table:
             with self._lock:  # the world has taken the join back, so the table does too
                 self._seating.unseat(hold, forget=hold.name not in live_of(self.world).away)
             raise
+
+
+def _named_things(level: Level) -> set[tuple[str, str, bool]]:
+    """As much of the entities as a rules file can depend on."""
+    return {(entity.name, entity.kind, entity.health > 0) for entity in level.entities}

@@ -29,7 +29,8 @@ class Timeline:
         self._since_review, self._least = 0, MAX_DELAY_TICKS
 
     def add(self, view: View) -> None:
-        if not self._views or view.tick - self.tick > MAX_DELAY_TICKS:
+        is_under_way = self._views or 0 < self.tick <= view.tick  # as after an edit
+        if not is_under_way or view.tick - self.tick > MAX_DELAY_TICKS:
             self.tick = max(view.tick - DELAY_TICKS, 0)
         self._views.append(view)
 

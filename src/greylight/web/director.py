@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,7 +10,8 @@ from typing import TYPE_CHECKING
 from greylight.errors import GreylightError
 from greylight.level.choices import Direction, is_style_file
 from greylight.level.keeper import Keeper
-from greylight.level.value import SURFACE_CLASSES
+from greylight.level.look import look_of, with_look
+from greylight.level.value import SURFACE_CLASSES, Level
 from greylight.materials.prompt import parse_prompt
 from greylight.scene.frame import Frame
 from greylight.scene.style import DEFAULT_STYLE, built_in_styles, style_name
@@ -22,6 +24,7 @@ from greylight.web.uploads import Upload
 if TYPE_CHECKING:
     from greylight.looks.renderer import Renderer
     from greylight.looks.wardrobe import Worn
+    from greylight.web.watcher import Watcher
 
 UNDO_STEPS = 200
 
@@ -44,13 +47,17 @@ class Director:
         style: str | None,
         tell: Callable[[str], None],
         share: Callable[[Direction], None] = lambda direction: None,
+        level: Level | None = None,
+        watcher: "Watcher | None" = None,
     ) -> None:
         """`style` is the one that the renderer was given, if not the level's.
 
+        `level` is the one that it was made for, if the keeper may have a newer one by now.
         `share` hears of each change that is kept, for guests who draw for themselves.
         """
         self._renderer, self._keeper, self._tell, self._share = renderer, keeper, tell, share
-        level = keeper.level
+        self._level = level = level or keeper.level
+        self._watcher, self._has_own_style = watcher, style is not None
         style = style_name(style or level.style or DEFAULT_STYLE)
         self._now = Direction(style, level.strength, level.choices)
         self._kept = self._now  # differs only while the slider is held
@@ -100,6 +107,29 @@ class Director:
             desk.marked = self._marked(desk)
         elif self.revision != revision:  # the line would be in the way of judging the change
             desk.marked = None
+
+    def relevel(self, level: Level) -> None:
+        """Show an edited level, with its choices. If that raises, nothing has changed."""
+        restyled = level.style != self._keeper.known.style
+        style = style_name(level.style or DEFAULT_STYLE) if restyled else str(self._now.style)
+        direction = Direction(style, level.strength, level.choices)
+        self._renderer.relevel(with_look(level, direction))
+        if self._has_own_style:
+            self._renderer.direct(style, level.strength, level.choices)
+        self._keeper.follow(level)
+        if self._watcher:
+            self._watcher.doubt()
+        if direction != self._kept:  # undoing must not take back what was changed outside
+            self._history.clear()
+        if restyled:
+            self._filed_as = {style: level.style}
+        self._level, self._now, self._kept = level, direction, direction
+        self._styles = tuple(dict.fromkeys([*self._styles, style]))
+        self._desks = {seat: _Desk(scope=desk.scope) for seat, desk in self._desks.items()}
+        for seat in self._desks:
+            seat.panel = None
+        self.revision += 1
+        self._share(look_of(level) if style == (level.style or DEFAULT_STYLE) else direction)
 
     def marked(self, seat: Seat) -> Marked | None:
         return self._desks[seat].marked if seat in self._desks else None
@@ -168,14 +198,15 @@ class Director:
         keeper, was_made, self._kept = self._keeper, self._keeper.made, self._now
         ours = replace(self._now, style=self._filed_as.get(self._now.style, self._now.style))
         try:
-            merged = keeper.save(ours)
+            with self._watcher.writing() if self._watcher else nullcontext():
+                merged = keeper.save(ours)
         except GreylightError as error:
             if self._unsaved != str(error):
                 self._tell(f"Choices show, but are not saved. {error}")
             self._unsaved = str(error)
             return
         self._unsaved = None
-        if not was_made:
+        if keeper.made and not was_made:
             self._tell(
                 f"Choices are saved in the new level file {keeper.path}: play or render that."
             )
@@ -205,14 +236,14 @@ class Director:
             return None
         worn, ids = editor.worn, {editor.worn.id}
         if desk.scope == "alike" and not worn.protected:
-            nodes = self._keeper.level.nodes
+            nodes = self._level.nodes
             ids |= {node.id for node in nodes if node.mesh.material.name == worn.material}
         return Marked(tuple(ids), SURFACE_CLASSES.index(worn.surface_class))
 
     def _why_fixed(self, worn: "Worn") -> str | None:
         if worn.protected:
             return "It is protected, so it keeps its classic pixels."
-        node = next((node for node in self._keeper.level.nodes if node.name == worn.node), None)
+        node = next((node for node in self._level.nodes if node.name == worn.node), None)
         if node is None or node.mesh.material.alpha_mode != "opaque":
             return "It can be seen through, so it keeps its own material."
         return None

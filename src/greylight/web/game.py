@@ -1,6 +1,6 @@
 """What a server is asked to serve. Nothing here is slow to import."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,8 +9,12 @@ from greylight.level.value import Level
 from greylight.net.session import Session
 
 if TYPE_CHECKING:
+    from starlette.routing import BaseRoute
+
     from greylight.level.keeper import Keeper
     from greylight.looks.renderer import Renderer
+    from greylight.web.links import Secrets
+    from greylight.web.lobby import Lobby
 
 OpenRenderer = Callable[[Level], "Renderer"]
 
@@ -37,6 +41,7 @@ class Game:
     style: str | None = None  # the renderer's, if not the level's
     tell: Callable[[str], None] = print  # where things were saved, or why they were not
     match: Match = Match()
+    routes: Callable[["Lobby", "Secrets"], Sequence["BaseRoute"]] | None = None  # the editor's
 
 
 @dataclass(frozen=True)

@@ -13,9 +13,10 @@ from greylight.level.value import Level
 from greylight.scene.publish import snapshot_of
 from greylight.web.game import Match
 from greylight.world import saves
-from greylight.world.autosave import Autosaver
+from greylight.world.autosave import Autosaver, Saveable
 from greylight.world.bots.names import add_bots
 from greylight.world.changes import Change
+from greylight.world.editing import world_at
 from greylight.world.inputs import Input
 from greylight.world.world import World, watching
 
@@ -61,7 +62,7 @@ class Keeping:
             if self._saver:
                 exits.enter_context(self._saver).save_now().result()  # better told now than later
             else:
-                self._state = self.world.state
+                self._newest = Saveable(self.world.state, self.world.level)
                 exits.enter_context(watching(self.world, self._hear))
             if self._recorder:
                 exits.enter_context(self._recorder)
@@ -80,16 +81,16 @@ class Keeping:
             self._saver.save_now().result()
             return f"Saved in {self._match.save.name}"
         with self._asking:
-            level = self.world.level
-            path = self._asked_path or _free_name(level)
-            saves.write(path, self._state, level)
+            newest = self._newest
+            path = self._asked_path or _free_name(newest.level)
+            saves.write(path, *newest)
             if self._asked_path is None:
                 self._tell(f"Saved in {path}. To resume it, play with --save {path}.")
             self._asked_path = path
         return f"Saved in {path}. Resume it with --save {path}"
 
     def _hear(self, change: Change) -> None:
-        self._state = self.world.state
+        self._newest = self._newest.after(change, self.world)
 
 
 def _opened(
@@ -98,16 +99,18 @@ def _opened(
     path, rules = match.save, match.rules
     if path is None or _is_blank(path):
         return World(level, seed=level.seed, rules=rules)
-    played_with = saves.read(path, level).rules
+    state, is_carried = saves.resumed(path, level)
+    played_with = state.rules
     if played_with is not None and rules is None:
         raise GreylightError(
             f"{path}: this game was played with the rules file {played_with!r}, which a save "
             "never runs by itself. Give it with --rules, or --save to another file."
         )
-    world = World.load(path, level, rules=rules)
+    world = world_at(state, level, rules)
     if world.rules and played_with not in (None, world.rules.name):
         warn(f"{path} was played with the rules file {played_with!r}, and goes on with {rules}.")
-    tell(f"Resuming {path}.")
+    changed = f", on {level.name} as its files now have it" if is_carried else ""
+    tell(f"Resuming {path}{changed}.")
     return world
 
 

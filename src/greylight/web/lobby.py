@@ -9,7 +9,9 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
+from greylight.arrays import Vec3
 from greylight.errors import GreylightError
+from greylight.level.value import Level
 from greylight.limits import MAX_PAGES
 from greylight.net.session import Place, Session
 from greylight.scene.snapshot import Snapshot
@@ -52,6 +54,8 @@ class Moment:
     snapshot: Snapshot = field(default_factory=Snapshot)
     taken: Mapping[Seat, Travel] = field(default_factory=dict)
     """For each seat whose player is in the snapshot, the mouse movement that it holds."""
+    level: Level | None = None
+    """The one that the snapshot is of, whose ids mean nothing in any other."""
 
     @cached_property
     def scores(self) -> Scores:
@@ -85,7 +89,10 @@ class Lobby:
         self._host_asked = ""  # the name that its page asked for
         self._on_warning = on_warning
         self._warned: set[str] = set()
-        self._lock = threading.Lock()
+        self._said: tuple[str, ...] = ()
+        self._notes: dict[str, tuple[str, ...]] = {}
+        self._next_level: Level | None = None
+        self._lock = threading.Condition()
 
     # Only the web thread calls these three.
 
@@ -133,6 +140,26 @@ class Lobby:
             self.requests.append((seat, request))
             self.changed.set()
 
+    def change_level(self, level: Level) -> None:
+        """Have the game go over to this level. Any thread may ask, and the newest call wins."""
+        with self._lock:
+            self._next_level = level
+            self._lock.notify_all()
+
+    def next_level(self) -> Level | None:
+        """Waits for a `change_level`. None once the game stops."""
+        with self._lock:
+            self._lock.wait_for(lambda: self._next_level or self.stopping.is_set())
+            level, self._next_level = self._next_level, None
+        return None if self.stopping.is_set() else level
+
+    def put(self, name: str, at: Vec3, yaw: float) -> None:
+        """Stand a player on the floor nearest to a point. Raises `GreylightError` for a bad one."""
+        from greylight.net.table import Table
+
+        if isinstance(self.session, Table):
+            self.session.put(name, at, yaw)
+
     def publish(self, moment: Moment) -> None:
         self.moment = moment
         self.changed.set()
@@ -172,9 +199,27 @@ class Lobby:
                 if text in self._warned:
                     continue
                 self._warned.add(text)
-                shown = (*self.status.warnings, text)[-MAX_WARNINGS_SHOWN:]
-                self.status = replace(self.status, warnings=shown)
+                self._said = (*self._said, text)[-MAX_WARNINGS_SHOWN:]
+                self._list_warnings()
             self._on_warning(text)
+
+    def note(self, topic: str, warnings: Iterable[str]) -> None:
+        """Warnings that hold only until the next word on their topic."""
+        with self._lock:
+            before, now = self._notes.get(topic, ()), tuple(dict.fromkeys(warnings))
+            if now == before:
+                return
+            self._notes[topic] = now
+            self._list_warnings()
+        for text in now:
+            if text not in before:
+                self._on_warning(text)
+
+    def _list_warnings(self) -> None:
+        """The level's own come first, so that a long list of them hides nothing else."""
+        notes = [text for topic, texts in self._notes.items() if topic != "level" for text in texts]
+        listed = dict.fromkeys((*self._notes.get("level", ()), *self._said, *notes))
+        self.status = replace(self.status, warnings=tuple(listed)[-MAX_WARNINGS_SHOWN:])
 
     def fail(self, part: str, error: Exception) -> None:
         """Stop the game, keeping the first cause."""
@@ -190,6 +235,8 @@ class Lobby:
     def stop(self) -> None:
         self.stopping.set()
         self.changed.set()
+        with self._lock:
+            self._lock.notify_all()
 
 
 def _cannot_save() -> str:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from greylight.errors import GreylightError
+from greylight.level.value import Level
 from greylight.scene.camera import camera_of
 from greylight.scene.frame import Frame
 from greylight.web.dial import Dial
@@ -26,13 +27,22 @@ if TYPE_CHECKING:
 
 FIRST_TIME = "The very first time takes up to half a minute."
 MAX_PITCH = 89.9  # a camera that looks straight up no longer knows its yaw
+RETRY_S = 0.5  # after an edited level could not be taken
 SETTLING_GAP_S = 0.08  # between pictures of a still view, which leaves time to refine its light
 
 
 class Painter:
     def __init__(
-        self, renderer: "Renderer", director: "Director | Follower", lobby: Lobby, look: str
+        self,
+        renderer: "Renderer",
+        level: Level,
+        director: "Director | Follower",
+        lobby: Lobby,
+        look: str,
     ) -> None:
+        """The renderer was made for `level`."""
+        self._level, self._moment = level, Moment()
+        self._retry_at = 0.0
         self._director = director
         self._renderer = renderer
         self._lobby = lobby
@@ -50,6 +60,7 @@ class Painter:
                 seat: self._feeds.get(seat) or Feed(seat, lambda text: lobby.warn([text]))
                 for seat in lobby.seats
             }
+            self._follow_edits()
             self._obey()
             start = time.perf_counter()
             moved = [self._serve(seat, feed) for seat, feed in self._feeds.items()]
@@ -57,6 +68,27 @@ class Painter:
                 self._load.note(time.perf_counter() - start)
             lobby.warn(self._renderer.warnings)
             lobby.changed.wait()
+
+    def _follow_edits(self) -> None:
+        """The game has checked the style, but its file may be half written again by now."""
+        moment = self._lobby.moment
+        if moment.level in (None, self._level) or time.monotonic() < self._retry_at:
+            return
+        assert moment.level is not None
+        try:
+            self._director.relevel(moment.level)
+        except GreylightError as error:
+            self._retry_at = time.monotonic() + RETRY_S
+            self._lobby.note("picture", [f"The edited level cannot be drawn yet. {error}"])
+        else:
+            self._level, self._moment = moment.level, moment
+            self._lobby.note("picture", [])
+
+    def _newest(self) -> Moment:
+        """Of those in the renderer's level. In a drag, the game is often an edit further on."""
+        if (moment := self._lobby.moment).level is self._level:
+            self._moment = moment
+        return self._moment
 
     def _is_shared(self) -> bool:
         """A host who plays alone has asked for `--size`, and gets it however long it takes."""
@@ -76,7 +108,7 @@ class Painter:
         director.publish(lobby.seats, changed=bool(asked))
 
     def _frame(self, seat: Seat) -> Frame:
-        moment = self._lobby.moment
+        moment = self._newest()
         if seat not in moment.taken:
             raise GreylightError("There is no picture to pick from yet.")
         shot = self._shot(seat, moment)
@@ -84,7 +116,7 @@ class Painter:
 
     def _serve(self, seat: Seat, feed: Feed) -> bool:
         """Returns whether it drew a view that changes, which is what the load is judged by."""
-        moment = self._lobby.moment
+        moment = self._newest()
         if not seat.outbox.has_room or seat not in moment.taken:
             return False
         feed.heed_restart()

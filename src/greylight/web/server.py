@@ -1,4 +1,4 @@
-"""Starts and stops the three threads of a game: the web server, the tick and the painter."""
+"""Starts and stops the threads of a game: the web server, the tick, the painter and helpers."""
 
 import logging
 import socket
@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Self
 
 import uvicorn
 
+from greylight.level.look import look_of, with_look
 from greylight.limits import MAX_MESSAGE_BYTES, STALL_S
 from greylight.net.session import Session
 from greylight.web.app import make_app
@@ -25,7 +26,9 @@ from greylight.web.protocol import View
 if TYPE_CHECKING:
     from greylight.level.choices import Direction
     from greylight.level.keeper import Keeper
+    from greylight.level.value import Level
     from greylight.net.table import Table
+    from greylight.web.watcher import Watcher
 
 STOP_WAIT_S = 3.0  # a thread still compiling after this long is left to end with the process
 LAST_SAVE_WAIT_S = 60.0  # for a slow disk, or a rules file that never returns
@@ -69,8 +72,11 @@ class PlayServer:
         self._writing = threading.Lock()  # held while there is a save or a recording to finish
         self._table: Table | None = None
         computer = socket.gethostname()
+        routes = game.routes if isinstance(game, Game) else None
         app = make_app(
-            self.lobby, Reception(self.lobby, self.keys, self.invitation, self.is_shared)
+            self.lobby,
+            Reception(self.lobby, self.keys, self.invitation, self.is_shared),
+            extra=routes(self.lobby, self.keys) if routes else (),
         )
         config = uvicorn.Config(
             Guard(app, self.keys, ["localhost", name, computer, f"{computer}.local"], public),
@@ -133,18 +139,22 @@ class PlayServer:
     def _host(self, game: Game) -> None:
         lobby, match = self.lobby, game.match
         with lobby.working("Reading the level"):
+            since_ns = time.time_ns()
             keeper = game.open_level()
+            level = keeper.level
             # These are slow, so not before the page is up.
             from greylight.net.table import DEFAULT_PLAYERS, Table
             from greylight.scene.style import style_name
             from greylight.web.keeping import Keeping
+            from greylight.web.stagehand import change_levels
             from greylight.web.ticker import run_ticks
-        level = keeper.level
+            from greylight.web.watcher import Watcher
+        watcher = Watcher(keeper, lobby, game.style, game.tell, since_ns)
         lobby.name_level(level.name)
-        lobby.warn(level.warnings)
+        lobby.note("level", level.warnings)
         if not (match.save or match.record or match.rules):
             self.loaded.set()
-        self._start("The renderer", lambda: self._direct(game, keeper))
+        self._start("The renderer", lambda: self._direct(game, keeper, level, watcher))
         with lobby.working("Building the world"):
             shown = replace(level, style=style_name(game.style)) if game.style else level
             keeping = Keeping(level, shown, match, game.tell, self._warn)
@@ -153,31 +163,37 @@ class PlayServer:
             table = Table(keeping.world, match.players or DEFAULT_PLAYERS, self._on_warning)
             table.show(shown)
             self._table = table
+        self._start("Changing the level", lambda: change_levels(table, lobby))
+        self._start("Watching the level's files", watcher.run)
         with self._writing:
             if not lobby.stopping.is_set():
                 with keeping:
                     lobby.save = keeping.save
                     run_ticks(table, lobby)
 
-    def _direct(self, game: Game, keeper: "Keeper") -> None:
+    def _direct(self, game: Game, keeper: "Keeper", level: "Level", watcher: "Watcher") -> None:
         def share(direction: "Direction") -> None:
             while not (self._table or self.lobby.stopping.wait(STATUS_POLL_S)):
                 pass  # the world is still being built, so there is nothing to draw meanwhile
             if self._table:
-                self._table.show(replace(keeper.level, **vars(direction)))
+                self._table.show(replace(self._table.level, **vars(direction)))
 
         with self.lobby.working("Starting the renderer"):
             from greylight.web.director import Director
             from greylight.web.painter import Painter
 
-            renderer = game.open_renderer(keeper.level)
+            renderer = game.open_renderer(level)
         with renderer:
-            director = Director(renderer, keeper, game.style, game.tell, share)
-            Painter(renderer, director, self.lobby, _other_look(game.look)).run()
+            director = Director(renderer, keeper, game.style, game.tell, share, level, watcher)
+            Painter(renderer, level, director, self.lobby, _other_look(game.look)).run()
 
     def _run(self, game: Running) -> None:
+        from greylight.net.table import Table
+        from greylight.web.stagehand import change_levels
         from greylight.web.ticker import run_ticks
 
+        if isinstance(table := game.session, Table):
+            self._start("Changing the level", lambda: change_levels(table, self.lobby))
         self.lobby.name_level(game.session.level.name)
         self.lobby.begun.set()
         self.loaded.set()
@@ -190,11 +206,12 @@ class PlayServer:
             from greylight.web.follower import Follower
             from greylight.web.painter import Painter
 
-            level = game.session.level
+            played = game.session.played
+            level = with_look(played, look_of(game.session.level))
             renderer = open_renderer(level)
         with renderer:
             follower = Follower(renderer, game.session, level, game.style, self._warn)
-            Painter(renderer, follower, self.lobby, _other_look(game.look)).run()
+            Painter(renderer, played, follower, self.lobby, _other_look(game.look)).run()
 
 
 def serve_table(

@@ -8,17 +8,29 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 from greylight.errors import GreylightError
+from greylight.level.value import Level
 from greylight.world import saves
-from greylight.world.changes import Change, Stepped
+from greylight.world.changes import Change, Edited, Joined, Left
 from greylight.world.claim import Claim
 from greylight.world.state import State
 from greylight.world.world import FilePath, World, watching
 
 AUTOSAVE_TICKS = 5 * 64  # the most that a crash loses
 _SAVE_START = b"Greylight save "
+
+
+class Saveable(NamedTuple):
+    """A whole tick. It is taken on the tick's thread, where an edit cannot part the two."""
+
+    state: State
+    level: Level
+    edited: bool = False
+
+    def after(self, change: Change, world: World) -> "Saveable":
+        return Saveable(world.state, world.level, self.edited or isinstance(change, Edited))
 
 
 class Autosaver:
@@ -42,7 +54,7 @@ class Autosaver:
         self._claim = Claim(self._path)
         self._every_ticks = every_ticks
         self._changed = threading.Condition()
-        self._due: State | None = None  # a slow disk skips to the newest
+        self._due: Saveable | None = None  # a slow disk skips to the newest
         self._closing = False
         self._promised: list[Future[None]] = []
         self._exits = ExitStack()
@@ -52,7 +64,7 @@ class Autosaver:
             self._claim.release()
 
     def __enter__(self) -> Self:
-        self._newest = self._world.state
+        self._newest = Saveable(self._world.state, self._world.level)
         self._ask()
         thread = threading.Thread(target=self._work, name="autosave", daemon=True)
         thread.start()
@@ -79,14 +91,15 @@ class Autosaver:
 
     def _hear(self, change: Change) -> None:
         """The state is taken here, and not on exit, where an interrupt may have split a tick."""
-        self._newest = self._world.state
-        since = self._newest.tick - self._asked_at
-        if not (isinstance(change, Stepped) and 0 <= since < self._every_ticks):
+        self._newest = self._newest.after(change, self._world)
+        since = self._newest.state.tick - self._asked_at
+        if isinstance(change, Joined | Left) or not 0 <= since < self._every_ticks:
             self._ask()
 
     def _ask(self, last: bool = False) -> None:
         with self._changed:
-            self._due, self._asked_at, self._closing = self._newest, self._newest.tick, last
+            self._due, self._closing = self._newest, last
+            self._asked_at = self._due.state.tick
             self._changed.notify()
 
     def _work(self) -> None:
@@ -95,12 +108,12 @@ class Autosaver:
         while not last:
             with self._changed:
                 self._changed.wait_for(lambda: self._due is not None)
-                state, last, self._due = self._due, self._closing, None
+                due, last, self._due = self._due, self._closing, None
                 promised, self._promised = self._promised, []
-            assert state is not None
+            assert due is not None
             try:
                 self._check_replaceable()
-                saves.write(self._path, state, self._world.level)
+                saves.write(self._path, *due)
                 self._claim.renew()
             except GreylightError as error:
                 if last:

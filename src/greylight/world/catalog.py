@@ -14,6 +14,7 @@ from greylight.world.state import BODY, Player
 
 REACH_M = 2.0  # of `use`
 GRAB_M = 0.6  # from the body's axis: running close by a pickup takes it
+_TAG = re.compile(r"(?<=.)-\d{6}$")  # by which an importer tells things of one name apart
 _CELL_M = 4.0
 _MAX_CELLS = 256  # a larger thing is tried everywhere, which costs less than listing its cells
 
@@ -73,7 +74,7 @@ class Catalog:
     def spoken(self, name: str) -> str:
         """An entity's name as players are told it. One that was given none goes by its kind."""
         kind = self.by_name[name].kind
-        return kind if re.fullmatch(rf"{re.escape(kind)}-\d+", name) else name
+        return kind if re.fullmatch(rf"{re.escape(kind)}-\d+", name) else _TAG.sub("", name)
 
     def has_key(self, player: Player, entity: Entity) -> bool:
         """Whether the player holds what a door or a goal needs, if it needs anything."""

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from greylight.arrays import Vec3
+from greylight.level.value import Level
 from greylight.world.inputs import Input
 
 
@@ -27,4 +28,16 @@ class Stepped:
     bot_inputs: Mapping[str, Input]  # what the other bots chose
 
 
-Change = Joined | Left | Stepped
+@dataclass(frozen=True, slots=True)
+class Moved:
+    name: str
+    at: Vec3
+    yaw: float
+
+
+@dataclass(frozen=True, slots=True)
+class Edited:
+    level: Level
+
+
+Change = Joined | Left | Stepped | Moved | Edited

@@ -52,6 +52,10 @@ class Live:
         for id in state.broken:
             self.collision.place(id, ZERO, present=False)
 
+    def relabel(self, level: Level) -> None:
+        """Go on as it is, in a level that has the same solids and ids."""
+        self.level, self.catalog = level, catalog_of(level)
+
     def state(self) -> State:
         return State(
             seed=self.seed,

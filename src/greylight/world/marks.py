@@ -39,6 +39,14 @@ def count(pages: tuple[bytes, ...]) -> int:
     return ((len(pages) - 1) * PAGE_BYTES + len(pages[-1])) // RECORD.itemsize if pages else 0
 
 
+def begins(pages: tuple[bytes, ...], start: tuple[bytes, ...]) -> bool:
+    """Whether the first marks of `pages` are those of `start`."""
+    last = len(start) - 1
+    return not start or (
+        len(pages) > last and pages[:last] == start[:last] and pages[last].startswith(start[last])
+    )
+
+
 def extended(pages: tuple[bytes, ...], more: bytes) -> tuple[bytes, ...]:
     """The pages with more packed `RECORD`s after them."""
     if pages and len(pages[-1]) < PAGE_BYTES:

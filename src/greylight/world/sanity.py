@@ -21,6 +21,19 @@ from greylight.world.state import MAX_LAG_TICKS, State
 _FAR_M = 4 * MAX_COORDINATE_M
 _MAX_LINE_CHARACTERS = 1_000  # a line of news holds a few names
 
+FITS: dict[str, Callable[[Entity], object]] = {
+    "broken": lambda e: e.kind == "lamp" or e.health,
+    "damage": lambda e: e.health,
+    "dark": lambda e: e.kind == "lamp",
+    "doors": lambda e: e.slides,
+    "unlocked": lambda e: e.key,
+    "taken": lambda e: e.kind in ("health", "ammo"),
+    "spent": lambda e: e.once,
+    "keys": lambda e: e.kind == "key",
+    "inside": lambda e: not e.vanishes,
+}
+"""The entities that each field of a state or a player may name."""
+
 
 def is_name(name: object) -> bool:
     return isinstance(name, str) and name.isprintable() and 0 < len(name) <= MAX_NAME_CHARACTERS
@@ -29,6 +42,10 @@ def is_name(name: object) -> bool:
 def fault(state: State, level: Level) -> str | None:
     """Why the state cannot be one of this level's, if it cannot."""
     return _in_shape(state) or _in_entities(state, level) or _in_numbers(state)
+
+
+def fault_on_any_level(state: State) -> str | None:
+    return _in_shape(state) or _in_numbers(state)
 
 
 def _in_shape(state: State) -> str | None:
@@ -60,19 +77,19 @@ def _in_shape(state: State) -> str | None:
 
 def _in_entities(state: State, level: Level) -> str | None:
     by_id, players = catalog_of(level).by_id, state.players + state.away
-    named: list[tuple[str, Iterable[int], Callable[[Entity], object]]] = [
-        ("breaks something", state.broken, lambda e: e.kind == "lamp" or e.health),
-        ("damages something", dict(state.damage), lambda e: e.health),
-        ("switches a lamp", state.dark, lambda e: e.kind == "lamp"),
-        ("opens a door", [door.id for door in state.doors], lambda e: e.slides),
-        ("unlocks a door", state.unlocked, lambda e: e.key),
-        ("takes a pickup", dict(state.taken), lambda e: e.kind in ("health", "ammo")),
-        ("uses up a switch or trigger", state.spent, lambda e: e.once),
-        ("holds a key", [id for p in players for id in p.keys], lambda e: e.kind == "key"),
-        ("enters a trigger", [id for p in players for id in p.inside], lambda e: not e.vanishes),
+    named: list[tuple[str, Iterable[int], str]] = [
+        ("breaks something", state.broken, "broken"),
+        ("damages something", dict(state.damage), "damage"),
+        ("switches a lamp", state.dark, "dark"),
+        ("opens a door", [door.id for door in state.doors], "doors"),
+        ("unlocks a door", state.unlocked, "unlocked"),
+        ("takes a pickup", dict(state.taken), "taken"),
+        ("uses up a switch or trigger", state.spent, "spent"),
+        ("holds a key", [id for p in players for id in p.keys], "keys"),
+        ("enters a trigger", [id for p in players for id in p.inside], "inside"),
     ]
-    for deed, ids, fits in named:
-        if not all(id in by_id and fits(by_id[id]) for id in ids):
+    for deed, ids, field in named:
+        if not all(id in by_id and FITS[field](by_id[id]) for id in ids):
             return f"it {deed} that the level lacks"
     if any(door.travel > travel_ticks(by_id[door.id]) for door in state.doors):
         return "a door is past its end"

@@ -21,19 +21,32 @@ from greylight.level.value import Game, Level
 from greylight.limits import MAX_SAVE_BYTES
 from greylight.world import marks, sanity
 from greylight.world.collision import solid_nodes
+from greylight.world.kinship import SURFACE, Thing, things_of
+from greylight.world.live import Live
+from greylight.world.passage import Passage, surrounds_of
+from greylight.world.rescue import Surround
 from greylight.world.state import Mark, State
 
-_VERSION = 2
+_VERSION = 3
+_VERSION_UNEDITED = 2  # which is all that such a save needs, and so opens in more releases
 _HEADER = re.compile(rb"Greylight save (\d{1,6})\n")
 _CHECKSUM_BYTES = 32
 _RULE_FIELDS = ("health", "amount", "key", "targets", "once", "speed")  # of an entity
 _FINGERPRINTS: WeakKeyDictionary[Level, bytes] = WeakKeyDictionary()
 
 
+class _Origin(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """Enough of an edited level, which may be in no file, to take the state to another."""
+
+    things: tuple[Thing, ...]
+    surrounds: dict[str, Surround]
+
+
 class _Save(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     level_name: str
     level_fingerprint: bytes
     state: State
+    origin: _Origin | msgspec.UnsetType = msgspec.UNSET
 
 
 class _SaveV1(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -53,15 +66,40 @@ def _full_page_hash(page: bytes) -> bytes:
     return sha256(page).digest()
 
 
-def write(path: Path, state: State, level: Level) -> None:
+def write(path: Path, state: State, level: Level, edited: bool = False) -> None:
+    """The save of a game whose level was `edited` in play can be `resumed` after more edits."""
     if path.exists() and any(source.exists() and path.samefile(source) for source in level.files):
         raise GreylightError(f"{path}: this is one of the level's own files. Save to another.")
     name = level.name.encode(errors="replace").decode()
-    body = msgspec.msgpack.encode(_Save(name, fingerprint(level), state))
-    files.write_bytes(path, b"Greylight save %d\n" % _VERSION + sha256(body).digest() + body)
+    origin = _origin(state, level) if edited else msgspec.UNSET
+    body = msgspec.msgpack.encode(_Save(name, fingerprint(level), state, origin))
+    first_line = b"Greylight save %d\n" % (_VERSION if edited else _VERSION_UNEDITED)
+    files.write_bytes(path, first_line + sha256(body).digest() + body)
+
+
+def _origin(state: State, level: Level) -> _Origin:
+    marked = set(np.unique(marks.records(state.marks)["id"]).tolist())
+    things = [thing for thing in things_of(level) if thing.kind != SURFACE or thing.id in marked]
+    return _Origin(tuple(things), surrounds_of(Live(level, replace(state, marks=()))))
 
 
 def read(path: Path, level: Level) -> State:
+    return _fitted(_opened(path), path, level)
+
+
+def resumed(path: Path, level: Level) -> tuple[State, bool]:
+    """As `read`, and whether the state had to be taken over from another edit of the level."""
+    save = _opened(path)
+    is_outdated = save.level_name == level.name and save.level_fingerprint != fingerprint(level)
+    if not (is_outdated and isinstance(save.origin, _Origin)):
+        return _fitted(save, path, level), False
+    if fault := sanity.fault_on_any_level(save.state):
+        raise _damaged(path, fault)
+    state = Passage(save.origin.things, level).live(save.state, save.origin.surrounds).state()
+    return _fitted(_Save(level.name, fingerprint(level), state), path, level), True
+
+
+def _opened(path: Path) -> _Save:
     data = files.read_bytes(path, MAX_SAVE_BYTES)
     header = _HEADER.match(data)
     if header is None:
@@ -80,6 +118,12 @@ def read(path: Path, level: Level) -> State:
         save = _from_version_1(body) if version == 1 else msgspec.msgpack.decode(body, type=_Save)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError, struct.error) as error:
         raise _damaged(path, str(error)) from None
+    if isinstance(save.origin, _Origin) != (version > _VERSION_UNEDITED):
+        raise _damaged(path, "it is not of the version that it says")
+    return save
+
+
+def _fitted(save: _Save, path: Path, level: Level) -> State:
     if save.level_fingerprint != fingerprint(level):
         cause = (
             f"the level {level.name!r} has changed since this was saved"

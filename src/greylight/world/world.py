@@ -251,7 +251,7 @@ def live_of(world: World) -> Live:
 
 @contextmanager
 def watching(world: World, watcher: Callable[[Change], object]) -> Iterator[None]:
-    """Call `watcher` after each join, leave and step, on the thread that made it."""
+    """Call `watcher` after each change, on the thread that made it."""
     world._watchers += (watcher,)
     try:
         yield

@@ -63,6 +63,10 @@ def atlas_of(level: Level) -> Atlas:
     return _ATLASES[level]
 
 
+def has_atlas(level: Level) -> bool:
+    return level in _ATLASES
+
+
 def _interest(mesh: NavMesh) -> Array:
     """(P,): the area of each polygon that is plain floor near a spawn, else 0."""
     nearest = np.full(len(mesh.bounds), inf if mesh.starts else 0.0)

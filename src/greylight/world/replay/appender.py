@@ -5,12 +5,14 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable
 from io import FileIO
+from itertools import chain
 from pathlib import Path
 
 from greylight.errors import GreylightError
 from greylight.world.replay.chunks import FIRST_LINE, Kind, framed
 
 MAX_BACKLOG_BYTES = 64 * 2**20  # kept for a disk that is slow or full: a quarter hour of 16 bots
+_LATER_BYTES = 2**18  # what entries that are yet to be made count as
 Entry = tuple[Kind, int, bytes]
 
 
@@ -35,7 +37,7 @@ class Appender:
         """`opening` is drawn from on the writing thread, since a large level is slow to pack."""
         self._path, self._warn = path, on_warning
         self._changed = threading.Condition()
-        self._waiting: deque[Entry] = deque()
+        self._waiting: deque[Iterable[Entry]] = deque()
         self._waiting_bytes = 0
         self._unwritten = bytearray()
         self._closing = self._failing = False
@@ -50,9 +52,13 @@ class Appender:
         return self._waiting_bytes + len(self._unwritten) > MAX_BACKLOG_BYTES
 
     def add(self, kind: Kind, tick: int, body: bytes) -> None:
+        self.add_later([(kind, tick, body)], len(body))
+
+    def add_later(self, entries: Iterable[Entry], size: int = _LATER_BYTES) -> None:
+        """`entries` is drawn from on the writing thread."""
         with self._changed:
-            self._waiting.append((kind, tick, body))
-            self._waiting_bytes += len(body)
+            self._waiting.append(entries)
+            self._waiting_bytes += size
             self._changed.notify()
 
     def close(self) -> None:
@@ -75,7 +81,12 @@ class Appender:
                     self._changed.wait_for(lambda: self._waiting or self._closing)
                     entries, last = self._waiting, self._closing
                     self._waiting, self._waiting_bytes = deque(), 0
-                self._write(entries, last)
+                try:
+                    self._write(chain.from_iterable(entries), last)
+                except GreylightError as error:
+                    self._write([], last=True)
+                    self._warn(f"{self._path}: the recording ends at an edit. {error}")
+                    return
 
     def _write(self, entries: Iterable[Entry], last: bool) -> None:
         for entry in entries:

@@ -10,7 +10,7 @@ from typing import BinaryIO, NamedTuple
 
 from greylight.errors import GreylightError
 
-VERSION = 1
+VERSION = 2
 FIRST_LINE = b"Greylight replay %d\n" % VERSION
 MAX_CHUNK_BYTES = 16 * 2**20  # packed or unpacked: several times the largest state
 _VERSION_LINE = re.compile(rb"Greylight replay (\d{1,6})\n")
@@ -22,9 +22,12 @@ HEAD_BYTES = _HEAD.size + _CRC.size
 class Kind(bytes, Enum):
     HEADER = b"H"
     LEVEL = b"L"  # a piece of the level's parcel
+    PATCH = b"P"  # a piece of an edited level's parcel
+    EDIT = b"C"  # the world goes over to that level
+    KEPT = b"K"  # the marks that edits have left of those in the last stored state
     MARKS = b"M"  # those added since the last stored state
     STATE = b"S"
-    ROSTER = b"R"  # a join or a leave
+    ROSTER = b"R"  # a join, a leave or a move
     TICKS = b"T"
     END = b"E"
 
@@ -56,7 +59,8 @@ class Damaged(Exception):
 
 
 def framed(kind: Kind, tick: int, body: bytes) -> bytes:
-    packed = zlib.compress(body, 0 if kind is Kind.LEVEL else 6)  # a parcel is packed already
+    is_parcel = kind in (Kind.LEVEL, Kind.PATCH)  # which is packed already
+    packed = zlib.compress(body, 0 if is_parcel else 6)
     head = _HEAD.pack(kind.value, tick, len(packed), zlib.crc32(packed))
     return head + _CRC.pack(zlib.crc32(head)) + packed
 

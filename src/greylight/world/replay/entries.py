@@ -70,6 +70,13 @@ class Step(Struct, frozen=True, array_like=True, tag=2):
     check: Check
 
 
+class Move(Struct, frozen=True, array_like=True, tag=3):
+    name: Text
+    at: Vec3
+    yaw: float
+    check: Check
+
+
 def commands(inputs: Mapping[str, Input]) -> dict[str, Command]:
     return {
         name: (i.forward, i.strafe, i.turn, i.pitch, i.jump, i.fire, i.use, i.lag)

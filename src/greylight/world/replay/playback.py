@@ -3,13 +3,13 @@
 from dataclasses import replace
 
 from greylight.errors import GreylightError
-from greylight.world import sanity
+from greylight.world import editing, sanity
 from greylight.world.changes import Change, Stepped
 from greylight.world.replay import differences
 from greylight.world.replay.checks import WORLD, Checker
 from greylight.world.replay.differences import Difference
-from greylight.world.replay.entries import Check, Join, Leave, Step, inputs_of
-from greylight.world.replay.reader import Keyframe, Replay
+from greylight.world.replay.entries import Check, Join, Leave, Move, Step, inputs_of
+from greylight.world.replay.reader import Edit, Keyframe, Replay
 from greylight.world.state import SIMULATION, State
 from greylight.world.world import FilePath, World, watching
 
@@ -39,7 +39,7 @@ class Playback:
         first = next(self._entries, None)
         if not isinstance(first, Keyframe):
             raise replay.damaged("it changed while it was being read")
-        self.world = World(replay.level, first.state.seed, rules)
+        self.world = World(first.level, first.state.seed, rules)
         self.caveats = self._caveats()
         """Why it may not play as it was recorded."""
         self._restore(first.state)
@@ -49,7 +49,7 @@ class Playback:
         self.advance(replay.first_tick if tick is None else tick)
 
     def advance(self, tick: int) -> None:
-        """Play on to `tick`, with the joins and leaves that came before its step."""
+        """Play on to `tick`, with the joins, leaves and edits that came before its step."""
         tick = min(tick, self.replay.last_tick)
         while (entry := self._next) is not None:
             if isinstance(entry, Keyframe):
@@ -81,7 +81,7 @@ class Playback:
             )
         return [f"{self.replay.path}: {line}" for line in said]
 
-    def _play(self, entry: Join | Leave | Step) -> None:
+    def _play(self, entry: Edit | Join | Leave | Move | Step) -> None:
         world, thinking = self.world, self._same_simulation and not self.differences
         heard: list[Change] = []
         try:
@@ -146,13 +146,17 @@ class Playback:
         try:
             self.world.restore(state)
         except GreylightError:
-            raise self.replay.damaged(str(sanity.fault(state, self.replay.level))) from None
+            raise self.replay.damaged(str(sanity.fault(state, self.world.level))) from None
 
 
-def _apply(world: World, entry: Join | Leave | Step, thinking: bool) -> None:
+def _apply(world: World, entry: Edit | Join | Leave | Move | Step, thinking: bool) -> None:
     if isinstance(entry, Join):
         world.join(entry.name, entry.at, entry.toward, entry.bot)
     elif isinstance(entry, Leave):
         world.leave(entry.name, entry.park)
+    elif isinstance(entry, Move):
+        editing.put(world, entry.name, entry.at, entry.yaw)
+    elif isinstance(entry, Edit):
+        editing.relevel(world, entry.level)
     else:
         world.step(inputs_of(entry.inputs if thinking else entry.inputs | entry.bot_inputs))

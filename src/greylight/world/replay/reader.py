@@ -12,10 +12,22 @@ from msgspec.structs import replace
 
 from greylight.errors import GreylightError
 from greylight.level import parcel
+from greylight.level.value import Level
 from greylight.limits import MAX_SAVE_BYTES
 from greylight.world import marks, sanity
 from greylight.world.replay.chunks import Chunk, Cut, Damaged, Kind, read_chunk, read_first_line
-from greylight.world.replay.entries import Header, Join, Leave, Step, Stored, decoded, state_of
+from greylight.world.replay.editions import Kept, Unpacker, marks_after
+from greylight.world.replay.entries import (
+    Check,
+    Header,
+    Join,
+    Leave,
+    Move,
+    Step,
+    Stored,
+    decoded,
+    state_of,
+)
 from greylight.world.state import TICK_S, State
 from greylight.world.world import FilePath
 
@@ -32,6 +44,16 @@ class Presence:
 class Keyframe:
     state: State
     digest: str  # as the release that recorded it made it
+    level: Level
+
+
+@dataclass(frozen=True)
+class Edit:
+    level: Level
+    check: Check
+
+
+Entry = Keyframe | Edit | Join | Leave | Move | Step
 
 
 class Replay:
@@ -46,13 +68,26 @@ class Replay:
         """Why its later part cannot be read, if it cannot."""
         self._keyframes: list[tuple[int, int]] = []  # tick and place in the file
         self._mark_places: list[int] = []
+        self._edit_places: list[int] = []  # of the first piece of each edited level
+        self._patch_place: int | None = None
         self._since: dict[str, int] = {}
         with self._opened() as file:
             read_first_line(file, self.path)
             self.header = decoded(_expected(read_chunk(file), Kind.HEADER), Header)
-            packed = self._read_parcel(file)
+            self._level_place = file.tell()
+            packed = _read_parcel(file, Kind.LEVEL)
             self._scan(file)
         self.level = parcel.unpack(packed, str(self.path))
+        """As it was at the start."""
+
+    @property
+    def edits(self) -> int:
+        """How many times the level changed."""
+        return len(self._edit_places)
+
+    def last_level(self) -> Level:
+        with self._opened() as file:
+            return self._unpacker(file, self._end).level() if self.edits else self.level
 
     @property
     def first_tick(self) -> int:
@@ -69,7 +104,7 @@ class Replay:
             return [f"{self.path}: the recording is damaged {self.damage}. It {end}."]
         return [f"{self.path}: the recording was cut off. It {end}."] if self.cut else []
 
-    def entries(self, tick: int | None = None) -> Iterator[Keyframe | Join | Leave | Step]:
+    def entries(self, tick: int | None = None) -> Iterator[Entry]:
         """The last stored state that is no later than `tick`, or the first, and all after it."""
         passed = 0 if tick is None else bisect_right(self._keyframes, tick, key=itemgetter(0))
         start = self._keyframes[max(passed - 1, 0)][1]
@@ -78,13 +113,22 @@ class Replay:
             for place in self._mark_places[: bisect_right(self._mark_places, start)]:
                 file.seek(place)
                 pages = _with_marks(pages, read_chunk(file))
+            unpacker, level = self._unpacker(file, start), self.level
+            if self._edit_places and self._edit_places[0] < start:
+                level = unpacker.level()
             file.seek(start)
-            while file.tell() < self._end:
+            while (place := file.tell()) < self._end:
                 chunk = read_chunk(file)
-                if chunk.kind is Kind.MARKS:
+                if chunk.kind is Kind.PATCH:
+                    file.seek(place)
+                    unpacker.edit(_read_parcel(file, Kind.PATCH))
+                elif chunk.kind is Kind.EDIT:
+                    level = unpacker.level()
+                    yield Edit(level, decoded(chunk, Check))
+                elif chunk.kind in (Kind.MARKS, Kind.KEPT):
                     pages = _with_marks(pages, chunk)
                 elif chunk.kind is Kind.STATE:
-                    yield _keyframe(chunk, pages)
+                    yield _keyframe(chunk, pages, level)
                 elif chunk.kind is Kind.ROSTER:
                     yield _roster(chunk)
                 elif chunk.kind is Kind.TICKS:
@@ -111,17 +155,14 @@ class Replay:
         except Damaged as error:
             raise self.damaged(str(error)) from None
 
-    def _read_parcel(self, file: BinaryIO) -> bytes:
-        packed = bytearray(_expected(read_chunk(file), Kind.LEVEL).body())
-        while True:
-            place, chunk = file.tell(), read_chunk(file)
-            if chunk.kind is not Kind.LEVEL:
-                file.seek(place)
-                return bytes(packed)
-            packed += chunk.body()
-            # Its pieces are stored as they are, so a real level is never longer than its file.
-            if len(packed) > min(file.tell(), parcel.MAX_PARCEL_BYTES):
-                raise Damaged("its level is too large")
+    def _unpacker(self, file: BinaryIO, end: int) -> Unpacker:
+        """With the edits that come before a place in the file."""
+        file.seek(self._level_place)
+        unpacker = Unpacker(_read_parcel(file, Kind.LEVEL), str(self.path))
+        for place in self._edit_places[: bisect_right(self._edit_places, end)]:
+            file.seek(place)
+            unpacker.edit(_read_parcel(file, Kind.PATCH))
+        return unpacker
 
     def _scan(self, file: BinaryIO) -> None:
         """Checksums all, but unpacks only the first state and the joins and leaves."""
@@ -138,32 +179,41 @@ class Replay:
             self.cut = True
             if isinstance(stop, Damaged):
                 self.damage = f"at byte {self._end:,}, where {stop}"
+        self._end = self._patch_place or self._end  # an edit that was cut off is none
         for name, since in self._since.items():
             self.players[name].spans.append(range(since, self.last_tick + 1))
 
     def _index(self, chunk: Chunk, place: int) -> None:
-        if chunk.kind is Kind.MARKS:
+        if chunk.kind in (Kind.MARKS, Kind.KEPT) and self._patch_place is None:
             self._mark_places.append(place)
             return
         if not self._keyframes:
             self.last_tick: int = chunk.tick
             for player in state_of(decoded(_expected(chunk, Kind.STATE), Stored)).players:
                 self._arrive(player.name, player.bot)
+        is_now, in_edit = chunk.tick == self.last_tick, self._patch_place is not None
         in_order = {
-            Kind.TICKS: chunk.tick > self.last_tick,
-            Kind.STATE: chunk.tick == self.last_tick,
-            Kind.ROSTER: chunk.tick == self.last_tick,
+            Kind.TICKS: chunk.tick > self.last_tick and not in_edit,
+            Kind.STATE: is_now and not in_edit,
+            Kind.ROSTER: is_now and not in_edit,
+            Kind.PATCH: is_now,
+            Kind.EDIT: is_now and in_edit,
         }
         if not in_order.get(chunk.kind):
             raise Damaged("a chunk is out of order")
         self.last_tick = chunk.tick
         if chunk.kind is Kind.STATE:
             self._keyframes.append((chunk.tick, place))
+        elif chunk.kind is Kind.PATCH:
+            self._patch_place = self._patch_place or place
+        elif self._patch_place:
+            self._edit_places.append(self._patch_place)
+            self._patch_place = None
         elif chunk.kind is Kind.ROSTER:
             entry = _roster(chunk)
             if isinstance(entry, Join):
                 self._arrive(entry.name, entry.bot)
-            elif entry.name in self._since:
+            elif isinstance(entry, Leave) and entry.name in self._since:
                 span = range(self._since.pop(entry.name), chunk.tick)
                 self.players[entry.name].spans.append(span)
 
@@ -174,25 +224,42 @@ class Replay:
         self._since[name] = self.last_tick
 
 
+def _read_parcel(file: BinaryIO, kind: Kind) -> bytes:
+    packed = bytearray(_expected(read_chunk(file), kind).body())
+    while True:
+        place, chunk = file.tell(), read_chunk(file)
+        if chunk.kind is not kind:
+            file.seek(place)
+            return bytes(packed)
+        packed += chunk.body()
+        # Its pieces are stored as they are, so a real level is never longer than its file.
+        if len(packed) > min(file.tell(), parcel.MAX_PARCEL_BYTES):
+            raise Damaged("its level is too large")
+
+
 def _expected(chunk: Chunk, kind: Kind) -> Chunk:
     if chunk.kind is not kind:
         raise Damaged("a chunk is out of order")
     return chunk
 
 
-def _roster(chunk: Chunk) -> Join | Leave:
-    return decoded(chunk, Join | Leave)  # type: ignore[arg-type]
+def _roster(chunk: Chunk) -> Join | Leave | Move:
+    return decoded(chunk, Join | Leave | Move)  # type: ignore[arg-type]
 
 
 def _with_marks(pages: tuple[bytes, ...], chunk: Chunk) -> tuple[bytes, ...]:
     if len(pages) * marks.PAGE_BYTES > MAX_SAVE_BYTES:
         raise Damaged("it has too many marks")
+    if chunk.kind is Kind.KEPT:
+        if pages and len(pages[-1]) % marks.RECORD.itemsize:
+            raise Damaged("its marks are cut short")
+        return marks_after(pages, decoded(chunk, Kept))
     return marks.extended(pages, _expected(chunk, Kind.MARKS).body())
 
 
-def _keyframe(chunk: Chunk, pages: tuple[bytes, ...]) -> Keyframe:
+def _keyframe(chunk: Chunk, pages: tuple[bytes, ...], level: Level) -> Keyframe:
     stored = decoded(chunk, Stored)
     state = state_of(stored)
     if state.tick != chunk.tick or stored.marks != marks.count(pages):
         raise Damaged("a stored state does not belong where it is")
-    return Keyframe(replace(state, marks=pages), stored.digest)
+    return Keyframe(replace(state, marks=pages), stored.digest, level)

@@ -8,14 +8,15 @@ from typing import Self
 from msgspec import Raw
 from msgspec.structs import replace
 
-from greylight.level import parcel
+from greylight.level.look import followed, look_of, with_look
 from greylight.level.value import Level
 from greylight.world import marks, saves
-from greylight.world.changes import Change, Joined, Left, Stepped
+from greylight.world.changes import Change, Edited, Joined, Left, Moved, Stepped
 from greylight.world.replay.appender import Appender, Entry, check_new
 from greylight.world.replay.checks import LAYOUT, Checker, encode
-from greylight.world.replay.chunks import Kind
-from greylight.world.replay.entries import Header, Join, Leave, Step, Stored, commands
+from greylight.world.replay.chunks import MAX_CHUNK_BYTES, Kind
+from greylight.world.replay.editions import Kept, Packer, kept
+from greylight.world.replay.entries import Header, Join, Leave, Move, Step, Stored, commands
 from greylight.world.state import SIMULATION, State
 from greylight.world.world import FilePath, World, watching
 
@@ -39,9 +40,10 @@ class Recorder:
         level: Level | None = None,
     ) -> None:
         self._world, self._path, self._warn = world, Path(path), on_warning
-        self._level = level or world.level
+        self._level, self._played, self._packer = level or world.level, world.level, Packer()
         self._steps: list[Raw] = []
-        self._step_bytes = self._marks_stored = 0
+        self._step_bytes = 0
+        self._marks_stored: tuple[bytes, ...] = ()
         self._stopped = False
         self._exits = ExitStack()
         check_new(self._path)
@@ -49,7 +51,7 @@ class Recorder:
     def __enter__(self) -> Self:
         self._state = self._world.state
         self._checker = Checker(LAYOUT, self._state)
-        self._file = Appender(self._path, self._opening(self._state.tick), self._warn)
+        self._file = Appender(self._path, self._opening(self._level, self._state.tick), self._warn)
         self._exits.callback(self._file.close)
         self._store()
         self._exits.callback(self._finish)
@@ -59,12 +61,12 @@ class Recorder:
     def __exit__(self, *_: object) -> None:
         self._exits.close()
 
-    def _opening(self, tick: int) -> Iterator[Entry]:
+    def _opening(self, level: Level, tick: int) -> Iterator[Entry]:
         header = Header(SIMULATION, LAYOUT)
         if rules := self._world.rules:
             header = replace(header, rules=rules.name, rules_fingerprint=rules.fingerprint)
         yield Kind.HEADER, tick, encode(header)
-        yield from ((Kind.LEVEL, tick, piece) for piece in _pieces(parcel.pack(self._level)))
+        yield from ((Kind.LEVEL, tick, piece) for piece in _pieces(self._packer.pack(level)))
 
     def _hear(self, change: Change) -> None:
         if self._stopped:
@@ -76,6 +78,8 @@ class Recorder:
             self._stop("the disk has fallen too far behind")
         elif isinstance(change, Stepped):
             self._add_step(change, state)
+        elif isinstance(change, Edited):
+            self._add_edit(change.level, state)
         else:
             self._add_roster(change, state)
 
@@ -90,15 +94,28 @@ class Recorder:
         elif len(self._steps) >= FLUSH_TICKS or self._step_bytes > _PIECE_BYTES:
             self._flush()
 
-    def _add_roster(self, change: Joined | Left, state: State) -> None:
+    def _add_roster(self, change: Joined | Left | Moved, state: State) -> None:
         self._flush()
         check, self._state = self._checker.check(state), state
-        entry = (
-            Join(change.name, change.at, change.toward, change.bot, check)
-            if isinstance(change, Joined)
-            else Leave(change.name, change.park, check)
-        )
+        entry: Join | Leave | Move
+        match change:
+            case Joined():
+                entry = Join(change.name, change.at, change.toward, change.bot, check)
+            case Left():
+                entry = Leave(change.name, change.park, check)
+            case Moved():
+                entry = Move(change.name, change.at, change.yaw, check)
         self._file.add(Kind.ROSTER, state.tick, encode(entry))
+
+    def _add_edit(self, level: Level, state: State) -> None:
+        self._flush()
+        look = followed(look_of(self._level), look_of(self._played), look_of(level))
+        self._level, self._played, self._state = with_look(level, look), level, state
+        self._file.add_later(self._patch(self._level, state.tick))
+        self._file.add(Kind.EDIT, state.tick, encode(self._checker.check(state)))
+
+    def _patch(self, level: Level, tick: int) -> Iterator[Entry]:
+        yield from ((Kind.PATCH, tick, piece) for piece in _pieces(self._packer.pack(level)))
 
     def _flush(self) -> None:
         if self._steps:
@@ -108,11 +125,14 @@ class Recorder:
     def _store(self) -> None:
         self._flush()
         state = self._stored = self._state
-        for piece in _pieces(marks.records(state.marks, self._marks_stored).tobytes()):
-            self._file.add(Kind.MARKS, state.tick, piece)
-        self._marks_stored = marks.count(state.marks)
+        if marks.begins(state.marks, self._marks_stored):
+            for entry in _added_marks(state, marks.count(self._marks_stored)):
+                self._file.add(*entry)
+        else:
+            self._file.add_later(_edited_marks(state, self._marks_stored))
+        self._marks_stored = state.marks
         bare = Raw(encode(replace(state, marks=())))
-        stored = Stored(bare, self._marks_stored, saves.digest(state))
+        stored = Stored(bare, marks.count(state.marks), saves.digest(state))
         self._file.add(Kind.STATE, state.tick, encode(stored))
 
     def _stop(self, cause: str) -> None:
@@ -125,6 +145,19 @@ class Recorder:
             if self._stored is not self._state:
                 self._store()
             self._file.add(Kind.END, self._state.tick, b"")
+
+
+def _added_marks(state: State, start: int) -> Iterator[Entry]:
+    for piece in _pieces(marks.records(state.marks, start).tobytes()):
+        yield Kind.MARKS, state.tick, piece
+
+
+def _edited_marks(state: State, before: tuple[bytes, ...]) -> Iterator[Entry]:
+    if len(body := encode(kept(before, state.marks))) < MAX_CHUNK_BYTES // 2:
+        yield Kind.KEPT, state.tick, body
+    else:
+        yield Kind.KEPT, state.tick, encode(Kept())
+        yield from _added_marks(state, 0)
 
 
 def _pieces(data: bytes) -> Iterator[bytes]:
