@@ -77,7 +77,7 @@ def test_too_many_lights_are_merged_and_keep_their_light(built, monkeypatch):
     total, merged = (sum(e.light.intensity for e in each) for each in (every, level.entities))
     assert len(level.entities) == 12 and merged == pytest.approx(total)
     assert np.ptp([lamp.at[0] for lamp in level.entities]) > 8
-    assert any("Merged 50 lights" in note.text for note in level.notes)
+    assert any("thinned 50 lights" in note.text for note in level.notes)
 
 
 def test_a_sky_brush_lets_the_sun_in_and_shows_the_sky(built):

@@ -62,7 +62,7 @@ def add_lamps(
     if buried:
         site.builder.note("skipped", f"Lights inside brushes, on {listed(buried)}.")
     if len(lamps) > limits.MAX_LAMPS:
-        text = f"Merged {len(lamps):,} lights into {limits.MAX_LAMPS}, the most that a level has."
+        text = f"Merged and thinned {len(lamps):,} lights to {limits.MAX_LAMPS}, a level's most."
         site.builder.note("guessed", text)
     for lamp in thinned(lamps, limits.MAX_LAMPS, opaque):
         name = site.name("lamp", lamp.origin, lamp.targetname)
