@@ -29,6 +29,7 @@ class Coat:
 class Brief:
     theme: str | None = None  # a key of `catalogue.THEMES`
     mood: str | None = None  # a key of `catalogue.MOODS`
+    is_rainy: bool = False
     rooms: int | None = None
     extent: float = 1.0  # times the usual number of rooms, if none is given
     scale: float = 1.0  # of each room's plan

@@ -57,5 +57,6 @@ _FURNITURE = read_toml(Path(__file__).with_name("furniture.toml"), _Furniture)
 ROLES, THEMES = _KINDS.role, _KINDS.theme
 MATERIALS, PIECES = _FURNITURE.material, _FURNITURE.piece
 
-MOODS = {"dark": "dungeon", "bright": "sunlit", "rainy": "neon-rain"}
-"""The style that has each mood's sky and weather. The theme still gives materials and lamps."""
+MOODS = {"dark": "dungeon", "bright": "sunlit"}
+"""The style that has each mood's sky. The theme still gives the materials and the lamps."""
+RAIN_STYLE = "neon-rain"

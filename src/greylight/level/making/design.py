@@ -1,12 +1,13 @@
 """From a brief to a whole level, as plain data: its layout, and the tables that build it."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 from greylight.level.dice import Dice
 from greylight.level.making import stakes, walls
 from greylight.level.making.brief import Brief
-from greylight.level.making.catalogue import MOODS, THEMES
-from greylight.level.making.dressing import room_materials, wardrobe
+from greylight.level.making.catalogue import MOODS, RAIN_STYLE, THEMES
+from greylight.level.making.dressing import PARTS, material_of, wardrobe
 from greylight.level.making.growth import grow
 from greylight.level.making.layout import CORRIDOR, Layout, Names
 from greylight.level.making.passages import mouth_of, open_up, passage
@@ -58,9 +59,9 @@ def design(brief: Brief, seed: int, plan: Layout | None = None) -> Design:
 
     specs = tuple(room for section in sections for room in section.rooms)
     entities = tuple(entity for section in sections for entity in section.entities)
-    used = ["wall", "floor", "ceiling", *(getattr(entity, "material", "") for entity in entities)]
-    used += [getattr(r, f"{part}_material") for r in specs for part in ("wall", "floor", "ceiling")]
-    style = MOODS.get(brief.mood or "", theme.style)
+    used = [*PARTS, *(getattr(entity, "material", "") for entity in entities)]
+    used += [getattr(r, f"{part}_material") for r in specs for part in PARTS]
+    style = RAIN_STYLE if brief.is_rainy else MOODS.get(brief.mood or "", theme.style)
     materials, dress = wardrobe(layout.rooms, used, brief, theme, style)
     sun = next(other.sun for other in THEMES.values() if other.style == style)
     spec = LevelSpec(
@@ -113,7 +114,7 @@ def _fit(layout: Layout, at: int, site: Site, spawns: int, lamps: int) -> Sectio
     for shape in site.drawn:
         site.pillar(shape)
     if at == layout.goal:
-        stakes.place_goal(site, None)
+        stakes.place_goal(site)
     if site.role.middle and job.allows("props"):
         site.furnish(job.piece(site.role.middle), site.centre, site.yaw)
     keys = [lock.colour for lock in layout.locks if lock.key_room == at]
@@ -128,12 +129,9 @@ def _fit(layout: Layout, at: int, site: Site, spawns: int, lamps: int) -> Sectio
     walls.pilasters(site, stretches)
     walls.furnish(site, walls.light(site, [bay for bays in stretches for bay in bays], lamps))
 
-    materials = {
-        f"{part}_material": name
-        for part, name in room_materials(room, job.brief).items()
-        if name != part
-    }
-    spec = RoomSpec(room.outline, room.name, room.floor, room.ceiling, **materials)  # type: ignore[arg-type]
+    worn = {part: material_of(room, part, job.brief) for part in PARTS}
+    materials: dict[str, Any] = {f"{p}_material": name for p, name in worn.items() if name != p}
+    spec = RoomSpec(room.outline, room.name, room.floor, room.ceiling, **materials)
     entities = sorted(site.entities, key=lambda e: {"lamp": 1, "prop": 2}.get(e.kind, 0))
     return Section(_title(layout, at, keys), (spec, *site.rooms), tuple(entities))
 

@@ -5,15 +5,13 @@ from greylight.level.making.catalogue import MATERIALS, ROLES, Theme
 from greylight.level.making.layout import Room
 from greylight.level.schema import DressSpec, MaterialSpec
 
-_PARTS = ("wall", "floor", "ceiling")
+PARTS = ("wall", "floor", "ceiling")
+LAWN = "open floor"
 
 
-def room_materials(room: Room, brief: Brief) -> dict[str, str]:
-    """For each part of a room. One that the brief dresses apart has materials of its own."""
-    return {
-        part: f"{room.name} {part}" if _own_coats(room, part, brief) else _usual(room, part)
-        for part in _PARTS
-    }
+def material_of(room: Room, part: str, brief: Brief) -> str:
+    """For one of `PARTS`, or `LAWN`. A room that the brief dresses apart has its own."""
+    return f"{room.name} {part}" if _coats(brief, part, room) else _usual(room, part)
 
 
 def wardrobe(
@@ -22,31 +20,30 @@ def wardrobe(
     """The tables for the `used` materials."""
     sources: dict[str, tuple[str, list[Coat]]] = {name: (name, []) for name in MATERIALS}
     for room in rooms:
-        for part in _PARTS:
-            if coats := _own_coats(room, part, brief):
-                sources[f"{room.name} {part}"] = _usual(room, part), coats
+        for part in (*PARTS, LAWN):
+            if coats := _coats(brief, part, room):
+                sources[material_of(room, part, brief)] = _usual(room, part), coats
     materials, dress = {}, []
     for name, (usual, own) in sources.items():
-        if name not in used:
-            continue
-        materials[name] = MATERIALS[usual]
-        if usual in theme.prompts:
-            part = usual.split()[-1]
-            coats = [coat for coat in brief.coats if coat.room is None and coat.on in (None, part)]
-            if usual == "yard floor":  # "marble floors" do not pave the lawn
-                coats = [coat for coat in coats if not (coat.has_kind or coat.has_colour)]
-            prompt = _prompt(*theme.prompts[usual], coats + own)
+        if name in used:
+            materials[name] = MATERIALS[usual]
+        if name in used and usual in theme.prompts:
+            prompt = _prompt(*theme.prompts[usual], _coats(brief, usual) + own)
             dress.append(DressSpec(material=name, prompt=prompt, style=style))
     return materials, tuple(dress)
 
 
 def _usual(room: Room, part: str) -> str:
-    return f"fine {part}" if ROLES[room.role].is_fine and part != "ceiling" else part
+    return f"fine {part}" if ROLES[room.role].is_fine and part in ("wall", "floor") else part
 
 
-def _own_coats(room: Room, part: str, brief: Brief) -> list[Coat]:
-    name = room.name.rstrip("0123456789 ")
-    return [coat for coat in brief.coats if coat.room == name and coat.on in (None, part)]
+def _coats(brief: Brief, material: str, room: Room | None = None) -> list[Coat]:
+    """Those for this room alone, or else those for all."""
+    name, part = room and room.name.rstrip("0123456789 "), material.split()[-1]
+    coats = [coat for coat in brief.coats if coat.room == name and coat.on in (None, part)]
+    if material == LAWN and room is None:  # "marble floors" do not pave the lawn
+        return [coat for coat in coats if not (coat.has_kind or coat.has_colour)]
+    return coats
 
 
 def _prompt(colour: str, material: str, coats: list[Coat]) -> str:

@@ -1,5 +1,7 @@
 """The ways between rooms: their floors, stairs, lifts, frames and doors."""
 
+from typing import Any
+
 import shapely
 
 from greylight.geometry.trig import atan2_degrees
@@ -59,7 +61,7 @@ def passage(
     (x0, z0), (x1, z1) = way.mouths
     x, z, yaw = (x0 + x1) / 2, (z0 + z1) / 2, mouth_of(way, 1).yaw
     is_short = way.length < 1
-    keys: dict = {
+    keys: dict[str, Any] = {
         "floor": low,
         "ceiling": ceiling,
         "floor_material": "pillar" if is_short else None,
@@ -80,11 +82,15 @@ def passage(
     else:
         things += _gate(layout, way, site, (x, (low + ceiling) / 2, z), yaw)
     if may_light and (way.length >= _LIT_FROM_M or way.is_lift) and not (things and high == low):
-        body = {"shape": "cylinder", "size": (0.3, 0.06, 0.3), "offset": (0.0, -0.4, 0.0)}
+        body: dict[str, Any] = {
+            "shape": "cylinder",
+            "size": (0.3, 0.06, 0.3),
+            "offset": (0.0, -0.4, 0.0),
+        }
         at = (x, ceiling - 0.03, z)
         things.append(
             LampSpec(name=names(f"{name} lamp"), at=at, color=site.light, intensity=2.5, **body)
-        )  # type: ignore[arg-type]
+        )
     return RoomSpec(way.outline, name, **keys), things
 
 

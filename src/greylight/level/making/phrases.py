@@ -11,7 +11,7 @@ _NOUNS = {
     *words.ROLE_WORDS, *words.THEME_WORDS, *words.FEATURES, *words.SURFACES, *words.ROOM_WORDS,
     *words.LEVEL_WORDS,
 }  # fmt: skip
-_BREAKS = {"with", "but", "or", "nor", "in", "at", "behind", "for"}
+_BREAKS = {"with", "but", "or", "nor", "in", "at", "for"}
 
 
 @dataclass
@@ -58,35 +58,30 @@ def phrases_of(tokens: list[Token]) -> list[Phrase]:
 
 
 def _ends_denial(token: Token, before: Token, denial: Token, rest: list[Token]) -> bool:
-    """ "No" runs on through "pillars, beams or lifts", and "without" through "and" too."""
-    if before is denial or before.word in ("or", "nor"):
+    """A "no" runs on through "pillars, beams or lifts", and "without" through "and" too."""
+    if before is denial or before.word in ("or", "nor", "want", "need", "have"):
         return False
     if token.word == ",":
         ends = (t.word for t in rest if t.word in {"or", "nor", *words.ARTICLES, *words.NEGATIONS})
         return next(ends, "") not in ("or", "nor")
     if token.word == "and":
         return denial.word != "without"
-    return token.word not in ("or", "nor", "any", "of")
+    return token.word not in ("or", "nor", "any", "of", "want", "need", "have")
 
 
 def _is_adjective(token: Token, rest: list[Token]) -> bool:
-    """As "castle" is in "a ruined castle courtyard", and "room" in "an eight-room dungeon" is not."""
+    """As "gothic" is in "a mossy gothic castle"."""
     return token.word in words.THEME_WORDS and bool(rest) and rest[0].word in words.THEME_WORDS
 
 
 def _is_afterword(tokens: list[Token], at: int) -> bool:
-    """Whether this says more of the noun before it: "walls of red brick", "a vault that is locked"."""
-    token, start = tokens[at], at
-    if token.sort not in MATERIAL_SORTS and token.word not in {*words.GATES, *words.AMOUNTS}:
+    """Whether this is about the noun before it: "walls of brick", "a vault that is locked"."""
+    if not _describes(tokens[at]):
         return False
-    while start and (
-        tokens[start - 1].sort in MATERIAL_SORTS or tokens[start - 1].word in words.AMOUNTS
-    ):
-        start -= 1
-    after = (
-        t
-        for t in tokens[at:]
-        if t.sort not in MATERIAL_SORTS and t.word not in {*words.GATES, *words.AMOUNTS}
-    )
-    has_own_noun = (following := next(after, None)) is not None and following.word in _NOUNS
-    return start > 0 and tokens[start - 1].word in ("of", "is", "are") and not has_own_noun
+    before = next((token.word for token in tokens[:at][::-1] if not _describes(token)), "")
+    after = next((token.word for token in tokens[at:] if not _describes(token)), "")
+    return before in ("of", "is", "are") and after not in _NOUNS
+
+
+def _describes(token: Token) -> bool:
+    return token.sort in MATERIAL_SORTS or token.word in {*words.GATES, *words.AMOUNTS}

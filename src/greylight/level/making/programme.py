@@ -5,12 +5,14 @@ from dataclasses import replace
 from greylight.level.dice import Dice
 from greylight.level.making.brief import Brief, Wanted
 from greylight.level.making.catalogue import Theme
+from greylight.limits import MAX_NEW_ROOMS
 
 _USUAL_ROOMS = (7, 10)
 _LOOP_ROOMS = 3  # the fewest open rooms that make a loop
 _SECOND_LOCK_FROM = 9  # rooms
 _SECRET_FROM, _SECRET_CHANCE = 7, 0.5
 _GRAND = ("tower", "pit", "shrine", "pool", "arena")
+_STEPPED = {"tower", "pit", "pool"}
 PLAIN = ("store", "mess", "library")
 
 
@@ -22,14 +24,16 @@ def programme(brief: Brief, theme: Theme, dice: Dice) -> list[Wanted]:
 
     count = brief.rooms or round(dice.whole(*_USUAL_ROOMS) * brief.extent)
     rooms = list(brief.wanted)
+    unwanted = brief.without | (_STEPPED if "stairs" in brief.without else set())
     if brief.rooms is None:
-        count = max(count, len(rooms) + 2)
+        count = max(count, len(rooms) + 2 + max(brief.locks or 0, brief.lifts or 0))
+        count = min(count, MAX_NEW_ROOMS)
 
     def has_space() -> bool:
         return len(rooms) < count
 
     def is_free(role: str) -> bool:
-        return role not in brief.without and all(room.role != role for room in rooms)
+        return role not in unwanted and all(room.role != role for room in rooms)
 
     def shut(gate: str | None = None) -> int:
         return sum(room.gate == gate if gate else room.gate is not None for room in rooms)
@@ -43,7 +47,11 @@ def programme(brief: Brief, theme: Theme, dice: Dice) -> list[Wanted]:
         role = next((role for role in ("vault", *PLAIN) if is_free(role)), "closet")
         rooms.append(named(role, "locked"))
 
-    needed = ["courtyard"] * (brief.mood == "rainy" or "sky" in brief.having)
+    for at, room in enumerate(rooms):
+        if brief.locks and not room.gate and shut("locked") < locks and shut() < len(rooms) - 1:
+            rooms[at] = replace(room, gate="locked")
+
+    needed = ["courtyard"] * (brief.is_rainy or "sky" in brief.having)
     needed += ["hall"] * ("pillars" in brief.having) + ["store"] * ("beams" in brief.having)
     for role in (*needed, "entrance", "hall", "courtyard"):
         if has_space() and is_free(role):
@@ -53,7 +61,7 @@ def programme(brief: Brief, theme: Theme, dice: Dice) -> list[Wanted]:
         rooms.append(Wanted("closet", "secret room", gate="secret"))
     while has_space():
         roles = PLAIN if len(rooms) % 3 == 0 else _GRAND
-        allowed = [role for role in (*PLAIN, *_GRAND) if role not in brief.without] or ["closet"]
+        allowed = [role for role in (*PLAIN, *_GRAND) if role not in unwanted] or ["closet"]
         fresh = [role for role in roles if is_free(role)] or list(filter(is_free, allowed))
         rooms.append(named(dice.pick(fresh or allowed)))
     if shut() == len(rooms):

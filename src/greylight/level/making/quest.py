@@ -1,4 +1,4 @@
-"""Where the keys and the goal go. Each key lies where the keys before it lead, so all is winnable."""
+"""Where the keys and the goal go. Each key lies where the keys before it lead."""
 
 from dataclasses import replace
 

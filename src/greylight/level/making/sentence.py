@@ -7,7 +7,8 @@ from typing import Any
 from greylight.errors import GreylightError
 from greylight.level.making import words
 from greylight.level.making.brief import Brief, Coat, Wanted
-from greylight.level.making.phrases import MATERIAL_SORTS, Phrase, phrases_of
+from greylight.level.making.coats import coats_of
+from greylight.level.making.phrases import Phrase, phrases_of
 from greylight.level.making.quest import KEY_COLOURS
 from greylight.level.making.tokens import ReadMaterial, Token, tokens_of
 from greylight.limits import MAX_NEW_ROOMS, MAX_NEW_SPAWNS, MAX_PROMPT_CHARACTERS
@@ -95,7 +96,11 @@ class _Reader:
             self.ignored.append(token)
 
     def _lack(self, feature: str) -> bool:
-        if feature in ("lamps", "spawns") or feature in self.brief.having:
+        brief = self.brief
+        asked = {*brief.having, *(part for room in brief.wanted for part in (room.role, room.gate))}
+        asked |= {key for key in ("locks", "lifts") if getattr(brief, key)}
+        asked |= {"locks", "doors"} if {"locked", "locks"} & asked else set()
+        if feature in ("lamps", "spawns", *asked):
             return False
         self._set(without=self.brief.without | {feature})
         if feature in ("locks", "lifts"):
@@ -108,8 +113,9 @@ class _Reader:
 
     def _deny(self, phrase: Phrase, noun: str) -> bool:
         gates = phrase.take(words.GATES)
-        for token in gates:
-            self._lack("locks" if words.GATES[token.word] == "locked" else "secret")
+        lacks = [self._lack(words.GATES[token.word].replace("locked", "locks")) for token in gates]
+        if not all(lacks):
+            phrase.others, gates, noun = phrase.others + gates, [], ""
         finishes = phrase.take(sorts=("finish",))
         self._set(coats=(*self.brief.coats, *(Coat(f"no {token.word}") for token in finishes)))
         name = words.FEATURES.get(noun) or words.ROLE_WORDS.get(noun)
@@ -125,6 +131,8 @@ class _Reader:
                 self.ignored.append(token)
         for token in phrase.take(words.THEME_WORDS):
             self._once("theme", words.THEME_WORDS[token.word], token)
+        if phrase.take(words.RAIN):
+            self._set(is_rainy=True)
         noun = phrase.noun.word if phrase.noun else ""
         if noun not in words.SURFACES:  # "dark walls" are a colour
             for token in phrase.take(words.MOOD_WORDS):
@@ -218,25 +226,4 @@ class _Reader:
         return True
 
     def _coat(self, phrase: Phrase, on: str | None = None, room: str | None = None) -> None:
-        """Material words. A kind or colour with no surface is the walls', or else the floor's."""
-        shades = {"dark", "bright"} if on else set()
-        tokens = phrase.take({*words.AMOUNTS, *shades}, MATERIAL_SORTS)
-        unused = self._read_material(" ".join(token.word for token in tokens)).ignored
-        self.ignored += [token for token in tokens if token.word in unused]
-        body, finish, amounts = list[Token](), list[Token](), list[Token]()
-        for token in (token for token in tokens if token.word not in unused):
-            if token.word in words.AMOUNTS:
-                amounts.append(token)
-            else:
-                (finish if token.sort == "finish" else body).extend([*amounts, token])
-                amounts = []
-        self.ignored += amounts
-        coats = []
-        if body:
-            text, has_kind = " ".join(t.word for t in body), any(t.sort == "kind" for t in body)
-            is_underfoot = self._read_material(text).kind in words.UNDERFOOT
-            part = on or ("floor" if is_underfoot else "wall")
-            coats.append(Coat(text, part, room, has_kind, has_colour=not has_kind))
-        if finish:
-            coats.append(Coat(" ".join(token.word for token in finish), on, room))
-        self._set(coats=(*self.brief.coats, *coats))
+        self._set(coats=self.brief.coats + coats_of(phrase, self._read_material, on, room))

@@ -16,7 +16,7 @@ from greylight.level.furnishing import rectangle
 from greylight.level.making.brief import Brief
 from greylight.level.making.catalogue import PIECES, ROLES, Piece, Theme
 from greylight.level.making.layout import Names, Room
-from greylight.level.outlines import PlanPoint, polygons_of, rings_of
+from greylight.level.outlines import SNAP_M, PlanPoint, polygons_of, rings_of
 from greylight.level.schema import EntitySpec, LampSpec, PropSpec, RoomSpec
 
 _BODY_M = 0.437  # half of a gap that bots pass with ease; off the grid, so that no test is a tie
@@ -80,7 +80,7 @@ class Site:
         if len(parts) != 1 or parts[0].area < 2:
             return None
         shape = shapely.Polygon(outline_of(parts[0].simplify(0.05)))
-        return shape if shape.is_valid else None
+        return shape if is_sound(shape) else None
 
     def holds(self, shape: shapely.Geometry) -> bool:
         return bool(self.area.buffer(_TOUCH_M, join_style="mitre").contains(shape))
@@ -126,7 +126,11 @@ class Site:
         self._free = max(parts, key=lambda part: part.area, default=self._free)
 
     def inner(self, name: str, shape: shapely.Polygon, **keys: Any) -> None:
-        """A room inside this one."""
+        """A room inside this one, unless it would cut across another."""
+        shape = shapely.Polygon(outline_of(shape))
+        others = [*self.drawn, *(shapely.Polygon(room.outline) for room in self.rooms)]
+        if shapely.overlaps(others, shape).any() or shapely.equals(others, shape).any():
+            return
         name = self.job.room_names(f"{self.room.name} {name}")
         self.rooms.append(RoomSpec(outline_of(shape), name, **keys))
         if "floor" in keys:
@@ -179,6 +183,15 @@ class Site:
 def turned(vector: PlanPoint, yaw: float) -> PlanPoint:
     sine, cosine = sin_cos(yaw)
     return vector[0] * cosine - vector[1] * sine, vector[0] * sine + vector[1] * cosine
+
+
+def is_pillar(room: RoomSpec) -> bool:
+    return room.floor is not None and room.floor == room.ceiling
+
+
+def is_sound(shape: shapely.Polygon) -> bool:
+    """Whether it stays clear of itself when the level file's near corners are welded."""
+    return bool(shape.is_valid and shape.minimum_clearance > 2 * SNAP_M)
 
 
 def outline_of(shape: shapely.Polygon) -> tuple[PlanPoint, ...]:

@@ -17,10 +17,10 @@ _KEY_HEIGHT_M = 1.15
 _SECRET_AMOUNT = 100
 
 
-def place_goal(site: Site, key: str | None) -> None:
+def place_goal(site: Site) -> None:
     x, z = _stand(site, site.centre, 0.9)
     at = (x, site.floor_at((x, z)) + 1, z)
-    site.entities.append(GoalSpec(name=site.job.entity_names("exit"), at=at, key=key))
+    site.entities.append(GoalSpec(name=site.job.entity_names("exit"), at=at))
 
 
 def place_key(site: Site, colour: str, door: PlanPoint) -> None:

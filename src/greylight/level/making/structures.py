@@ -6,6 +6,7 @@ import shapely
 
 from greylight.geometry.trig import sin_cos
 from greylight.level.layout import STEP_M
+from greylight.level.making.dressing import LAWN, material_of
 from greylight.level.making.footprints import to_grid
 from greylight.level.making.layout import distance
 from greylight.level.making.roofs import arches, beams, coffer, skylight
@@ -67,7 +68,8 @@ def _cloister(site: Site) -> None:
         ]
     _columns(site, spots, site.room.floor, site.room.ceiling)
     top = max(site.room.floor + _YARD_WALL_M, site.room.ceiling + 1)
-    site.inner("lawn", lawn, floor=floor, ceiling=top, sky=True, floor_material="yard floor")
+    material = material_of(site.room, LAWN, site.job.brief)
+    site.inner("lawn", lawn, floor=floor, ceiling=top, sky=True, floor_material=material)
 
 
 def _spiral(site: Site) -> None:
@@ -103,7 +105,9 @@ def _pit(site: Site) -> None:
     site.keep(site.box(-length - 0.6, 0, 1.1, 2 * width), site.at(-length - 0.6, width - 0.7))
     deck = "wood" if site.job.theme.has_arches else "grate"
     span = 2 * length
-    site.row("bridge", [site.centre], floor - 0.08, size=(span, 0.16, 1.4), yaw=site.yaw, material=deck)  # fmt: skip
+    site.row(
+        "bridge", [site.centre], floor - 0.08, size=(span, 0.16, 1.4), yaw=site.yaw, material=deck
+    )
     sides = [site.at(0, -0.68), site.at(0, 0.68)]
     site.row("rails", sides, floor + 1, size=(span, 0.06, 0.06), yaw=site.yaw, material="iron")
     for side in (-0.68, 0.68):
@@ -134,7 +138,7 @@ def _ring(site: Site) -> None:
 def _dais(site: Site) -> None:
     coffer(site)
     for step, radius in enumerate((2.1, 1.6), start=1) if site.job.allows("stairs") else ():
-        if site.is_clear(shape := _octagon(site, radius)):
+        if site.is_clear(shape := _octagon(site, radius)) and site.holds(_octagon(site, 3)):
             floor = site.room.floor + step * STEP_M
             site.inner("dais", shape, floor=floor, floor_material="pillar", wall_material="pillar")
 

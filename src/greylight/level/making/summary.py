@@ -6,11 +6,12 @@ from greylight.level.making.brief import Brief
 from greylight.level.making.design import Design
 from greylight.level.making.layout import CORRIDOR
 
-_PRIVATE = {"secret": "secret rooms"}
+_SPOKEN = {"secret": "secret rooms"}
 
 
 def understood(brief: Brief) -> list[str]:
     said = [f"the {brief.theme} theme"] * bool(brief.theme) + [brief.mood or ""]
+    said += ["rainy"] * brief.is_rainy
     said += [counted(brief.rooms, "room")] if brief.rooms else []
     for factor, more, less in (
         (1.0 if brief.rooms else brief.extent, "more rooms", "fewer rooms"),
@@ -24,10 +25,10 @@ def understood(brief: Brief) -> list[str]:
         said.append(counted(count, " ".join(filter(None, [*sizes, gate, room.name]))))
     for count, noun in ((brief.locks, "lock"), (brief.lifts, "lift"), (brief.spawns, "spawn")):
         said += [counted(count, noun)] if count else []
-    said += sorted(brief.having) + [f"no {_PRIVATE.get(w, w)}" for w in sorted(brief.without)]
+    said += sorted(brief.having) + [f"no {_SPOKEN.get(w, w)}" for w in sorted(brief.without)]
     for coat in brief.coats:
-        part = f"{coat.on}s" if coat.on else "surfaces"
-        said.append(f"{coat.words} {part}" + (f" in the {coat.room}" if coat.room else ""))
+        part = f" {coat.on}s" if coat.on else ""
+        said.append(coat.words + part + (f" in the {coat.room}" if coat.room else ""))
     return list(dict.fromkeys(filter(None, said)))
 
 
@@ -73,7 +74,7 @@ def shortfalls(brief: Brief, design: Design) -> list[str]:
         "pillars": any(" pillar" in name or " columns" in name for name in names),
         "beams": any(" beams" in name or " arches" in name for name in names),
     }
-    wished = brief.having | ({"sky"} if brief.mood == "rainy" else set())
+    wished = brief.having | ({"sky"} if brief.is_rainy else set())
     return notes + [f"There was no place for {w}." for w in has if w in wished and not has[w]]
 
 

@@ -7,7 +7,9 @@ from typing import Protocol
 
 from greylight.level.making import words
 
-_WORD = re.compile(r"#[0-9a-f]+\b|\d+(?:[.,]\d+)+|[^\W_]+(?:'[^\W_]+)?|[,;.]|[^\w\s\"'!?():-]+")
+_WORD = re.compile(
+    r"#[0-9a-f]+\b|(?<!\w)-\d+|\d+(?:[.,]\d+)+|[^\W_]+(?:'[^\W_]+)?|[,;.]|[^\w\s\"'!?():-]+"
+)
 _MOST_DIGITS = 9
 
 

@@ -1,6 +1,7 @@
 """A room's walls, divided into bays: pilasters between them, and a lamp or furniture in each."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import shapely
 
@@ -8,7 +9,7 @@ from greylight.geometry.trig import atan2_degrees
 from greylight.level.furnishing import rectangle
 from greylight.level.making.catalogue import Piece
 from greylight.level.making.layout import CORRIDOR, distance
-from greylight.level.making.site import Site, outline_of, turned
+from greylight.level.making.site import Site, is_pillar, outline_of, turned
 from greylight.level.outlines import PlanPoint, edges_of
 from greylight.level.schema import PropSpec
 
@@ -51,7 +52,7 @@ def bays_of(site: Site, openings: list[shapely.Geometry]) -> list[list[Bay]]:
 
 
 def pilasters(site: Site, stretches: list[list[Bay]]) -> None:
-    """Between the bays of a fine room, over a skirting."""
+    """Between the bays of a fine room."""
     if not site.role.is_fine or not site.job.allows("pillars"):
         return
     floor, height = site.room.floor, site.room.ceiling - site.room.floor
@@ -59,7 +60,7 @@ def pilasters(site: Site, stretches: list[list[Bay]]) -> None:
         yaw = bays[0].yaw
         joints = [
             Bay(((a.at[0] + b.at[0]) / 2, (a.at[1] + b.at[1]) / 2), yaw, 0.0).out(0.09)
-            for a, b in zip(bays, bays[1:], strict=False)
+            for a, b in pairwise(bays)
         ]
         spots = [at for at in joints if site.claim(shapely.Polygon(rectangle(at, yaw, 0.5, 0.18)))]
         keys = {"size": (0.5, height, 0.18), "yaw": yaw, "material": "pillar"}
@@ -117,13 +118,15 @@ def _hang(site: Site, piece: Piece, bay: Bay, candela: float = 0.0) -> None:
 
 def _pendant(site: Site, candela: float) -> None:
     """From the nearest place to the middle that has a roof and no pillar."""
-    gaps = [shapely.Polygon(r.outline) for r in site.rooms if r.sky or r.floor == r.ceiling != None]  # noqa: E711
+    gaps = [shapely.Polygon(r.outline) for r in site.rooms if r.sky or is_pillar(r)]
     for along in (0.0, 1.75, -1.75, 3.5, -3.5):
         x, z = site.at(along, 0)
         point = shapely.Point(x, z)
         if site.holds(point.buffer(0.5, 1)) and not shapely.dwithin(gaps, point, 0.3).any():
             low = min(site.ceiling - 0.45, site.room.floor + 3.8)
             site.put(site.job.piece("pendant"), (x, low, z), 0.0, candela)
-            ends = {"start": (x, low, z), "end": (x, site.ceiling, z)}
-            site.add("chain", PropSpec(size=0.04, material="iron", solid=False, **ends))  # type: ignore[arg-type]
+            foot, top = (x, low, z), (x, site.ceiling, z)
+            site.add(
+                "chain", PropSpec(start=foot, end=top, size=0.04, material="iron", solid=False)
+            )
             return

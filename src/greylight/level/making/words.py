@@ -31,8 +31,8 @@ HEIGHTS = _each(("tall high lofty", 1.35), ("low", 0.8))
 MOOD_WORDS = _each(
     ("dark gloomy dim night moonlit spooky creepy haunted shadowy", "dark"),
     ("bright sunny day daylight daytime cheerful", "bright"),
-    ("rainy rain raining stormy storm", "rainy"),
 )
+RAIN = {"rainy", "rain", "raining", "stormy", "storm"}
 GATES = _each(("locked sealed", "locked"), ("secret hidden", "secret"))
 FEATURES = _each(
     ("pillar column colonnade pillared", "pillars"),
@@ -47,7 +47,7 @@ FEATURES = _each(
     ("goal exit", "goal"),
     ("sky skylight outdoor", "sky"),
     ("spawn player", "spawns"),
-    ("lamp torch lit", "lamps"),
+    ("lamp lit", "lamps"),
 )
 LACKS = _each(
     ("flat", "stairs"),
@@ -69,20 +69,20 @@ UNDERFOOT = _each(
 
 ROOM_WORDS = {"room", "chamber", "roomed"}
 LEVEL_WORDS = {"level", "map", "layout", "place"}
-NEGATIONS = {"no", "not", "without", "never", "non"}
+NEGATIONS = {"no", "not", "without", "never", "non", "don't", "dont", "doesn't"}
 AMOUNTS = {"very", "slightly", "heavily", "lightly", "extremely"}
 ARTICLES = {"a", "an", "the", "some", "with", "but"}
 """These end a "no"."""
 FILLERS = _each(
     ("and or nor of in on at to for from that which it its is are has have having any all", None),
-    ("i me we want need like would please make made build create generate give full behind", None),
+    ("i me we want need like would please make made build create generate give full", None),
 )
 
 ROLE_WORDS = {word: name for name, role in ROLES.items() for word in role.words}
 THEME_WORDS = {word: name for name, theme in THEMES.items() for word in theme.words}
 
 KNOWN = {
-    *NUMBERS, *MULTIPLES, *VAGUE_NUMBERS, *PLENTY, *SIZES, *HEIGHTS, *MOOD_WORDS, *GATES,
+    *NUMBERS, *MULTIPLES, *VAGUE_NUMBERS, *PLENTY, *SIZES, *HEIGHTS, *MOOD_WORDS, *RAIN, *GATES,
     *FEATURES, *LACKS, *SURFACES, *ROOM_WORDS, *LEVEL_WORDS, *NEGATIONS, *AMOUNTS, *ARTICLES,
     *FILLERS, *ROLE_WORDS, *THEME_WORDS,
 }  # fmt: skip

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import shapely
 
 from greylight.level.making.layout import Way, distance
-from greylight.level.making.site import outline_of
+from greylight.level.making.site import is_sound, outline_of
 from greylight.level.outlines import PlanPoint, edges_of, polygons_of, rings_of
 
 BODY_M = 0.36  # half the narrowest gap that players and bots pass
@@ -86,6 +86,6 @@ def _cut(
     points = [(round(x, 3), round(z, 3)) for x, z in (axis.coords[0], axis.coords[-1])]
     first, second = sorted(points, key=lambda point: rooms[0].distance(shapely.Point(point)))
     outline = outline_of(piece)
-    if len(outline) < 4 or not shapely.Polygon(outline).is_valid:
+    if len(outline) < 4 or not is_sound(shapely.Polygon(outline)):
         return None
     return Way(ends, (first, second), width, outline)

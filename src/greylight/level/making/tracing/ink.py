@@ -8,10 +8,12 @@ from scipy import ndimage
 
 from greylight.arrays import Array
 from greylight.geometry.trig import sin_cos
+from greylight.level.making.tracing.swings import without_swings
 
 AROUND = np.ones((3, 3), bool)
 
 _PAPER_WINDOW = 61  # pixels: wider than any wall, and narrower than a shadow
+_STROKE_WINDOW = 21  # wider than most strokes, and narrower than a corridor
 _FLAT_SHARE = 0.75  # of a drawing made on a screen is in its few commonest tones
 _FLOOR_PX = 28  # strokes this wide are floors
 _LEAST_CONTRAST = 0.07
@@ -29,16 +31,18 @@ class Ink:
 
 
 def find_ink(greys: Array) -> Ink:
-    floor = _filled_floor(greys)
+    counts = np.bincount(greys.ravel(), minlength=256)
+    is_flat = np.sort(counts.reshape(64, 4).sum(1))[-6:].sum() >= _FLAT_SHARE * greys.size
+    floor = _filled_floor(greys, greys > _otsu(greys)) if is_flat else None
     if floor is not None:
         walls, turned = _squared(~floor, outside=True)
         return Ink(_opened(walls, _HAIRLINE_PX + 1), _FLOOR_PX, True, turned)
-    lines, turned = _squared(_lines(greys), outside=False)
+    lines, turned = _squared(_lines(greys, is_photo=not is_flat), outside=False)
     thickness = _thickness(lines)
     if thickness >= _THICK_PX:
-        thick = _opened(lines, min(_HAIRLINE_PX, round(thickness / 2)))
+        thick = _opened(lines, min(_HAIRLINE_PX, int(thickness / 2)))
         lines = thick | _windows(lines, thick, thickness)
-    return Ink(lines, thickness, False, turned)
+    return Ink(without_swings(lines, thickness), thickness, False, turned)
 
 
 def opened(mask: Array, side: int) -> Array:
@@ -50,14 +54,12 @@ def _opened(mask: Array, side: int) -> Array:
     return ndimage.grey_opening(mask.view(np.uint8), side, mode="nearest").view(bool)
 
 
-def _filled_floor(greys: Array) -> Array | None:
+def _filled_floor(greys: Array, light: Array) -> Array | None:
     """In a map of flat tones, the broad areas that differ from its border."""
-    counts = np.bincount(greys.ravel(), minlength=256)
-    if np.sort(counts.reshape(64, 4).sum(1))[-6:].sum() < _FLAT_SHARE * greys.size:
-        return None
-    light = greys > _otsu(counts)
     border = np.concatenate([light[0], light[-1], light[:, 0], light[:, -1]])
     floor = ~light if 2 * border.sum() > border.size else light
+    if 2 * opened(~floor, _FLOOR_PX).sum() < (~floor).sum():  # cropped to its outer wall
+        return None
     whole = ~_opened(~floor, _HAIRLINE_PX)  # without its grid
     if not floor.any() or 2 * (opened(whole, _FLOOR_PX) & floor).sum() < floor.sum():
         return None
@@ -66,27 +68,43 @@ def _filled_floor(greys: Array) -> Array | None:
     return floor & (np.abs(greys.astype(np.int16) - int(np.median(tones))) < 70)
 
 
-def _lines(greys: Array) -> Array:
+def _lines(greys: Array, is_photo: bool) -> Array:
     """Strokes that are darker than the paper round them, or else lighter."""
-    rough = ndimage.median_filter(greys[::12, ::12], 7).repeat(12, 0).repeat(12, 1)
-    off = greys.astype(np.int32) - rough[: greys.shape[0], : greys.shape[1]]
-    # Shadows' edges differ from the median on both sides. Strokes do on one.
-    if (off * np.abs(off)).sum() > 0:
-        greys = 255 - greys
     smooth = ndimage.gaussian_filter(greys.astype(np.float32), 0.7)
+    if _is_light_on_dark(smooth) if is_photo else np.median(greys) <= _otsu(greys):
+        smooth = 255 - smooth
     paper = ndimage.uniform_filter(ndimage.grey_closing(smooth, _PAPER_WINDOW), 3)
     contrast = np.clip((paper - smooth) / np.maximum(paper, 40), 0, 1)
     levels = (contrast * 255).astype(np.uint8)
+    if is_photo:
+        levels[_table(levels)] = 0
     grain = float(np.median(levels))
-    sure = max(_otsu(np.bincount(levels.ravel(), minlength=256)), grain + _LEAST_CONTRAST * 255)
+    sure = max(_otsu(levels), grain + _LEAST_CONTRAST * 255)
     # A faint stretch counts if it carries on from a sure one.
     labels, count = ndimage.label(levels > grain + 0.75 * (sure - grain), AROUND)
     is_kept = np.bincount(labels[levels > sure], minlength=count + 1) > 0
     return is_kept[labels]
 
 
-def _otsu(counts: Array) -> int:
-    """The level that best parts a histogram in two (Otsu, 1979)."""
+def _is_light_on_dark(greys: Array) -> bool:
+    """By what is thin, since a shadow is dark and no stroke."""
+    dark = (ndimage.grey_closing(greys, _STROKE_WINDOW) - greys).astype(np.int64)
+    light = (greys - ndimage.grey_opening(greys, _STROKE_WINDOW)).astype(np.int64)
+    return bool((light * light).sum() > (dark * dark).sum())
+
+
+def _table(levels: Array) -> Array:
+    """The dark slivers along a photo's edges, where the paper ends."""
+    labels, _ = ndimage.label(_opened(levels > 255 * 2 * _LEAST_CONTRAST, _HAIRLINE_PX + 3))
+    edge = np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]])
+    inner = labels[_PAPER_WINDOW:-_PAPER_WINDOW, _PAPER_WINDOW:-_PAPER_WINDOW]
+    slivers = np.isin(labels, np.setdiff1d(edge[edge > 0], inner))
+    return ndimage.maximum_filter(slivers, 7)
+
+
+def _otsu(levels: Array) -> int:
+    """The level that best parts uint8 values in two (Otsu, 1979)."""
+    counts = np.bincount(levels.ravel(), minlength=256)
     below, sums = np.cumsum(counts).astype(float), np.cumsum(counts * np.arange(256)).astype(float)
     apart = sums[-1] * below - sums * below[-1]
     scores = apart * apart / np.maximum(below * (below[-1] - below), 1)
@@ -124,7 +142,7 @@ def _squared(mask: Array, outside: bool) -> tuple[Array, float]:
         for along in (columns * cosine - rows * sine, columns * sine + rows * cosine):
             counts = np.bincount(((along + 2000) / 3).astype(int))
             total += int((counts * counts).sum())
-        return total * (1.1 if degrees == 0 else 1.0)  # a straight drawing is left alone
+        return total * (1.15 if degrees == 0 else 1.0)  # a straight drawing is left alone
 
     coarse = max(range(-30, 31), key=sharpness)
     degrees = (

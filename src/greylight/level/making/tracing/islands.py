@@ -25,7 +25,7 @@ class Pillar:
 
 def sort_islands(ink: Ink) -> tuple[Array, list[Pillar]]:
     """The walls without what is not wall, and the pillars."""
-    labels, count = ndimage.label(ink.walls, AROUND)
+    labels, _ = ndimage.label(ink.walls, AROUND)
     boxes = ndimage.find_objects(labels)
     sides = np.array([(0, 0), *((x.stop - x.start, y.stop - y.start) for y, x in boxes)])
     is_large = sides.max(1) > _SMALL_PX
@@ -34,7 +34,7 @@ def sort_islands(ink: Ink) -> tuple[Array, list[Pillar]]:
     for label in looked_at.tolist() if len(looked_at) <= _MOST_MARKS else ():
         (rows, columns), (width, height) = boxes[label - 1], sides[label].tolist()
         own, long, short = labels[rows, columns] == label, max(width, height), min(width, height)
-        reach = long // 2 + 1
+        reach = long
         near = labels[
             max(0, rows.start - reach) : rows.stop + reach,
             max(0, columns.start - reach) : columns.stop + reach,
@@ -42,7 +42,8 @@ def sort_islands(ink: Ink) -> tuple[Array, list[Pillar]]:
         others = np.unique(near[(near != label) & (near > 0)])
         is_alone = not (~is_large[others] & (3 * sides[others].max(1) > long)).any()  # no letter
         solid = ndimage.binary_fill_holes(own)
-        is_compact = _PILLAR_PX[0] <= short and long <= min(_PILLAR_PX[1], 2 * short)
+        stretch = 1.5 if own.sum() > 0.95 * solid.sum() else 1.1  # an O or a 0 is taller than that
+        is_compact = _PILLAR_PX[0] <= short and long <= min(_PILLAR_PX[1], stretch * short)
         if is_alone and is_compact and _is_convex(solid):
             centre = ((columns.start + columns.stop) / 2, (rows.start + rows.stop) / 2)
             pillars.append(Pillar(centre, (width, height), solid.sum() < 0.86 * width * height))

@@ -1,4 +1,4 @@
-"""The rooms and corridors between a plan's walls, as pixels, and where they open into each other."""
+"""The rooms and corridors of a plan, as pixels, and where they open into each other."""
 
 from dataclasses import dataclass
 
@@ -14,7 +14,7 @@ OUTSIDE = 1  # its label; walls are 0
 _LEAST_ROOM_PX = 11  # from its middle to its walls
 _LEAST_DOOR_PX = 8  # a narrower gap is a break in the stroke
 _CRACK = 0.4  # and so is one under this share of the usual doorway
-_CORRIDOR_FROM = 1.5  # a neck this many times as long as it is wide is no doorway
+_CORRIDOR_FROM = 1.2  # a neck this many times as long as it is wide is no doorway
 _JUNCTION = 1.55  # a place no more than this many times as wide as its necks is where they cross
 
 
@@ -53,7 +53,7 @@ def find_regions(walls: Array, has_outside: bool, most: int) -> Regions | None:
     labels = number[labels]
 
     necks = _openings(labels)
-    bodies, corridors = _bodies(labels, clearance, necks)
+    bodies, corridors = _bodies(labels, necks), set[int]()
     _add_leftovers(labels, bodies, corridors, clearance)
     _split_rings(labels, bodies, corridors)
     return Regions(bodies, frozenset(corridors), tuple(_openings(labels)))
@@ -82,9 +82,9 @@ def _openings(labels: Array) -> list[Opening]:
     return [opening for opening in found if opening.width >= _CRACK * usual]
 
 
-def _bodies(labels: Array, clearance: Array, necks: list[Opening]) -> tuple[Array, set[int]]:
+def _bodies(labels: Array, necks: list[Opening]) -> Array:
     """Each basin without its necks: what a square or a disc too large for them can cover."""
-    bodies, corridors = np.where(labels == OUTSIDE, labels, 0), set()
+    bodies = np.where(labels == OUTSIDE, labels, 0)
     for label, box in enumerate(ndimage.find_objects(labels), start=1):
         if box is None or label == OUTSIDE:
             continue
@@ -107,7 +107,7 @@ def _bodies(labels: Array, clearance: Array, necks: list[Opening]) -> tuple[Arra
             bodies[box][(parts == 1 + np.argmax(np.bincount(parts.ravel())[1:]))[1:-1, 1:-1]] = (
                 label
             )
-    return bodies, corridors
+    return bodies
 
 
 def _add_leftovers(labels: Array, bodies: Array, corridors: set[int], clearance: Array) -> None:
@@ -124,7 +124,7 @@ def _add_leftovers(labels: Array, bodies: Array, corridors: set[int], clearance:
             bodies[box][own] = labels[box][own] = beside[0]
         elif len(beside) > 1 and width >= _LEAST_DOOR_PX:
             core = opened(own, max(_LEAST_DOOR_PX, round(width / 2)))
-            if core.sum() > _CORRIDOR_FROM * width * width * 0.8:
+            if core.sum() > _CORRIDOR_FROM * width * width:
                 bodies[box][own] = labels[box][own] = spare
                 corridors.add(spare)
                 spare += 1

@@ -27,6 +27,7 @@ _NARROWEST_M = 0.7
 _TOLERANCE = 0.12  # of the usual doorway
 _TOLERANCE_PX = (2.0, 6.0)
 _THICKEST_WALL_M = 1.0  # that a doorway is cut through where none is drawn
+_SQUARE = 0.93  # the share of its bounds that a rectangular room fills
 _HALL_FROM_M2, _CLOSET_UNDER_M2 = 70.0, 12.0
 
 
@@ -48,7 +49,7 @@ def trace(path: Path, width_m: float | None = None) -> Trace:
     ragged = shapes.ragged_shapes(regions) if regions else {}
     if regions is None or len(ragged) > MAX_NEW_ROOMS:
         raise GreylightError(
-            f"{path}: the picture has over {MAX_NEW_ROOMS} rooms and corridors, which is the limit. "
+            f"{path}: the picture has over {MAX_NEW_ROOMS} rooms and corridors, the limit. "
             "Crop it, or rub out its grid or hatching."
         )
     if not ragged:
@@ -122,7 +123,7 @@ def _layout(
     ways, kept = _join(rooms, openings, notes)
     graph = Layout((), tuple(ways))
     chambers = [at for at in kept if not corridors[at]] or kept
-    fronts = [o.sides[1] for o in openings if o.sides[0] < 0 and o.sides[1] in chambers]
+    fronts = [o.sides[1] for o in openings if o.sides[0] < 0 and o.sides[1] in kept]
     hops = graph.hops(kept[0])
     start = fronts[0] if fronts else max(chambers, key=lambda at: (hops[at], at))
     order = list(graph.hops(start))
@@ -161,6 +162,10 @@ def _join(
 
     start = max(present, key=lambda at: math.fsum(rooms[other].area for other in group(at)))
     drawn = len(ways)
+    if drawn:  # then an odd shape with no door is the rock inside a loop
+        joined = group(start)
+        boxes = [at for at in present if rooms[at].area > _SQUARE * rooms[at].envelope.area]
+        present = [at for at in boxes if at not in joined]
     while way := _knock_through(rooms, ways, group(start), present):
         ways.append(way)
     kept = group(start)
