@@ -12,6 +12,7 @@ import tempfile
 import time
 import tracemalloc
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import tomlkit
@@ -69,14 +70,18 @@ def tomlkit_ms(file: Path) -> float:
     return spent_ms(lambda: tomlkit.parse(text).as_string())
 
 
-def load_cost(file: Path) -> tuple[float, float]:
-    """Milliseconds, and peak megabytes."""
-    time_ms = min(spent_ms(lambda: gl.load_level(file)) for _ in range(RUNS))
+def load_ms(*files: Path) -> list[float]:
+    """In turns, so that a busy spell slows all of them."""
+    runs = [[spent_ms(partial(gl.load_level, file)) for file in files] for _ in range(RUNS)]
+    return [min(times) for times in zip(*runs, strict=True)]
+
+
+def peak_mb(file: Path) -> float:
     tracemalloc.start()
     gl.load_level(file)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    return time_ms, peak / 2**20
+    return peak / 2**20
 
 
 def main(folder: Path) -> bool:
@@ -90,7 +95,8 @@ def main(folder: Path) -> bool:
         print(f"{file.stem:14}{change:8.1f}{tomlkit_ms(file):9.0f}{level:8.0f}{problems:10.0f}")
         met &= file.parent == folder or change + level <= BUILD_MS
     for rooms in (100, 400):
-        (time_ms, peak), (more_ms, more) = load_cost(grids[rooms]), load_cost(grids[10 * rooms])
+        files = grids[rooms], grids[10 * rooms]
+        (time_ms, more_ms), (peak, more) = load_ms(*files), map(peak_mb, files)
         print(
             f"Loading {rooms:,} rooms takes {time_ms:.0f} ms and {peak:.1f} MB. Ten times as many "
             f"take {more_ms / time_ms:.1f} times the time and {more / peak:.1f} times the memory."
