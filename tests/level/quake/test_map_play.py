@@ -177,3 +177,11 @@ def test_real_maps_load_and_spawn_on_a_floor(corpus, name, lamps, doors):
         assert world.player(spawn.name).position == pytest.approx(spawn.at, abs=0.15)
     if lamps:
         assert not [e for e in survey(level).unreachable_entities if e.kind in ("key", "goal")]
+
+
+@pytest.mark.parametrize(("underside", "climbs"), [(104, True), (60, False)])
+def test_a_deck_can_be_climbed_onto_and_a_sunken_tunnel_stays_open(built, underside, climbs):
+    bank = box((64, -256, underside), (256, 256, 112))
+    level = built([*room(), bank, box((-256, -256, 0), (256, 256, 96), "*water")], start(-99))
+    x, y, _ = run(joined(level), 256, forward=1).position
+    assert x > 200 * M and y == pytest.approx(112 * M if climbs else 0, abs=0.01)

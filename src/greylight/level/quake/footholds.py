@@ -19,6 +19,8 @@ WALKED_M = 0.45  # a step that needs no help: just under what `world.sliding` cl
 _STEP_UNITS = 18.25  # Quake's 18, and a little slack
 _BANK_UNITS = 34.0  # above a liquid, the highest bank that a swimmer gets onto
 _DEEPEST_M = 12.0
+_DECK_M = 1.2  # a bank that is hollow this far down is a deck or a bridge
+_NICHE_M = 1.0  # a hollow that goes farther in may lead somewhere
 _TREAD_M = 0.2  # enough for the body's round foot to stand on
 _FREE_M = 0.4  # between footholds and the middle of their pool, where a body still sinks
 _SPACING_M = 0.25  # between probes along an edge
@@ -53,7 +55,12 @@ def footholds(positions: Array, triangles: Array, pools: Array, unit_m: float) -
         is_bank[probe] = True
     foot = beside[high] - _UP * (rise[high, None] - WALKED_M)
     is_bank &= bvh.cast(foot, probes.out[high]).distance > 2 * (treads[high] * _TREAD_M + _FREE_M)
-    is_bank &= bvh.cast(foot, -probes.out[high]).distance < 1.0  # or they would bar a tunnel
+    lintel, inward = (
+        beside[high] - _UP * np.minimum(rise[high, None] / 2, _DECK_M),
+        -probes.out[high],
+    )
+    walled = [bvh.cast(at, inward).distance < _NICHE_M for at in (lintel, foot)]
+    is_bank &= ~walled[0] | walled[1]  # treads would bar the mouth of a sunken tunnel
     treads[high[~is_bank]] = 0
     return _treads(probes, treads, rise) if treads.any() else None
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
+from greylight.geometry.vectors import scale
 from greylight.level import texture_names
 from greylight.level.quake.carving import Piece
 from greylight.level.quake.site import Site
@@ -12,7 +13,8 @@ from greylight.level.quake.welding import welded
 from greylight.level.value import Material, Mesh, Node
 
 _CLEAR_ALPHA = 0.35
-_LIQUID_ALPHA = 0.8  # the bed of a pool shows dimly
+_LIQUID_ALPHA = 0.7  # the bed of a pool shows dimly
+_DEPTHS = 0.4  # of its colour: a liquid is darker than paint, or it looks like milk in the sun
 
 
 class _Part(NamedTuple):
@@ -53,5 +55,7 @@ def _material(texture: str, contents: str) -> Material:
     if contents == "clear" or texture.startswith("{"):  # its holes are in a picture that we lack
         return replace(plain, alpha=_CLEAR_ALPHA, alpha_mode="blend")
     if contents == "liquid" and texture_names.hint(texture).liquid != "lava":
-        return replace(plain, alpha=_LIQUID_ALPHA, alpha_mode="blend")
+        return replace(
+            plain, color=scale(plain.color, _DEPTHS), alpha=_LIQUID_ALPHA, alpha_mode="blend"
+        )
     return plain
