@@ -9,6 +9,10 @@ export const frame = {
   tell(news) {
     if (isFramed) parent.postMessage(news, location.origin);
   },
+  leave() {
+    if (isFramed) document.exitPointerLock?.();
+    this.tell({ isLeft: true });
+  },
 };
 
 addEventListener("keydown", (event) => {

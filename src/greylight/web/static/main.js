@@ -165,7 +165,7 @@ const input = new Input(element("stage"), send, {
   ...Object.fromEntries(commands.map(([code, , command]) => [code, command])),
   KeyR: () => art.reroll(),
   KeyL: () => art.lock(),
-  Escape: () => (art.isOpen ? art.escape() : frame.tell({ isLeft: true })),
+  Escape: () => (art.isOpen ? art.escape() : frame.leave()),
 });
 addEventListener("keydown", (event) => {
   const isUndo = (event.ctrlKey || event.metaKey) && !event.shiftKey && event.key === "z";

@@ -1,7 +1,15 @@
 // What the keys and the bar's buttons do to the selection, the draft and the view.
 
 import { GRID_STEPS_M } from "./editor.js";
-import { arranged, boundsOf, copyOf, isCopy, pasted, withContents, without } from "./model/arrange.js";
+import {
+  arranged,
+  boundsOf,
+  copyOf,
+  isCopy,
+  pasted,
+  withContents,
+  without,
+} from "./model/arrange.js";
 import * as g from "./model/geometry.js";
 import { withRoomKeys } from "./model/heights.js";
 import { ID, mapped } from "./model/level.js";
@@ -36,19 +44,29 @@ export class Commands {
 
   selectAll() {
     const { plan, things } = this.#editor;
-    this.#editor.select([...plan.rooms, ...things.filter(({ other }) => !other)].map(({ id }) => id));
+    this.#editor.select(
+      [...plan.rooms, ...things.filter(({ other }) => !other)].map(({ id }) => id),
+    );
   }
 
   fit(onlySelected = false) {
     const { plan, things, findings, selection, camera } = this.#editor;
-    const parts = [...plan.rooms, ...things].filter(({ id }) => !onlySelected || !selection.size || selection.has(id));
-    const boxes = [...parts.map(({ box }) => box), ...(findings.backdrop && !(onlySelected && selection.size) ? [findings.backdrop.bounds] : [])];
-    camera.fit(boxes.length && !this.#editor.isEmpty ? g.boxOf(boxes.flatMap(g.cornersOf)) : FIRST_VIEW);
+    const parts = [...plan.rooms, ...things].filter(
+      ({ id }) => !onlySelected || !selection.size || selection.has(id),
+    );
+    const boxes = [
+      ...parts.map(({ box }) => box),
+      ...(findings.backdrop && !(onlySelected && selection.size) ? [findings.backdrop.bounds] : []),
+    ];
+    camera.fit(
+      boxes.length && !this.#editor.isEmpty ? g.boxOf(boxes.flatMap(g.cornersOf)) : FIRST_VIEW,
+    );
   }
 
   regrid(by) {
     const editor = this.#editor;
-    editor.step = GRID_STEPS_M[g.clamp(GRID_STEPS_M.indexOf(editor.step) + by, 0, GRID_STEPS_M.length - 1)];
+    editor.step =
+      GRID_STEPS_M[g.clamp(GRID_STEPS_M.indexOf(editor.step) + by, 0, GRID_STEPS_M.length - 1)];
   }
 
   remove() {
@@ -66,7 +84,10 @@ export class Commands {
     editor.select([]);
   }
 
-  /** A run starts each time from where it began, so a room that is nudged past another loses nothing to it. */
+  /**
+   * A run starts each time from where it began, so a room that is nudged past another loses nothing
+   * to it.
+   */
   async #arrange(label, by, degrees) {
     const editor = this.#editor;
     if (editor.selectedThings.some(({ other }) => other)) await editor.adopt();
@@ -74,12 +95,26 @@ export class Commands {
     const box = boundsOf(editor.level, selection);
     if (!box) return;
     const last = this.#run;
-    const goesOn = last?.label === label && last.selection === selection && performance.now() - last.at < RUN_MS && last.edits === editor.edits;
-    const pivot = editor.selectedRooms.length ? g.centreOf(box).map((metres) => g.toStep(metres, step)) : g.centreOf(box);
-    const run = goesOn ? last : { label, selection, corner, pivot, edit: editor.begin(label), by: [0, 0], degrees: 0 };
-    Object.assign(run, { by: g.add(run.by, by), degrees: run.degrees + degrees, at: performance.now() });
+    const goesOn =
+      last?.label === label &&
+      last.selection === selection &&
+      performance.now() - last.at < RUN_MS &&
+      last.edits === editor.edits;
+    const pivot = editor.selectedRooms.length
+      ? g.centreOf(box).map((metres) => g.toStep(metres, step))
+      : g.centreOf(box);
+    const run = goesOn
+      ? last
+      : { label, selection, corner, pivot, edit: editor.begin(label), by: [0, 0], degrees: 0 };
+    Object.assign(run, {
+      by: g.add(run.by, by),
+      degrees: run.degrees + degrees,
+      at: performance.now(),
+    });
     const to = run.corner && !degrees && g.tidy(g.add(run.corner.point, run.by));
-    const next = to ? withCornerMoved(run.edit.start, run.corner, to) : arranged(run.edit.start, selection, run);
+    const next = to
+      ? withCornerMoved(run.edit.start, run.corner, to)
+      : arranged(run.edit.start, selection, run);
     if (run.edit.to(next)) editor.corner = to ? { ...run.corner, point: to } : null;
     this.#run = { ...run, edits: editor.edits };
   }
@@ -92,7 +127,10 @@ export class Commands {
     this.#arrange("Rotate", [0, 0], degrees);
   }
 
-  /** The floors of the selected rooms, or with `ceiling` those; and entities that are selected alone. */
+  /**
+   * The floors of the selected rooms, or with `ceiling` those; and entities that are selected
+   * alone.
+   */
   async raise(sign, ceiling) {
     const editor = this.#editor;
     await editor.adopt();
@@ -101,10 +139,18 @@ export class Commands {
     const keysFor = (room) => {
       if (ceiling) return room.ceiling + by > room.top ? { ceiling: g.mm(room.ceiling + by) } : {};
       if (room.parent && room.top + by > room.ceiling) return {};
-      return { floor: g.mm(room.floor + by), ...(room.isStairs && { rise_to: g.mm(room.spec.rise_to + by) }) };
+      return {
+        floor: g.mm(room.floor + by),
+        ...(room.isStairs && { rise_to: g.mm(room.spec.rise_to + by) }),
+      };
     };
     const lift = (spec) => (selection.has(spec[ID]) ? carried(spec, (same) => same, by) : spec);
-    editor.change(sign > 0 ? "Raise" : "Lower", selectedRooms.length ? withRoomKeys(level, selection, keysFor) : mapped(level, "entity", lift));
+    editor.change(
+      sign > 0 ? "Raise" : "Lower",
+      selectedRooms.length
+        ? withRoomKeys(level, selection, keysFor)
+        : mapped(level, "entity", lift),
+    );
   }
 
   /** The clipboard's text, or null if nothing is selected. */
@@ -137,12 +183,18 @@ export class Commands {
     const copy = copyOf(level, selection);
     const all = withContents(level, selection);
     const isOuter = selectedRooms.some(({ parent }) => !parent);
-    const strides = g.extentOf(copy.box).map((metres) => Math.ceil((metres + (isOuter ? 0 : 1)) / step) * step);
-    const offsets = Array.from({ length: TRIES }, (_, at) => g.turned([1 + (at >> 2), 0], at * 90).map((count, axis) => Math.round(count) * strides[axis]));
+    const strides = g
+      .extentOf(copy.box)
+      .map((metres) => Math.ceil((metres + (isOuter ? 0 : 1)) / step) * step);
+    const offsets = Array.from({ length: TRIES }, (_, at) =>
+      g.turned([1 + (at >> 2), 0], at * 90).map((count, axis) => Math.round(count) * strides[axis]),
+    );
     const isFree = (by) => {
       const box = g.grown([...g.add(copy.box, by), ...g.add(copy.box.slice(2), by)], -0.01);
       if (isOuter) return !plan.near(box).length;
-      return g.cornersOf(box).every((corner) => plan.roomAt(corner) && !all.has(plan.roomAt(corner).id));
+      return g
+        .cornersOf(box)
+        .every((corner) => plan.roomAt(corner) && !all.has(plan.roomAt(corner).id));
     };
     this.#place("Duplicate", copy, [...offsets.filter(isFree), ...offsets]);
   }

@@ -70,7 +70,8 @@ export class Draft {
     const flight = this.#flight;
     const isFirst = !this.document;
     const isAnswer = flight && (!this.isOnline || document.ack >= flight.id);
-    const known = isAnswer && flight.target && !flight.refusal ? [flight.target, this.#base] : [this.#base];
+    const known =
+      isAnswer && flight.target && !flight.refusal ? [flight.target, this.#base] : [this.#base];
     this.#base = recognised(document.data, ...known);
     if (isAnswer) {
       // An edit that crossed with another's is refused too, and is sound on the new level.
@@ -126,8 +127,13 @@ export class Draft {
   /** What is still waiting goes now, or else is kept for the next tab. */
   #leave() {
     if (!this.unsent) return;
-    const edit = (from) => ({ base: this.document.revision, changes: changesBetween(from, this.level), label: "Edit" });
-    if (this.isOnline) this.#send("edit", { id: ++this.#lastId, ...edit(this.#flight?.target ?? this.#base) });
+    const edit = (from) => ({
+      base: this.document.revision,
+      changes: changesBetween(from, this.level),
+      label: "Edit",
+    });
+    if (this.isOnline)
+      this.#send("edit", { id: ++this.#lastId, ...edit(this.#flight?.target ?? this.#base) });
     try {
       localStorage.setItem(UNSENT, JSON.stringify({ key, edit: edit(this.#base) }));
     } catch {} // a browser may forbid storage
@@ -138,7 +144,8 @@ export class Draft {
       const kept = JSON.parse(localStorage.getItem(UNSENT));
       if (kept?.key !== key) return;
       localStorage.removeItem(UNSENT);
-      if (kept.edit.base === this.document.revision) this.#queue.push({ type: "edit", fields: kept.edit });
+      if (kept.edit.base === this.document.revision)
+        this.#queue.push({ type: "edit", fields: kept.edit });
     } catch {}
   }
 }

@@ -88,7 +88,10 @@ export class Editor {
     return { start, to, cancel: () => to(start) };
   }
 
-  /** Makes selected imported and placed entities the file's own where they can be, so that they can be edited. */
+  /**
+   * Makes selected imported and placed entities the file's own where they can be, so that they can
+   * be edited.
+   */
   async adopt(things = this.selectedThings) {
     const names = things.filter(({ other }) => other?.adoptable).map(({ name }) => name);
     if (!names.length || !(await this.draft.request("adopt", { names }))) return;
@@ -96,15 +99,23 @@ export class Editor {
     this.select([...this.selection].map((id) => ids.get(id) ?? id));
   }
 
-  /** `keysFor(thing)` gives each one's new keys. One that keeps an imported shape gets them as an amendment. */
+  /**
+   * `keysFor(thing)` gives each one's new keys. One that keeps an imported shape gets them as an
+   * amendment.
+   */
   async setKeys(label, things, keysFor, merge = false) {
     const names = new Set(things.map(({ name }) => name));
     if (things.some(({ other }) => other?.adoptable)) await this.adopt(things);
     const present = this.things.filter(({ name }) => names.has(name));
     const own = new Map(present.map((thing) => [thing.id, thing]));
-    let level = mapped(this.level, "entity", (spec) => (own.has(spec[ID]) ? amended(spec, keysFor(own.get(spec[ID]))) : spec));
+    let level = mapped(this.level, "entity", (spec) =>
+      own.has(spec[ID]) ? amended(spec, keysFor(own.get(spec[ID]))) : spec,
+    );
     for (const thing of present.filter(({ other }) => other)) {
-      const keys = Object.entries(keysFor(thing)).map(([key, value]) => [key, value ?? UNWIRED[key]]);
+      const keys = Object.entries(keysFor(thing)).map(([key, value]) => [
+        key,
+        value ?? UNWIRED[key],
+      ]);
       const amendment = amended(level.amend?.[thing.name], Object.fromEntries(keys));
       level = { ...level, amend: { ...level.amend, [thing.name]: amendment } };
     }
@@ -115,7 +126,8 @@ export class Editor {
   probe(points) {
     return new Promise((done) => {
       const id = ++this.#lastProbe;
-      if (this.findings.backdrop && this.send("probe", { id, points, below: this.below })) this.#probes.set(id, done);
+      if (this.findings.backdrop && this.send("probe", { id, points, below: this.below }))
+        this.#probes.set(id, done);
       else done(points.map(() => null));
     });
   }
@@ -133,7 +145,8 @@ export class Editor {
   /** What a problem is about, as `{ id, point }`; either may be missing. */
   siteOf({ table, index, name, at }) {
     const id = itemsOf(this.level, table)[index]?.[ID] ?? `@${name}`;
-    const [room, thing] = [this.plan.byId.get(id), this.things.find((each) => each.id === id)];
+    const room = this.plan.byId.get(id);
+    const thing = room ? undefined : this.things.find((each) => each.id === id);
     const middle = room && [0, 1].map((axis) => (room.box[axis] + room.box[axis + 2]) / 2);
     return { id: (room ?? thing)?.id, point: thing?.point ?? at ?? middle };
   }

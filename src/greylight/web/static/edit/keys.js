@@ -7,22 +7,45 @@ const ZOOM = 1.4;
 const CTRL = /Mac|iP/.test(navigator.platform) ? "⌘" : "Ctrl";
 const SHEET = {
   Edit: [
-    [`${CTRL} Z`, "Undo"], [`${CTRL} Shift Z`, "Redo"], [`${CTRL} S`, "Save"], [`${CTRL} A`, "Select all"],
-    [`${CTRL} C`, "Copy"], [`${CTRL} X`, "Cut"], [`${CTRL} V`, "Paste under the mouse"], [`${CTRL} D`, "Duplicate"], ["Delete", "Delete"],
+    [`${CTRL} Z`, "Undo"],
+    [`${CTRL} Shift Z`, "Redo"],
+    [`${CTRL} S`, "Save"],
+    [`${CTRL} A`, "Select all"],
+    [`${CTRL} C`, "Copy"],
+    [`${CTRL} X`, "Cut"],
+    [`${CTRL} V`, "Paste under the mouse"],
+    [`${CTRL} D`, "Duplicate"],
+    ["Delete", "Delete"],
   ],
   Arrange: [
-    ["← ↑ → ↓", "Nudge; with Shift, four steps"], ["Q", "Rotate by 90°"], ["Shift Q", "Rotate by 15°"],
-    [", .", "Lower or raise the floor"], ["< >", "Lower or raise the ceiling"], ["Double-click", "Split a wall"],
-    ["Alt drag", "Part a wall from its neighbour"], [`${CTRL} drag`, "Do not snap"], ["Esc", "Cancel, then select nothing"],
+    ["← ↑ → ↓", "Nudge; with Shift, four steps"],
+    ["Q", "Rotate by 90°"],
+    ["Shift Q", "Rotate by 15°"],
+    [", .", "Lower or raise the floor"],
+    ["< >", "Lower or raise the ceiling"],
+    ["Double-click", "Split a wall"],
+    ["Alt drag", "Part a wall from its neighbour"],
+    [`${CTRL} drag`, "Do not snap"],
+    ["Esc", "Cancel, then select nothing"],
   ],
   View: [
-    ["Scroll", "Zoom at the mouse"], ["+ −", "Zoom"], ["Space drag", "Pan"], ["Right drag", "Pan"],
-    ["F", "Fit the level"], ["Shift F", "Fit the selection"], ["[ ]", "Finer or coarser grid"],
+    ["Scroll", "Zoom at the mouse"],
+    ["+ −", "Zoom"],
+    ["Space drag", "Pan"],
+    ["Right drag", "Pan"],
+    ["F", "Fit the level"],
+    ["Shift F", "Fit the selection"],
+    ["[ ]", "Finer or coarser grid"],
   ],
 };
 
 /** A letter of another alphabet counts as the Latin one on the same key. */
-const nameOf = ({ key, code }) => (/^Key/.test(code) && !/^[ -~]$/.test(key) ? code.slice(3) : key.length === 1 ? key.toUpperCase() : key);
+const nameOf = ({ key, code }) =>
+  /^Key/.test(code) && !/^[ -~]$/.test(key)
+    ? code.slice(3)
+    : key.length === 1
+      ? key.toUpperCase()
+      : key;
 const isTyping = ({ target }) => target.matches?.("input[type=text]");
 
 export function listenToKeys(editor, commands, toolbox, pointer) {
@@ -54,7 +77,8 @@ export function listenToKeys(editor, commands, toolbox, pointer) {
     "-": () => editor.camera.zoom(1 / ZOOM),
     "?": () => element("keys").showModal(),
   };
-  for (const [name, way] of Object.entries(ARROWS)) plain[name] = ({ shiftKey }) => commands.nudge(way, shiftKey ? 4 : 1);
+  for (const [name, way] of Object.entries(ARROWS))
+    plain[name] = ({ shiftKey }) => commands.nudge(way, shiftKey ? 4 : 1);
 
   const act = (event) => {
     const name = nameOf(event);
@@ -82,10 +106,20 @@ export function listenToKeys(editor, commands, toolbox, pointer) {
       if (type === "cut") commands.cut();
     });
   }
-  document.addEventListener("paste", (event) => isTyping(event) || commands.paste(event.clipboardData.getData("text/plain")));
+  document.addEventListener(
+    "paste",
+    (event) => isTyping(event) || commands.paste(event.clipboardData.getData("text/plain")),
+  );
 
-  const row = ([keys, does]) => [make("dt", {}, ...keys.split(" ").map((each) => make("kbd", {}, each))), make("dd", {}, does)];
-  element("keys").append(...Object.entries(SHEET).map(([title, rows]) => make("section", {}, make("h3", {}, title), make("dl", {}, ...rows.flatMap(row)))));
+  const row = ([keys, does]) => [
+    make("dt", {}, ...keys.split(" ").map((each) => make("kbd", {}, each))),
+    make("dd", {}, does),
+  ];
+  element("keys").append(
+    ...Object.entries(SHEET).map(([title, rows]) =>
+      make("section", {}, make("h3", {}, title), make("dl", {}, ...rows.flatMap(row))),
+    ),
+  );
   element("keys").onclick = () => element("keys").close();
   element("show-keys").onclick = plain["?"];
 }

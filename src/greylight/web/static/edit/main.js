@@ -51,7 +51,11 @@ const socket = new Socket({
   notice: ({ text }) => toast(text),
   refused: (refusal) => editor.draft.refused(refusal),
   lost: () => editor.lose(),
-  ended: () => barred("Its next start prints a new link, and offers any edits that were not saved.", "Greylight was stopped"),
+  ended: () =>
+    barred(
+      "Its next start prints a new link, and offers any edits that were not saved.",
+      "Greylight was stopped",
+    ),
   barred,
 });
 
@@ -82,19 +86,29 @@ function measure() {
 }
 
 function followDensity() {
-  matchMedia(`(resolution: ${devicePixelRatio}dppx)`).addEventListener("change", followDensity, { once: true });
+  matchMedia(`(resolution: ${devicePixelRatio}dppx)`).addEventListener("change", followDensity, {
+    once: true,
+  });
   refresh();
 }
 
-for (const button of document.querySelectorAll("[data-icon]")) button.append(icon(button.dataset.icon));
+for (const button of document.querySelectorAll("[data-icon]"))
+  button.append(icon(button.dataset.icon));
 element("undo").onclick = () => commands.step("undo");
 element("redo").onclick = () => commands.step("redo");
 element("revert").onclick = () => editor.draft.request("revert");
 element("save").onclick = () => commands.save();
 element("fit").onclick = () => (commands.fit(), refresh());
 // A click leaves no focus on a button, or Space would press it again instead of panning.
-addEventListener("click", ({ target, detail }) => detail && target.closest("button:not(#show-keys), [type=checkbox]") && element("map").focus());
-addEventListener("beforeunload", (event) => editor.draft.unsent && !editor.draft.isOnline && event.preventDefault());
+addEventListener(
+  "click",
+  ({ target, detail }) =>
+    detail && target.closest("button:not(#show-keys), [type=checkbox]") && element("map").focus(),
+);
+addEventListener(
+  "beforeunload",
+  (event) => editor.draft.unsent && !editor.draft.isOnline && event.preventDefault(),
+);
 new ResizeObserver(measure).observe(element("map"));
 followDensity();
 listenToKeys(editor, commands, toolbox, pointer);

@@ -18,7 +18,8 @@ export class Pointer {
   constructor(editor, canvas) {
     this.#editor = editor;
     this.#canvas = canvas;
-    const listen = (type, act) => canvas.addEventListener(type, (event) => (act(event), editor.refresh()), { passive: false });
+    const listen = (type, act) =>
+      canvas.addEventListener(type, (event) => (act(event), editor.refresh()), { passive: false });
     listen("pointerdown", (event) => this.#down(event));
     listen("pointermove", (event) => this.#move(event));
     listen("pointerup", (event) => this.#up(event));
@@ -46,7 +47,12 @@ export class Pointer {
       this.#pixel = [event.clientX - left, event.clientY - top];
     }
     const point = this.#editor.camera.toWorld(this.#pixel);
-    return (this.#editor.mouse = { point, shift: event.shiftKey, alt: event.altKey, free: event.ctrlKey || event.metaKey });
+    return (this.#editor.mouse = {
+      point,
+      shift: event.shiftKey,
+      alt: event.altKey,
+      free: event.ctrlKey || event.metaKey,
+    });
   }
 
   #down(event) {
@@ -55,7 +61,11 @@ export class Pointer {
     this.#canvas.setPointerCapture(event.pointerId);
     event.preventDefault();
     const mouse = this.#mouse(event);
-    this.#press = { pixel: this.#pixel, pans: event.button !== 0 || this.#isSpaceDown, isDrag: false };
+    this.#press = {
+      pixel: this.#pixel,
+      pans: event.button !== 0 || this.#isSpaceDown,
+      isDrag: false,
+    };
     if (!this.#press.pans) this.#editor.tool.press?.(mouse);
   }
 

@@ -17,7 +17,10 @@ export class Socket {
   #silence = 0;
   #retryMs = FIRST_RETRY_MS;
 
-  /** `on` has a function for each type of message, and `lost()`. No retry follows `ended()` or `barred(why)`. */
+  /**
+   * `on` has a function for each type of message, and `lost()`. No retry follows `ended()` or
+   * `barred(why)`.
+   */
   constructor(on) {
     this.#on = on;
     setInterval(() => this.#pulse(), PULSE_MS);
@@ -26,10 +29,15 @@ export class Socket {
   /** Says whether it went. */
   send(type, fields) {
     if (this.#socket?.readyState !== WebSocket.OPEN) return false;
-    const text = JSON.stringify({ type, ...fields }, (_, value) => value?.toWellFormed?.() ?? value);
+    const text = JSON.stringify(
+      { type, ...fields },
+      (_, value) => value?.toWellFormed?.() ?? value,
+    );
     const bytes = new TextEncoder().encode(text);
     if (bytes.length <= PART_BYTES) this.#socket.send(text);
-    else for (let at = 0; at <= bytes.length; at += PART_BYTES) this.#socket.send(bytes.subarray(at, at + PART_BYTES));
+    else
+      for (let at = 0; at <= bytes.length; at += PART_BYTES)
+        this.#socket.send(bytes.subarray(at, at + PART_BYTES));
     return true;
   }
 
@@ -59,10 +67,15 @@ export class Socket {
     this.#socket = null;
     this.#on.lost();
     if (code === CLOSE_ENDED) return this.#on.ended();
-    if (code === CLOSE_NOT_HOST) return this.#on.barred("Only the host can edit. Open the link that Greylight printed, with its #host= part.");
+    if (code === CLOSE_NOT_HOST)
+      return this.#on.barred(
+        "Only the host can edit. Open the link that Greylight printed, with its #host= part.",
+      );
     // A browser does not say why a WebSocket was refused.
     const check = new URL(`../check?${new URLSearchParams({ key })}`, location.href);
-    const answer = await fetch(check, { ...POST, signal: AbortSignal.timeout(PULSE_MS) }).catch(() => null);
+    const answer = await fetch(check, { ...POST, signal: AbortSignal.timeout(PULSE_MS) }).catch(
+      () => null,
+    );
     if (answer?.status === 403) return this.#on.barred(await answer.text());
     setTimeout(() => this.open(), this.#retryMs);
     this.#retryMs = Math.min(this.#retryMs * 2, LAST_RETRY_MS);

@@ -4,15 +4,19 @@ import * as g from "../model/geometry.js";
 
 const SCALES = [0.02, 600]; // pixels a metre
 const CLOSEST_FIT = 70;
-const MARGIN_PX = 56;
+const MARGIN_PX = 44;
 
 export class Camera {
   centre = [0, 0];
   scale = 32;
   size = [1, 1];
+  isCrowded = false;
 
   toScreen([x, z]) {
-    return [(x - this.centre[0]) * this.scale + this.size[0] / 2, (z - this.centre[1]) * this.scale + this.size[1] / 2];
+    return [
+      (x - this.centre[0]) * this.scale + this.size[0] / 2,
+      (z - this.centre[1]) * this.scale + this.size[1] / 2,
+    ];
   }
 
   toWorld(pixel) {
@@ -35,7 +39,9 @@ export class Camera {
   }
 
   fit(box) {
-    const scales = g.extentOf(box).map((metres, axis) => Math.max(1, this.size[axis] - 2 * MARGIN_PX) / metres);
+    const scales = g
+      .extentOf(box)
+      .map((metres, axis) => Math.max(1, this.size[axis] - 2 * MARGIN_PX) / metres);
     this.scale = g.clamp(Math.min(...scales), SCALES[0], CLOSEST_FIT);
     this.centre = g.centreOf(box);
   }

@@ -1,14 +1,26 @@
 // The map's two canvases. The lower is drawn when the level or the view changes, the upper for the mouse.
 
 import * as g from "../model/geometry.js";
+import { groupedBy } from "../model/level.js";
+import { sizeOf } from "../model/things.js";
 import { wiresOf } from "../model/wires.js";
 import { drawBackdrop, drawEdges, drawFloors, drawGrid, drawLabels } from "./floors.js";
-import { badgeRadius, drawGlows, drawPlayer, drawProblem, drawThings, drawWire, hasBadge } from "./marks.js";
+import {
+  badgeRadius,
+  drawGlows,
+  drawPlayer,
+  drawProblem,
+  drawThings,
+  drawWire,
+  hasBadge,
+} from "./marks.js";
 import { faded, INK, Pen } from "./pen.js";
 
 const PLAYER_COLORS = ["#7fd4ff", "#ff8fc0", "#9be37f", "#c79bff", "#ffe27a", "#7fe8d4"];
 const GLOW_REACH_M = 6;
 const MOST_PINS = 200;
+const CROWD = 150;
+const OVERHEAD_M = 2;
 
 export class MapView {
   #editor;
@@ -26,7 +38,17 @@ export class MapView {
   draw() {
     const { camera, plan, things, step } = this.#editor;
     this.#fetchBackdrop();
-    const state = [plan, things, step, camera.centre, camera.scale, camera.size, devicePixelRatio, this.#backdrop.image];
+    camera.isCrowded = things.length > CROWD;
+    const state = [
+      plan,
+      things,
+      step,
+      camera.centre,
+      camera.scale,
+      camera.size,
+      devicePixelRatio,
+      this.#backdrop.image,
+    ];
     if (state.some((part, at) => part !== this.#drawn[at])) this.#drawGround();
     this.#drawn = state;
     this.#drawOver();
@@ -34,16 +56,23 @@ export class MapView {
 
   #fetchBackdrop() {
     const { findings, below, refresh } = this.#editor;
-    const url = findings.backdrop && findings.backdrop.url + (below === null ? "" : `&below=${below}`);
+    const url =
+      findings.backdrop && findings.backdrop.url + (below === null ? "" : `&below=${below}`);
     const shown = this.#backdrop;
     if (url === shown.url || shown.isLoading) return;
     Object.assign(shown, { url, isLoading: Boolean(url), image: url && shown.image });
     if (!url) return;
     const image = Object.assign(new Image(), { src: url });
-    image.decode().then(() => Object.assign(shown, { image, bounds: findings.backdrop.bounds }), () => {}).finally(() => {
-      shown.isLoading = false;
-      refresh();
-    });
+    image
+      .decode()
+      .then(
+        () => Object.assign(shown, { image, bounds: findings.backdrop.bounds }),
+        () => {},
+      )
+      .finally(() => {
+        shown.isLoading = false;
+        refresh();
+      });
   }
 
   #drawGround() {
@@ -58,10 +87,33 @@ export class MapView {
     drawGrid(pen, step);
     drawGlows(pen, plan, seen);
     drawEdges(pen, plan, rooms, schema);
-    const reach = badgeRadius(camera.scale) / camera.scale;
-    drawLabels(pen, rooms, seen.map((thing) => (hasBadge(thing) ? g.grown([...thing.point, ...thing.point], reach) : thing.box)));
+    const reach = badgeRadius(camera) / camera.scale;
+    drawLabels(
+      pen,
+      rooms,
+      seen.flatMap((thing) =>
+        hasBadge(thing)
+          ? [g.grown([...thing.point, ...thing.point], reach)]
+          : thing.rings.map(g.boxOf),
+      ),
+    );
     const keys = things.filter(({ kind }) => kind === "key");
-    drawThings(pen, seen, new Map(keys.map(({ name, color }) => [name, color])));
+    const isOverhead = ({ kind, spec, point }) => {
+      const room = kind === "prop" && plan.homeOf(point);
+      return (
+        room &&
+        (spec.at ?? spec.from)[1] - (spec.at ? sizeOf(spec)[1] / 2 : 0) > room.top + OVERHEAD_M
+      );
+    };
+    const heights = groupedBy(seen, (thing) => Boolean(isOverhead(thing)));
+    pen.context.globalAlpha = 0.35;
+    drawThings(pen, heights.get(true) ?? []);
+    pen.context.globalAlpha = 1;
+    drawThings(
+      pen,
+      heights.get(false) ?? [],
+      new Map(keys.map(({ name, color }) => [name, color])),
+    );
     for (const { from, to } of wiresOf(things)) drawWire(pen, from.point, to.point, from.color);
   }
 
@@ -70,7 +122,8 @@ export class MapView {
     const pen = this.#over;
     pen.begin();
     const { selectedRooms, selectedThings, players } = editor;
-    for (const { ring } of selectedRooms) pen.shapes([ring], { fill: faded(INK.glow, 0.08), stroke: INK.glow, width: 2 });
+    for (const { ring } of selectedRooms)
+      pen.shapes([ring], { fill: faded(INK.glow, 0.08), stroke: INK.glow, width: 2 });
     for (const thing of selectedThings) outlineThing(pen, thing, INK.glow);
     for (const player of editor.isEmpty ? [] : players) {
       const color = player.host ? INK.glow : PLAYER_COLORS[player.color % PLAYER_COLORS.length];
@@ -79,7 +132,13 @@ export class MapView {
     for (const problem of editor.findings.problems.slice(0, MOST_PINS)) {
       const { id, point } = editor.siteOf(problem);
       const room = problem.severity === "error" && editor.plan.byId.get(id);
-      if (room) pen.shapes([room.ring], { fill: faded(INK.alarm, 0.1), stroke: INK.alarm, width: 1.5, dash: [6, 3] });
+      if (room)
+        pen.shapes([room.ring], {
+          fill: faded(INK.alarm, 0.1),
+          stroke: INK.alarm,
+          width: 1.5,
+          dash: [6, 3],
+        });
       if (point) drawProblem(pen, point, problem.severity);
     }
     editor.tool.draw?.(pen);
@@ -88,5 +147,5 @@ export class MapView {
 
 export function outlineThing(pen, thing, stroke) {
   pen.shapes(thing.rings, { stroke, width: 2 });
-  if (hasBadge(thing)) pen.disc(thing.point, badgeRadius(pen.camera.scale) + 3, { stroke, width: 2 });
+  if (hasBadge(thing)) pen.disc(thing.point, badgeRadius(pen.camera) + 3, { stroke, width: 2 });
 }

@@ -13,9 +13,15 @@ export const INK = {
   opening: "#8fb8d8",
 };
 const FONT = 'Inter, -apple-system, "Segoe UI", Roboto, "Helvetica Neue", Arial, sans-serif';
-const paths = Object.fromEntries(Object.entries(ICONS).map(([name, data]) => [name, new Path2D(data)]));
+const paths = Object.fromEntries(
+  Object.entries(ICONS).map(([name, data]) => [name, new Path2D(data)]),
+);
 
-export const faded = (hex, alpha) => hex + Math.round(alpha * 255).toString(16).padStart(2, "0");
+export const faded = (hex, alpha) =>
+  hex +
+  Math.round(alpha * 255)
+    .toString(16)
+    .padStart(2, "0");
 export const metres = (value) => String(Math.round(value * 100) / 100 + 0).replace("-", "−");
 
 export class Pen {
@@ -28,7 +34,8 @@ export class Pen {
   begin() {
     const { context, camera } = this;
     const [width, height] = camera.size.map((pixels) => Math.round(pixels * devicePixelRatio));
-    if (context.canvas.width !== width || context.canvas.height !== height) Object.assign(context.canvas, { width, height });
+    if (context.canvas.width !== width || context.canvas.height !== height)
+      Object.assign(context.canvas, { width, height });
     context.setTransform(width / camera.size[0], 0, 0, height / camera.size[1], 0, 0);
     context.clearRect(0, 0, ...camera.size);
     Object.assign(context, { textAlign: "center", textBaseline: "middle", miterLimit: 3 });
@@ -50,7 +57,12 @@ export class Pen {
       context.fill();
     }
     if (!stroke) return;
-    Object.assign(context, { strokeStyle: stroke, lineWidth: width, lineJoin: round ? "round" : "miter", lineCap: round ? "round" : "butt" });
+    Object.assign(context, {
+      strokeStyle: stroke,
+      lineWidth: width,
+      lineJoin: round ? "round" : "miter",
+      lineCap: round ? "round" : "butt",
+    });
     context.setLineDash(dash);
     context.stroke();
   }
@@ -95,7 +107,12 @@ export class Pen {
     context.translate(...this.camera.toScreen(point));
     context.scale(size / 24, size / 24);
     context.translate(-12, -12);
-    Object.assign(context, { strokeStyle: stroke, lineWidth: 2.4, lineJoin: "round", lineCap: "round" });
+    Object.assign(context, {
+      strokeStyle: stroke,
+      lineWidth: 2.4,
+      lineJoin: "round",
+      lineCap: "round",
+    });
     context.setLineDash([]);
     context.stroke(paths[name]);
     context.restore();
@@ -115,7 +132,11 @@ export class Pen {
   /** Text on a rounded plate, whose near side is `gap` pixels from `point` along `way`. */
   tag(text, point, { fill = INK.glow, color = INK.night, way = [0, 0], gap = 8 } = {}) {
     const size = [this.measure(text, 11, 600) + 12, 18];
-    const middle = this.beside(point, way, gap + (Math.abs(way[0]) * size[0] + Math.abs(way[1]) * size[1]) / 2);
+    const middle = this.beside(
+      point,
+      way,
+      gap + (Math.abs(way[0]) * size[0] + Math.abs(way[1]) * size[1]) / 2,
+    );
     this.context.beginPath();
     this.context.roundRect(...g.along(this.camera.toScreen(middle), size, -0.5), ...size, 5);
     this.paint({ fill });
@@ -126,7 +147,11 @@ export class Pen {
   lengths(edges, style = {}) {
     for (const [a, b] of edges) {
       if (g.distance(a, b) * this.camera.scale < (style.least ?? 36)) continue;
-      this.tag(`${metres(g.distance(a, b))} m`, g.between(a, b), { way: g.outward(a, b), gap: 12, ...style });
+      this.tag(`${metres(g.distance(a, b))} m`, g.between(a, b), {
+        way: g.outward(a, b),
+        gap: 12,
+        ...style,
+      });
     }
   }
 }

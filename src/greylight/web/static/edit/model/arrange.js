@@ -1,7 +1,20 @@
 // Moving, turning, copying and removing a selection: a set of ids. A room takes its contents along.
 
 import * as g from "./geometry.js";
-import { added, amended, calledIn, fresh, freeName, ID, isPoint, isTable, itemsOf, mapped, namesIn, TABLES } from "./level.js";
+import {
+  added,
+  amended,
+  calledIn,
+  fresh,
+  freeName,
+  ID,
+  isPoint,
+  isTable,
+  itemsOf,
+  mapped,
+  namesIn,
+  TABLES,
+} from "./level.js";
 import { familyOf, floorAt, planOf } from "./plan.js";
 import { settled } from "./rooms.js";
 import { carried, facingOf, flat, KINDS, placeOf } from "./things.js";
@@ -13,16 +26,23 @@ export function withContents(level, ids) {
   const plan = planOf(level);
   const rooms = plan.rooms.filter((room) => ids.has(room.id)).flatMap(familyOf);
   const all = new Set([...ids, ...rooms.map((room) => room.id)]);
-  for (const spec of rooms.length ? itemsOf(level, "entity") : []) {
-    if (placeOf(spec) && all.has(plan.homeOf(placeOf(spec))?.id)) all.add(spec[ID]);
+  const box = g.grown(g.boxOf(rooms.flatMap((room) => g.cornersOf(room.box))), g.TOUCH_M);
+  for (const spec of itemsOf(level, "entity")) {
+    const point = placeOf(spec);
+    if (point && g.boxHolds(box, [...point, ...point]) && all.has(plan.homeOf(point)?.id))
+      all.add(spec[ID]);
   }
   return all;
 }
 
 /** Null for none. */
 export function boundsOf(level, ids) {
-  const corners = planOf(level).rooms.flatMap((room) => (ids.has(room.id) ? g.cornersOf(room.box) : []));
-  const places = itemsOf(level, "entity").filter((spec) => ids.has(spec[ID])).map(placeOf);
+  const corners = planOf(level).rooms.flatMap((room) =>
+    ids.has(room.id) ? g.cornersOf(room.box) : [],
+  );
+  const places = itemsOf(level, "entity")
+    .filter((spec) => ids.has(spec[ID]))
+    .map(placeOf);
   const points = [...corners, ...places.filter(Boolean)];
   return points.length ? g.boxOf(points) : null;
 }
@@ -33,7 +53,9 @@ export function arranged(level, ids, { by = [0, 0], degrees = 0, pivot = [0, 0] 
   const move = (point) => g.add(g.add(pivot, by), g.turned(g.sub(point, pivot), degrees));
   const earlier = planOf(level);
   const roomIds = new Set([...all].filter((id) => earlier.byId.has(id)));
-  const moved = mapped(level, "room", (spec) => (roomIds.has(spec[ID]) ? movedRoom(spec, move, degrees) : spec));
+  const moved = mapped(level, "room", (spec) =>
+    roomIds.has(spec[ID]) ? movedRoom(spec, move, degrees) : spec,
+  );
   const next = roomIds.size ? settled(moved, roomIds, level) : moved;
   if (!next) return null;
   const plan = planOf(next);
@@ -42,7 +64,11 @@ export function arranged(level, ids, { by = [0, 0], degrees = 0, pivot = [0, 0] 
     if (!from) return spec;
     const [was, now] = [earlier.homeOf(from), plan.homeOf(move(from))];
     const hangs = spec.kind === "lamp" && was && now && !was.sky && !now.sky;
-    const rise = hangs ? now.ceiling - was.ceiling : was && now ? floorAt(now, move(from)) - floorAt(was, from) : 0;
+    const rise = hangs
+      ? now.ceiling - was.ceiling
+      : was && now
+        ? floorAt(now, move(from)) - floorAt(was, from)
+        : 0;
     return turnedThing(carried(spec, move, roomIds.has(was?.id) ? 0 : rise), degrees);
   });
 }
@@ -50,7 +76,10 @@ export function arranged(level, ids, { by = [0, 0], degrees = 0, pivot = [0, 0] 
 function movedRoom(spec, move, degrees) {
   const outline = spec.outline.map((corner) => g.tidy(move(corner)));
   const turns = degrees && isPoint(spec.direction, 2);
-  return amended(spec, { outline, direction: turns ? g.tidy(g.turned(spec.direction, degrees)) : spec.direction });
+  return amended(spec, {
+    outline,
+    direction: turns ? g.tidy(g.turned(spec.direction, degrees)) : spec.direction,
+  });
 }
 
 function turnedThing(spec, degrees) {
@@ -63,20 +92,29 @@ function turnedThing(spec, degrees) {
   if (spec.kind === "trigger") {
     // It is a box along the axes, so only a quarter turn can change it.
     if (isPoint(spec.size, 3) && Math.abs(degrees) % 180 === 90) keys.size = spec.size.toReversed();
-  } else if (spec.at && !spec.toward) keys.yaw = g.mm((facingOf(spec) + degrees + 360) % 360) || undefined;
+  } else if (spec.at && !spec.toward)
+    keys.yaw = g.mm((facingOf(spec) + degrees + 360) % 360) || undefined;
   return amended(spec, keys);
 }
 
 export function without(level, ids) {
   const all = withContents(level, ids);
-  return TABLES.reduce((next, table) => mapped(next, table, (spec) => (all.has(spec[ID]) ? null : spec)), level);
+  return TABLES.reduce(
+    (next, table) => mapped(next, table, (spec) => (all.has(spec[ID]) ? null : spec)),
+    level,
+  );
 }
 
-/** What the clipboard holds: rooms with their heights spelt out, named entities, and their materials. */
+/**
+ * What the clipboard holds: rooms with their heights spelt out, named entities, and their
+ * materials.
+ */
 export function copyOf(level, ids) {
   const all = withContents(level, ids);
   const plan = planOf(level);
-  const room = itemsOf(level, "room").map((spec) => all.has(spec[ID]) && plan.byId.get(spec[ID])).filter(Boolean);
+  const room = itemsOf(level, "room")
+    .map((spec) => all.has(spec[ID]) && plan.byId.get(spec[ID]))
+    .filter(Boolean);
   const names = calledIn(itemsOf(level, "entity"));
   const entity = itemsOf(level, "entity").flatMap((spec, at) => {
     const home = all.has(spec[ID]) && placeOf(spec) && (plan.homeOf(placeOf(spec)) ?? null);
@@ -87,15 +125,25 @@ export function copyOf(level, ids) {
     spec: all.has(parent?.id) ? spec : { ...spec, floor, ceiling },
     isInner: Boolean(parent) && !all.has(parent.id),
   }));
-  const used = [...rooms, ...entity].flatMap(({ spec }) => Object.keys(spec).filter((key) => key.endsWith("material")).map((key) => spec[key]));
-  const material = Object.fromEntries(Object.entries(level.material ?? {}).filter(([name]) => used.includes(name)));
+  const used = [...rooms, ...entity].flatMap(({ spec }) =>
+    Object.keys(spec)
+      .filter((key) => key.endsWith("material"))
+      .map((key) => spec[key]),
+  );
+  const material = Object.fromEntries(
+    Object.entries(level.material ?? {}).filter(([name]) => used.includes(name)),
+  );
   return { greylight: 1, box: boundsOf(level, all), rooms, entities: entity, material };
 }
 
 export const isCopy = (copy) =>
-  copy?.greylight === 1 && isPoint(copy.box, 4) && isTable(copy.material) &&
-  Array.isArray(copy.rooms) && copy.rooms.every((room) => room?.spec?.outline?.every?.((p) => isPoint(p, 2))) &&
-  Array.isArray(copy.entities) && copy.entities.every((thing) => Object.hasOwn(KINDS, thing?.spec?.kind));
+  copy?.greylight === 1 &&
+  isPoint(copy.box, 4) &&
+  isTable(copy.material) &&
+  Array.isArray(copy.rooms) &&
+  copy.rooms.every((room) => room?.spec?.outline?.every?.((p) => isPoint(p, 2))) &&
+  Array.isArray(copy.entities) &&
+  copy.entities.every((thing) => Object.hasOwn(KINDS, thing?.spec?.kind));
 
 /** `{ level, ids }`, or null if there is no room for it. Wires among the copies join the copies. */
 export function pasted(level, copy, by) {
@@ -103,7 +151,8 @@ export function pasted(level, copy, by) {
   const plan = planOf(level);
   const namer = (table) => {
     const taken = namesIn(level, table);
-    return (name) => [...taken.add(freeName(taken, String(name).replace(/[ -]\d+$/, ""), name))].at(-1);
+    return (name) =>
+      [...taken.add(freeName(taken, String(name).replace(/[ -]\d+$/, ""), name))].at(-1);
   };
   const [roomName, thingName] = TABLES.map(namer);
   const rooms = [];
@@ -117,18 +166,28 @@ export function pasted(level, copy, by) {
 
   const wanted = new Set(copy.entities.flatMap(({ spec }) => [spec.key, ...targetsOf(spec)]));
   const named = copy.entities.filter(({ spec, called }) => spec.name || wanted.has(called));
-  const renamed = new Map(named.map(({ spec, called }) => [called, thingName(spec.name ?? `${spec.kind} 1`)]));
+  const renamed = new Map(
+    named.map(({ spec, called }) => [called, thingName(spec.name ?? `${spec.kind} 1`)]),
+  );
   const here = new Set(calledIn(itemsOf(level, "entity")));
   const follow = (name) => renamed.get(name) ?? (here.has(name) ? name : undefined);
   const things = copy.entities.map(({ spec, called, floor }) => {
     const home = Number.isFinite(floor) && plan.homeOf(move(placeOf(spec)));
     const targets = targetsOf(spec).map(follow).filter(Boolean);
-    const keys = { name: renamed.get(called), key: follow(spec.key), target: targets.length > 1 ? targets : targets[0] };
-    return fresh({ ...carried(spec, move, home ? floorAt(home, move(placeOf(spec))) - floor : 0), ...keys });
+    const keys = {
+      name: renamed.get(called),
+      key: follow(spec.key),
+      target: targets.length > 1 ? targets : targets[0],
+    };
+    return fresh({
+      ...carried(spec, move, home ? floorAt(home, move(placeOf(spec))) - floor : 0),
+      ...keys,
+    });
   });
 
   let next = added(added(level, "room", ...rooms), "entity", ...things);
-  if (Object.keys(copy.material).length) next = { ...next, material: { ...copy.material, ...level.material } };
+  if (Object.keys(copy.material).length)
+    next = { ...next, material: { ...copy.material, ...level.material } };
   next = settled(next, new Set(rooms.map((spec) => spec[ID])), level);
   return next && { level: next, ids: [...rooms, ...things].map((spec) => spec[ID]) };
 }

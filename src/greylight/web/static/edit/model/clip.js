@@ -5,9 +5,11 @@
 
 import * as g from "./geometry.js";
 
-const SLIVER_M2 = 0.004;
+const SLIVER_M = 0.02; // a piece that is on the whole thinner than this is dropped
 
-/** The pieces of `ring` inside `within`, if given, and outside all of `without`. Holes are filled. */
+/**
+ * The pieces of `ring` inside `within`, if given, and outside all of `without`. Holes are filled.
+ */
 export function clipped(ring, { within = null, without = [] }) {
   const rings = conformed([ring, ...(within ? [within] : []), ...without].map(g.wound));
   const needed = within ? 2 : 1;
@@ -26,10 +28,16 @@ export function clipped(ring, { within = null, without = [] }) {
     const [a, b] = onLeft ? [p, q] : [q, p];
     exits.set(a, (exits.get(a) ?? new Set()).add(b));
   }
-  const isOwn = (point) => ring.some((corner) => g.meets(corner, point));
+  const turns = g.straightened(ring);
+  const isSplit = (point) =>
+    ring.some((corner) => g.meets(corner, point) && !turns.includes(corner));
   return loopsOf(exits)
-    .filter((loop) => g.signedArea(loop) > SLIVER_M2)
-    .map((loop) => g.straightened(loop, isOwn))
+    .filter(
+      (loop) =>
+        2 * g.signedArea(loop) >
+        SLIVER_M * g.edgesOf(loop).reduce((sum, edge) => sum + g.distance(...edge), 0),
+    )
+    .map((loop) => g.straightened(loop, isSplit))
     .filter(g.isSimple)
     .sort((a, b) => g.areaOf(b) - g.areaOf(a));
 }
@@ -56,15 +64,20 @@ export function overlap(one, other) {
 /** The rings, made of shared point objects. Later rings keep their corners where two are welded. */
 function conformed(rings) {
   const points = [];
-  const weld = (point) => points.find((known) => g.meets(known, point)) ?? points[points.push(point) - 1];
-  const welded = rings.toReversed().map((ring) => ring.map(weld)).reverse();
+  const weld = (point) =>
+    points.find((known) => g.meets(known, point)) ?? points[points.push(point) - 1];
+  const welded = rings
+    .toReversed()
+    .map((ring) => ring.map(weld))
+    .reverse();
   const edges = welded.map((ring) => g.edgesOf(ring).filter(([a, b]) => a !== b));
   edges.forEach((own, at) => {
     const others = edges.slice(at + 1).flat();
     for (const [a, b] of own) {
       for (const [c, d] of others) {
         const point = g.crossing(a, b, c, d);
-        const touch = () => g.liesOn(a, c, d) || g.liesOn(b, c, d) || g.liesOn(c, a, b) || g.liesOn(d, a, b);
+        const touch = () =>
+          g.liesOn(a, c, d) || g.liesOn(b, c, d) || g.liesOn(c, a, b) || g.liesOn(d, a, b);
         if (point && !touch()) weld(g.tidy(point));
       }
     }
@@ -84,7 +97,8 @@ function loopsOf(exits) {
     while (path.length > 1 ? exits.get(path.at(-1))?.size : ways.size) {
       const here = path.at(-1);
       const came = g.sub(here, path.at(-2) ?? here);
-      const turn = (to) => -Math.atan2(g.cross(came, g.sub(to, here)), g.dot(came, g.sub(to, here)));
+      const turn = (to) =>
+        -Math.atan2(g.cross(came, g.sub(to, here)), g.dot(came, g.sub(to, here)));
       const next = g.least([...exits.get(here)], turn);
       exits.get(here).delete(next);
       if (path.includes(next)) loops.push([next, ...path.splice(path.indexOf(next) + 1)]);

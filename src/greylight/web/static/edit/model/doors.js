@@ -18,8 +18,12 @@ const THICKEST_WALL_M = 6;
 function spanNear(plan, point, reach) {
   const rooms = plan.around(point, reach).filter((room) => !room.parent);
   const far = ({ a, b }) => g.distanceTo(point, a, b);
-  const cost = (span) => far(span) - (span.other ? reach / 2 : 0) - (g.encloses(span.room.ring, point) ? 0.001 : 0);
-  return g.least(rooms.flatMap((room) => plan.spansOf(room)).filter((span) => far(span) <= reach), cost);
+  const cost = (span) =>
+    far(span) - (span.other ? reach / 2 : 0) - (g.encloses(span.room.ring, point) ? 0.001 : 0);
+  return g.least(
+    rooms.flatMap((room) => plan.spansOf(room)).filter((span) => far(span) <= reach),
+    cost,
+  );
 }
 
 /**
@@ -33,15 +37,23 @@ export function withDoor(level, kind, point, { reach, step, whole }) {
     const normal = g.outward(span.a, span.b);
     const doorway = [span.room, span.other].find((room) => isDoorway(room, normal));
     if (doorway) return filled(level, kind, ...middleOf(doorway.ring, normal));
-    if (whole || g.distance(span.a, span.b) <= WIDEST_DOOR_M) return filled(level, kind, span.a, span.b);
+    if (whole || g.distance(span.a, span.b) <= WIDEST_DOOR_M)
+      return filled(level, kind, span.a, span.b);
     const walled = withWall(level, span);
     const side = walled && spanNear(planOf(walled), g.nearestOn(point, span.a, span.b), 2 * WALL_M);
     const cut = side && withDoorway(walled, side, point, step);
     if (!cut) return filled(level, kind, span.a, span.b);
-    return { ...filled(cut.level, kind, ...cut.middle), says: "Click to build a wall here with this in it. Shift fills the whole opening." };
+    return {
+      ...filled(cut.level, kind, ...cut.middle),
+      says: "Click to build a wall here with this in it. Shift fills the whole opening.",
+    };
   }
   const cut = span && withDoorway(level, span, point, step);
-  if (cut) return { ...filled(cut.level, kind, ...cut.middle), says: "Click to cut a doorway and fit this in it." };
+  if (cut)
+    return {
+      ...filled(cut.level, kind, ...cut.middle),
+      says: "Click to cut a doorway and fit this in it.",
+    };
   const across = passageAt(plan, point, step);
   if (across) return filled(level, kind, ...across);
   return { says: span ? "There is no room behind this wall yet. Draw one first." : null };
@@ -56,18 +68,30 @@ export function withWallToggled(level, point, { reach, step }) {
     if (!cut) return { says: "There is no room behind this wall yet. Draw one first." };
     return { level: cut.level, ids: [cut.id], says: "Click to cut an open doorway." };
   }
-  const doorway = [span.room, span.other].find((room) => isDoorway(room, g.outward(span.a, span.b)));
+  const doorway = [span.room, span.other].find((room) =>
+    isDoorway(room, g.outward(span.a, span.b)),
+  );
   if (doorway) return { removes: doorway.id, says: "Click to wall up this doorway." };
-  return { level: withWall(level, span), ids: [], line: [span.a, span.b], says: "Click to put a wall between these rooms." };
+  return {
+    level: withWall(level, span),
+    ids: [],
+    line: [span.a, span.b],
+    says: "Click to put a wall between these rooms.",
+  };
 }
 
 /** A door or breakable wall from `a` to `b`, as high as the way there. `ground` is for no room. */
 export function filled(level, kind, a, b, ground = 0) {
   const plan = planOf(level);
   const [centre, normal] = [g.between(a, b), g.outward(a, b)];
-  const isThere = (spec) => ["door", "wall"].includes(spec.kind) && placeOf(spec) && g.distance(placeOf(spec), centre) < WALL_M;
+  const isThere = (spec) =>
+    ["door", "wall"].includes(spec.kind) &&
+    placeOf(spec) &&
+    g.distance(placeOf(spec), centre) < WALL_M;
   if (itemsOf(level, "entity").some(isThere)) return { says: "This opening is already filled." };
-  const sides = [-1, 1].map((side) => plan.homeOf(g.along(centre, normal, side * 0.02))).filter(Boolean);
+  const sides = [-1, 1]
+    .map((side) => plan.homeOf(g.along(centre, normal, side * 0.02)))
+    .filter(Boolean);
   const floor = sides.length ? Math.max(...sides.map((room) => landingAt(room, centre))) : ground;
   const clear = Math.min(...sides.map((room) => room.ceiling)) - floor;
   const height = clear > 0 && clear < Infinity ? clear : DOOR_M.height;
@@ -80,26 +104,42 @@ export function filled(level, kind, a, b, ground = 0) {
     // With no roof to go into, it would hang in the air.
     slide: kind === "door" && sides.some((room) => room.sky) ? [0, -1, 0] : undefined,
   });
-  return { level: added(level, "entity", spec), ids: [spec[ID]], says: "Click to fit it to this opening." };
+  return {
+    level: added(level, "entity", spec),
+    ids: [spec[ID]],
+    says: "Click to fit it to this opening.",
+  };
 }
 
-/** Takes a strip off one of two rooms that touch: the one that it leaves with no notch. */
+/**
+ * Takes a strip off one of two rooms that touch: the one that it leaves with no notch, or else the
+ * later.
+ */
 function withWall(level, { a, b, room, other }) {
   const hasCorner = (each, point) => each.ring.some((corner) => g.meets(corner, point));
   const cost = (each) => 3 * each.isStairs - hasCorner(each, a) - hasCorner(each, b);
-  const loser = g.least([room, other], cost);
+  const loser = g.least(
+    [room, other].sort((p, q) => q.id - p.id),
+    cost,
+  );
   const [from, to] = loser === room ? [a, b] : [b, a];
   const [way, inward] = [g.heading(from, to), g.outward(to, from)];
   // Past a corner that splays outwards, the strip must go on, or it leaves a spike.
   const end = (point, sign) => {
-    const ends = hasCorner(loser, point) && !g.encloses(loser.ring, g.along(g.along(point, way, sign * 0.2), inward, -0.01));
+    const ends =
+      hasCorner(loser, point) &&
+      !g.encloses(loser.ring, g.along(g.along(point, way, sign * 0.2), inward, -0.01));
     return g.along(point, way, ends ? sign * 2 * WALL_M : 0);
   };
   const [p, q] = [end(from, -1), end(to, 1)];
   const strip = [p, q, g.along(q, inward, WALL_M), g.along(p, inward, WALL_M)].map(g.tidy);
-  const [outline] = clipped(loser.spec.outline, { without: [strip] });
+  const [outline] = clipped(loser.outline, { without: [strip] });
   if (!outline) return null;
-  return settled(patched(level, "room", loser.id, { outline: outline.map(g.tidy) }), new Set([loser.id]), level);
+  return settled(
+    patched(level, "room", loser.id, { outline: outline.map(g.tidy) }),
+    new Set([loser.id]),
+    level,
+  );
 }
 
 /** The nearest wall of an outer room that a ray meets from outside or, with `own`, from inside. */
@@ -109,23 +149,36 @@ function wallAhead(plan, from, way, reach, own = null) {
   const hits = rooms.flatMap((room) =>
     g.edgesOf(room.ring).map(([a, b]) => ({ room, a, b, at: g.crossing(start, end, a, b) })),
   );
-  return g.least(hits.filter(({ at }) => at), ({ at }) => g.distance(from, at));
+  return g.least(
+    hits.filter(({ at }) => at),
+    ({ at }) => g.distance(from, at),
+  );
 }
 
 function withDoorway(level, { a, b, room }, point, step) {
   const plan = planOf(level);
   const [way, normal] = [g.heading(a, b), g.outward(a, b)];
-  const far = wallAhead(plan, g.between(a, b, g.clamp(g.shareAlong(point, a, b), 0.01, 0.99)), normal, THICKEST_WALL_M);
+  const far = wallAhead(
+    plan,
+    g.between(a, b, g.clamp(g.shareAlong(point, a, b), 0.01, 0.99)),
+    normal,
+    THICKEST_WALL_M,
+  );
   if (!far) return null;
   const ends = [far.a, far.b].map((end) => g.dot(end, way));
-  const [low, high] = [Math.max(g.dot(a, way), Math.min(...ends)), Math.min(g.dot(b, way), Math.max(...ends))];
+  const [low, high] = [
+    Math.max(g.dot(a, way), Math.min(...ends)),
+    Math.min(g.dot(b, way), Math.max(...ends)),
+  ];
   const width = Math.min(DOOR_M.width, high - low);
   if (width < NARROWEST_M) return null;
   const margin = width / 2 + Math.min(JAMB_M, (high - low - width) / 2);
-  const middle = g.clamp(g.toStep(g.dot(point, way), step / 2), low + margin, high - margin) - g.dot(a, way);
+  const middle =
+    g.clamp(g.toStep(g.dot(point, way), step / 2), low + margin, high - margin) - g.dot(a, way);
   const [p, q] = [-1, 1].map((side) => g.along(a, way, middle + (side * width) / 2));
   const farWay = g.sub(far.b, far.a);
-  const beyond = (near) => g.along(near, normal, g.cross(g.sub(far.a, near), farWay) / g.cross(normal, farWay));
+  const beyond = (near) =>
+    g.along(near, normal, g.cross(g.sub(far.a, near), farWay) / g.cross(normal, farWay));
   const quad = [p, beyond(p), beyond(q), q].map(g.tidy);
   const [outline] = g.isSimple(quad) ? freeParts(plan, quad, null) : [];
   if (!outline) return null;
@@ -140,12 +193,20 @@ function withDoorway(level, { a, b, room }, point, step) {
     ...finishesOf(room),
   });
   const depth = Math.min(g.distance(p, quad[1]), g.distance(q, quad[2])) / 2;
-  return { level: added(level, "room", spec), id: spec[ID], middle: [p, q].map((jamb) => g.along(jamb, normal, depth)) };
+  return {
+    level: added(level, "room", spec),
+    id: spec[ID],
+    middle: [p, q].map((jamb) => g.along(jamb, normal, depth)),
+  };
 }
 
 /** The line from jamb to jamb, half way through a doorway. */
 function middleOf(ring, normal) {
-  const jambs = g.edgesOf(ring).sort((p, q) => Math.abs(g.dot(g.heading(...q), normal)) - Math.abs(g.dot(g.heading(...p), normal)));
+  const jambs = g
+    .edgesOf(ring)
+    .sort(
+      (p, q) => Math.abs(g.dot(g.heading(...q), normal)) - Math.abs(g.dot(g.heading(...p), normal)),
+    );
   return jambs.slice(0, 2).map(([a, b]) => g.between(a, b));
 }
 
@@ -156,7 +217,8 @@ function passageAt(plan, point, step) {
   const lines = walls.flatMap(({ a, b }) => {
     const way = g.heading(a, b);
     const foot = g.along(a, way, g.toStep(g.dot(point, way), step) - g.dot(a, way));
-    const far = g.liesOn(foot, a, b) && wallAhead(plan, foot, g.outward(b, a), WIDEST_DOOR_M + 0.01, room);
+    const far =
+      g.liesOn(foot, a, b) && wallAhead(plan, foot, g.outward(b, a), WIDEST_DOOR_M + 0.01, room);
     return far && g.distanceTo(point, foot, far.at) <= Math.max(step, 0.1) ? [[foot, far.at]] : [];
   });
   return g.least(lines, (line) => g.distance(...line));

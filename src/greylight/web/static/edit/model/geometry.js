@@ -40,7 +40,12 @@ export function outward(a, b) {
 }
 
 export const rectangle = (a, b) => cornersOf(boxOf([a, b]));
-export const cornersOf = ([x0, z0, x1, z1]) => [[x0, z0], [x1, z0], [x1, z1], [x0, z1]];
+export const cornersOf = ([x0, z0, x1, z1]) => [
+  [x0, z0],
+  [x1, z0],
+  [x1, z1],
+  [x0, z1],
+];
 export const grown = ([x0, z0, x1, z1], by) => [x0 - by, z0 - by, x1 + by, z1 + by];
 export const centreOf = ([x0, z0, x1, z1]) => [(x0 + x1) / 2, (z0 + z1) / 2];
 export const extentOf = ([x0, z0, x1, z1]) => [x1 - x0, z1 - z0];
@@ -99,7 +104,8 @@ export function isSimple(ring) {
   const edges = edgesOf(ring);
   return edges.every(([a, b], one) =>
     edges.every(([c, d], other) => {
-      if (other === one || other === (one + 1) % ring.length) return other === one || !liesOn(d, a, b);
+      if (other === one || other === (one + 1) % ring.length)
+        return other === one || !liesOn(d, a, b);
       return !liesOn(c, a, b) && ((other + 1) % ring.length === one || !crossing(a, b, c, d));
     }),
   );
@@ -109,9 +115,14 @@ export function isSimple(ring) {
 export function straightened(ring, keeps = () => false) {
   const corners = ring.filter((point, at) => !meets(point, ring[(at + 1) % ring.length]));
   for (let at = corners.length - 1; at >= 0 && corners.length > 3; at--) {
-    const [before, point, after] = [corners.at(at - 1), corners[at], corners[(at + 1) % corners.length]];
+    const [before, point, after] = [
+      corners.at(at - 1),
+      corners[at],
+      corners[(at + 1) % corners.length],
+    ];
     const isFold = liesOn(after, before, point) || liesOn(before, point, after);
-    if (isFold || (distanceTo(point, before, after) < 0.001 && !keeps(point))) corners.splice(at, 1);
+    if (isFold || (distanceTo(point, before, after) < 0.001 && !keeps(point)))
+      corners.splice(at, 1);
   }
   return corners;
 }

@@ -30,12 +30,16 @@ export function withRoomKeys(level, ids, keysFor) {
 function withHeadroom(room, keys) {
   const { floor = room.floor, rise_to = floor } = { ...room.spec, ...keys };
   const top = Math.max(floor, rise_to);
-  const isPressed = top > room.top && room.ceiling - top < HEADROOM_M && room.spec.ceiling !== undefined;
+  const isPressed =
+    top > room.top && room.ceiling - top < HEADROOM_M && room.spec.ceiling !== undefined;
   if (room.parent || !isPressed || "ceiling" in keys) return keys;
   return { ...keys, ceiling: g.mm(room.ceiling + top - room.top) };
 }
 
-/** New keys for a room in a changed one, for a flight that leads to one, or for a doorway beside one. */
+/**
+ * New keys for a room in a changed one, for a flight that leads to one, or for a doorway beside
+ * one.
+ */
 function following(was, ids, earlier, plan) {
   let changed = was.parent;
   while (changed && !ids.has(changed.id)) changed = changed.parent;
@@ -45,7 +49,11 @@ function following(was, ids, earlier, plan) {
     const [rise, lift] = [now.floor - changed.floor, now.ceiling - changed.ceiling];
     const shifted = (height, by) => (Number.isFinite(height) ? g.mm(height + by) : height);
     if (!rise && !lift) return null;
-    const keys = { floor: shifted(floor, was.isSolid ? lift : rise), ceiling: shifted(ceiling, lift), rise_to: shifted(rise_to, rise) };
+    const keys = {
+      floor: shifted(floor, was.isSolid ? lift : rise),
+      ceiling: shifted(ceiling, lift),
+      rise_to: shifted(rise_to, rise),
+    };
     const top = Math.max(keys.floor ?? now.floor, keys.rise_to ?? -Infinity);
     return top > (keys.ceiling ?? now.ceiling) ? { ...keys, ceiling: top } : keys;
   }
@@ -54,14 +62,18 @@ function following(was, ids, earlier, plan) {
     const landing = (height, side) => {
       const point = g.along(g.centreOf(was.box), way, side * ((end - start) / 2 + BEYOND_M));
       const room = earlier.roomAt(point);
-      return room && ids.has(room.id) && near(room.floor, height) ? plan.byId.get(room.id).floor : height;
+      return room && ids.has(room.id) && near(room.floor, height)
+        ? plan.byId.get(room.id).floor
+        : height;
     };
     const [foot, head] = [landing(was.floor, -1), landing(rise_to, 1)];
     if (foot === was.floor && head === rise_to) return null;
     return withHeadroom(was, { floor: foot, rise_to: head, steps: stepsFor(head - foot) });
   }
   if (was.parent || !/^doorway\b/.test(was.name)) return null;
-  const sides = earlier.spansOf(was).flatMap(({ other }) => (other && !other.isStairs ? [other] : []));
+  const sides = earlier
+    .spansOf(was)
+    .flatMap(({ other }) => (other && !other.isStairs ? [other] : []));
   const highest = (from) => Math.max(...sides.map(({ id }) => from.byId.get(id).floor));
   const rise = near(highest(earlier), was.floor) ? highest(plan) - was.floor : 0;
   return rise ? { floor: g.mm(was.floor + rise), ceiling: g.mm(was.ceiling + rise) } : null;

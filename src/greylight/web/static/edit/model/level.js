@@ -9,7 +9,8 @@ export const TABLES = ["room", "entity"];
 const NONE = Object.freeze([]);
 let lastId = 0;
 
-export const isTable = (value) => typeof value === "object" && value !== null && !Array.isArray(value);
+export const isTable = (value) =>
+  typeof value === "object" && value !== null && !Array.isArray(value);
 export const isPoint = (value, count) =>
   Array.isArray(value) && value.length === count && value.every(Number.isFinite);
 export const same = (a, b) => a === b || JSON.stringify(a) === JSON.stringify(b);
@@ -61,14 +62,23 @@ export function calledIn(items) {
   const counts = new Map();
   return items.map(({ name, kind = "room" }) => {
     while (name === undefined) {
-      counts.set(kind, (counts.get(kind) ?? 0) + 1);
-      if (!taken.has(`${kind}-${counts.get(kind)}`)) name = `${kind}-${counts.get(kind)}`;
+      const numbered = `${kind}-${counts.set(kind, (counts.get(kind) ?? 0) + 1).get(kind)}`;
+      if (!taken.has(numbered)) name = numbered;
     }
     return String(name);
   });
 }
 
-/** The host's `data` with the ids of the `known` levels and, where nothing differs, their very objects. */
+const texts = new WeakMap();
+function textOf(item) {
+  if (!item?.[ID]) return JSON.stringify(item);
+  return texts.get(item) ?? texts.set(item, JSON.stringify(item)).get(item);
+}
+
+/**
+ * The host's `data` with the ids of the `known` levels and, where nothing differs, their very
+ * objects.
+ */
 export function recognised(data, ...known) {
   const level = { ...data };
   for (const table of TABLES.filter((name) => Array.isArray(data[name]))) {
@@ -86,11 +96,12 @@ export function recognised(data, ...known) {
       }
     };
     const renewed = (item, old) => ({ ...item, [ID]: old[ID] });
-    pair((item) => JSON.stringify(item), (_, old) => old);
+    pair(textOf, (_, old) => old);
     pair((item) => item?.name, renewed);
     pair((item, at) => `${at} ${item?.kind}`, renewed);
     const after = items.map((item, at) => item ?? fresh(Object(data[table][at])));
-    const isSame = (before) => after.length === before.length && after.every((item, at) => item === before[at]);
+    const isSame = (before) =>
+      after.length === before.length && after.every((item, at) => item === before[at]);
     level[table] = known.map((each) => itemsOf(each, table)).find(isSame) ?? after;
   }
   return level;
@@ -121,25 +132,40 @@ export function changesBetween(before, after) {
   return changes;
 }
 
-/** What was done to `before` to make `after`, done to `other`. Where both changed a key, this wins. */
+/**
+ * What was done to `before` to make `after`, done to `other`. Where both changed a key, this wins.
+ */
 export function rebased(before, after, other) {
   if (before === other) return after;
   const merge = (old, now, theirs) => {
     if (same(old, now)) return theirs;
     if (old === theirs || ![old, now, theirs].every(isTable)) return now;
     const keys = [...new Set([...Object.keys(old), ...Object.keys(now)])];
-    return amended(theirs, Object.fromEntries(keys.map((key) => [key, merge(old[key], now[key], theirs[key])])));
+    return amended(
+      theirs,
+      Object.fromEntries(keys.map((key) => [key, merge(old[key], now[key], theirs[key])])),
+    );
   };
   const settings = (level) => amended(level, { room: undefined, entity: undefined });
   let level = { ...merge(settings(before), settings(after), settings(other)) };
   for (const table of TABLES) {
+    if (before[table] === other[table]) {
+      if (table in after) level[table] = after[table];
+      continue;
+    }
     const byId = (from) => new Map(itemsOf(from, table).map((item) => [item[ID], item]));
     const [old, now, theirs] = [before, after, other].map(byId);
     if (table in other) level[table] = other[table];
     level = mapped(level, table, (item) =>
-      old.has(item[ID]) ? now.has(item[ID]) && merge(old.get(item[ID]), now.get(item[ID]), item) : item,
+      old.has(item[ID])
+        ? now.has(item[ID]) && merge(old.get(item[ID]), now.get(item[ID]), item)
+        : item,
     );
-    level = added(level, table, ...[...now.values()].filter(({ [ID]: id }) => !old.has(id) && !theirs.has(id)));
+    level = added(
+      level,
+      table,
+      ...[...now.values()].filter(({ [ID]: id }) => !old.has(id) && !theirs.has(id)),
+    );
   }
   return level;
 }

@@ -19,13 +19,26 @@ export function planOf(level) {
   return plans.get(specs);
 }
 
-/** Null for an outline that cannot be drawn: a draft may hold anything. */
+/**
+ * `outline` is the file's without repeats, and `ring` is that wound, with only the corners that turn.
+ * `memo` keeps what was worked out about it, since most outlines outlast an edit.
+ * Null for one that cannot be drawn: a draft may hold anything.
+ */
 function shapeOf(outline) {
   if (!Array.isArray(outline)) return null;
   if (!shapes.has(outline)) {
     const isSound = outline.length >= 3 && outline.every((point) => isPoint(point, 2));
-    const ring = isSound && g.wound(g.straightened(outline));
-    const shape = ring?.length >= 3 && { ring, area: g.areaOf(ring), box: g.boxOf(ring), inside: new WeakMap() };
+    const corners = isSound
+      ? outline.filter((point, at) => !g.meets(point, outline[(at + 1) % outline.length]))
+      : [];
+    const ring = g.wound(g.straightened(corners));
+    const shape = ring.length >= 3 && {
+      outline: corners,
+      ring,
+      area: g.areaOf(ring),
+      box: g.boxOf(ring),
+      memo: {},
+    };
     shapes.set(outline, shape || null);
   }
   return shapes.get(outline);
@@ -44,16 +57,32 @@ class Plan {
     const names = calledIn(specs);
     specs.forEach((spec, index) => {
       const shape = shapeOf(spec.outline);
-      if (shape) this.rooms.push({ id: spec[ID], spec, name: names[index], children: [], ...shape });
+      if (!shape) return;
+      const { outline, ring, area, box, memo } = shape;
+      this.rooms.push({
+        id: spec[ID],
+        spec,
+        name: names[index],
+        outline,
+        ring,
+        area,
+        box,
+        memo,
+        children: [],
+      });
     });
     this.rooms.sort((a, b) => b.area - a.area);
     this.rooms.forEach((room, rank) => {
       room.rank = rank;
-      this.#settle(room, this.near(room.box).findLast((other) => isInside(room, other)));
+      this.#settle(
+        room,
+        this.near(room.box).findLast((other) => isInside(room, other)),
+      );
       this.byId.set(room.id, room);
       const keys = cellsOf(room.box);
       if (!keys) this.#vast.push(room);
-      for (const key of keys ?? []) (this.#cells.get(key) ?? this.#cells.set(key, []).get(key)).push(room);
+      for (const key of keys ?? [])
+        (this.#cells.get(key) ?? this.#cells.set(key, []).get(key)).push(room);
     });
   }
 
@@ -72,9 +101,15 @@ class Plan {
   /** The rooms whose boxes meet `box`, largest first. */
   near(box) {
     const keys = cellsOf(box);
-    const found = keys && new Set([...this.#vast, ...keys.flatMap((key) => this.#cells.get(key) ?? [])]);
-    const rooms = found ? [...found].sort((a, b) => a.rank - b.rank) : this.rooms;
-    return rooms.filter((room) => this.byId.has(room.id) && g.boxesMeet(room.box, box));
+    if (!keys)
+      return this.rooms.filter((room) => this.byId.has(room.id) && g.boxesMeet(room.box, box));
+    const found = this.#vast.filter((room) => g.boxesMeet(room.box, box));
+    for (const key of keys) {
+      for (const room of this.#cells.get(key) ?? []) {
+        if (g.boxesMeet(room.box, box) && !found.includes(room)) found.push(room);
+      }
+    }
+    return found.sort((a, b) => a.rank - b.rank);
   }
 
   around(point, reach) {
@@ -99,36 +134,55 @@ class Plan {
     const others = this.near(g.grown(room.box, g.TOUCH_M)).filter(
       (other) => other !== room && other.parent === room.parent,
     );
-    room.spans = g.edgesOf(room.ring).flatMap(([a, b]) => {
-      const [way, length] = [g.heading(a, b), g.distance(a, b)];
-      const shared = others.flatMap((other) =>
-        g.edgesOf(other.ring).flatMap(([c, d]) => {
-          const stretch = g.dot(way, g.sub(d, c)) < 0 && g.sharedStretch(a, b, c, d);
-          return stretch ? [[...stretch, other]] : [];
-        }),
-      );
-      const spans = [];
-      let reached = 0;
-      const reach = (far, other) => {
-        if (far - reached <= 2 * g.TOUCH_M) return;
-        spans.push({ a: g.along(a, way, reached), b: g.along(a, way, far), room, other });
-        reached = far;
-      };
-      for (const [from, to, other] of shared.sort((p, q) => p[0] - q[0])) {
-        reach(from, null);
-        reach(to, other);
-      }
-      reach(length, null);
-      return spans;
-    });
-    return room.spans;
+    const { memo } = room;
+    if (
+      memo.rings?.length !== others.length ||
+      others.some(({ ring }, at) => ring !== memo.rings[at])
+    ) {
+      memo.rings = others.map(({ ring }) => ring);
+      memo.stretches = stretchesOf(room.ring, memo.rings);
+    }
+    return (room.spans = memo.stretches.map(([a, b, at]) => ({
+      a,
+      b,
+      room,
+      other: others[at] ?? null,
+    })));
   }
 }
 
+/** `[a, b, which of the others runs along there or -1]` all round a ring. */
+function stretchesOf(ring, others) {
+  return g.edgesOf(ring).flatMap(([a, b]) => {
+    const [way, length] = [g.heading(a, b), g.distance(a, b)];
+    const shared = others.flatMap((other, at) =>
+      g.edgesOf(other).flatMap(([c, d]) => {
+        const stretch = g.dot(way, g.sub(d, c)) < 0 && g.sharedStretch(a, b, c, d);
+        return stretch ? [[...stretch, at]] : [];
+      }),
+    );
+    const spans = [];
+    let reached = 0;
+    const reach = (far, other) => {
+      if (far - reached <= 2 * g.TOUCH_M) return;
+      spans.push([g.along(a, way, reached), g.along(a, way, far), other]);
+      reached = far;
+    };
+    for (const [from, to, other] of shared.sort((p, q) => p[0] - q[0])) {
+      reach(from, -1);
+      reach(to, other);
+    }
+    reach(length, -1);
+    return spans;
+  });
+}
+
 function isInside(room, other) {
-  if (other.area <= room.area + 1e-6 || !g.boxHolds(g.grown(other.box, g.TOUCH_M), room.box)) return false;
-  if (!room.inside.has(other.ring)) room.inside.set(other.ring, holds(other.ring, room.ring));
-  return room.inside.get(other.ring);
+  if (other.area <= room.area + 1e-6 || !g.boxHolds(g.grown(other.box, g.TOUCH_M), room.box))
+    return false;
+  const known = (room.memo.inside ??= new WeakMap());
+  if (!known.has(other.ring)) known.set(other.ring, holds(other.ring, room.ring));
+  return known.get(other.ring);
 }
 
 function cellsOf(box) {
@@ -153,11 +207,17 @@ export function floorAt(room, point) {
   if (!room.isStairs) return room.floor;
   const { way, start, end } = flightOf(room);
   const { steps, rise_to } = room.spec;
-  const tread = g.clamp(Math.ceil(((g.dot(point, way) - start) / (end - start || 1)) * steps), 1, steps);
+  const tread = g.clamp(
+    Math.ceil(((g.dot(point, way) - start) / (end - start || 1)) * steps),
+    1,
+    steps,
+  );
   return room.floor + ((rise_to - room.floor) * tread) / steps;
 }
 
-/** The height at which a neighbour meets this room at `point`: for a flight, that of its nearer end. */
+/**
+ * The height at which a neighbour meets this room at `point`: for a flight, that of its nearer end.
+ */
 export function landingAt(room, point) {
   if (!room.isStairs) return room.floor;
   const { way, start, end } = flightOf(room);

@@ -16,7 +16,9 @@ const FINISHES = ["floor_material", "wall_material", "ceiling_material", "color"
 export const finishesOf = ({ spec }) => Object.fromEntries(FINISHES.map((key) => [key, spec[key]]));
 export const stepsFor = (rise) => g.clamp(Math.round(Math.abs(rise) / RISER_M), 1, 256);
 
-/** What is left of `ring` in `host`, or outside every room for null, beside the rooms already there. */
+/**
+ * What is left of `ring` in `host`, or outside every room for null, beside the rooms already there.
+ */
 export function freeParts(plan, ring, host, isIgnored = () => false) {
   const rivals = plan
     .near(g.boxOf(ring))
@@ -37,7 +39,11 @@ export function withRoom(level, sort, ring, dragged = [1, 0]) {
   const specs = rings.map((outline) => {
     const name = freeName(taken, sort === "room" && host ? "platform" : sort);
     taken.add(name);
-    return fresh({ name, outline: outline.map(g.tidy), ...MAKERS[sort](plan, outline, host, dragged) });
+    return fresh({
+      name,
+      outline: outline.map(g.tidy),
+      ...MAKERS[sort](plan, outline, host, dragged),
+    });
   });
   return { level: added(level, "room", ...specs), ids: specs.map((spec) => spec[ID]), rings };
 }
@@ -54,7 +60,9 @@ function hostFor(plan, sort, ring) {
 
 const MAKERS = {
   room: (plan, ring, host) =>
-    host ? { floor: g.mm(Math.min(host.top + PLATFORM_M, host.ceiling)) } : likeNeighbour(plan, ring),
+    host
+      ? { floor: g.mm(Math.min(host.top + PLATFORM_M, host.ceiling)) }
+      : likeNeighbour(plan, ring),
   // With both heights its own, it stays solid whatever becomes of the room around it.
   pillar: (plan, ring, host) => ({ floor: host.ceiling, ceiling: host.ceiling }),
   stairs,
@@ -68,10 +76,15 @@ function likeNeighbour(plan, ring) {
     const shared = g.edgesOf(ring).flatMap(([a, b]) =>
       g.edgesOf(room.ring).flatMap(([c, d]) => {
         const [from, to] = g.sharedStretch(a, b, c, d) ?? [0, 0];
-        return to ? [{ room, cost: from - to, at: g.along(a, g.heading(a, b), (from + to) / 2) }] : [];
+        return to
+          ? [{ room, cost: from - to, at: g.along(a, g.heading(a, b), (from + to) / 2) }]
+          : [];
       }),
     );
-    const gaps = [...ring.map((p) => g.distanceToRing(p, room.ring)), ...room.ring.map((p) => g.distanceToRing(p, ring))];
+    const gaps = [
+      ...ring.map((p) => g.distanceToRing(p, room.ring)),
+      ...room.ring.map((p) => g.distanceToRing(p, ring)),
+    ];
     return [...shared, { room, cost: Math.min(...gaps), at: g.centreOf(box) }];
   });
   const { room, at } = g.least(contacts, ({ cost }) => cost) ?? {};
@@ -96,17 +109,26 @@ function stairs(plan, ring, host, dragged) {
     return { way, length: extent[axis], foot, head };
   });
   const joining = flights.find(({ foot, head }) => Math.abs(foot - head) > 0.01);
-  const leaving = !host && flights.find(({ foot, head }) => (foot === undefined) !== (head === undefined));
+  const leaving =
+    !host && flights.find(({ foot, head }) => (foot === undefined) !== (head === undefined));
   let { way, length, foot, head } = joining || leaving || flights[0];
-  if (joining ? head < foot : leaving && foot === undefined) [way, foot, head] = [g.times(way, -1), head, foot];
+  if (joining ? head < foot : leaving && foot === undefined)
+    [way, foot, head] = [g.times(way, -1), head, foot];
   foot ??= usual.floor;
   if (!joining) {
     const room = host ? host.ceiling - HEADROOM_M - foot : Infinity;
     head = foot + Math.max(PLATFORM_M, g.toStep(Math.min(length * SLOPE, room), PLATFORM_M));
   }
-  const flight = { floor: foot, steps: stepsFor(head - foot), rise_to: g.mm(head), direction: g.tidy(way) };
+  const flight = {
+    floor: foot,
+    steps: stepsFor(head - foot),
+    rise_to: g.mm(head),
+    direction: g.tidy(way),
+  };
   if (!host) return { ...usual, ...flight, ceiling: g.mm(head + usual.ceiling - usual.floor) };
-  return host.ceiling - head < HEADROOM_M ? { ...flight, ceiling: g.mm(head + HEADROOM_M) } : flight;
+  return host.ceiling - head < HEADROOM_M
+    ? { ...flight, ceiling: g.mm(head + HEADROOM_M) }
+    : flight;
 }
 
 /**
@@ -122,16 +144,23 @@ export function settled(level, ids, before) {
     const [room, was] = [plan.byId.get(id), earlier.byId.get(id)];
     if (!room) continue;
     const isStranded = was?.parent && !room.parent && (room.isSolid || was.isSolid || !ids.has(id));
-    if (!isStranded && !plan.near(g.grown(room.box, -g.TOUCH_M)).some((other) => clash(room, other))) continue;
+    if (
+      !isStranded &&
+      !plan.near(g.grown(room.box, -g.TOUCH_M)).some((other) => clash(room, other))
+    )
+      continue;
 
     const own = new Set(familyOf(was ?? room).map((each) => each.id));
     const canHost = (other) => !own.has(other.id) && !other.isSolid && other.area > room.area;
     const stays = !ids.has(id) || ids.has(was?.parent?.id);
     const formerHost = plan.byId.get(was?.parent?.id);
-    const host = (was?.parent && (stays ? formerHost : plan.roomAt(g.centreOf(room.box), canHost))) || null;
-    const [part] = host || !isStranded ? freeParts(plan, room.spec.outline, host, (other) => own.has(other.id)) : [];
+    const host =
+      (was?.parent && (stays ? formerHost : plan.roomAt(g.centreOf(room.box), canHost))) || null;
+    const [part] =
+      host || !isStranded ? freeParts(plan, room.outline, host, (other) => own.has(other.id)) : [];
     if (part) level = patched(level, "room", id, { outline: part.map(g.tidy) });
-    else if (was?.parent && stays) level = mapped(level, "room", (spec) => (spec[ID] === id ? null : spec));
+    else if (was?.parent && stays)
+      level = mapped(level, "room", (spec) => (spec[ID] === id ? null : spec));
     else return null;
   }
   return withHeightsKept(level, before, ids);
@@ -142,13 +171,17 @@ function clash(room, other) {
   return holds(room.ring, other.ring) === holds(other.ring, room.ring);
 }
 
-/** A room that has come into another, or out of one, would take other heights unless it says its own. */
+/**
+ * A room that has come into another, or out of one, would take other heights unless it says its
+ * own.
+ */
 function withHeightsKept(level, before, ids) {
   const [plan, earlier] = [planOf(level), planOf(before)];
   return mapped(level, "room", (spec) => {
     const [room, was] = [plan.byId.get(spec[ID]), earlier.byId.get(spec[ID])];
     if (!room || !was || room.parent?.id === was.parent?.id) return spec;
-    if (was.isSolid && room.parent) return amended(spec, { floor: room.parent.ceiling, ceiling: room.parent.ceiling });
+    if (was.isSolid && room.parent)
+      return amended(spec, { floor: room.parent.ceiling, ceiling: room.parent.ceiling });
     const isSound = room.ceiling > room.top && (ids.has(room.id) || room.floor === was.floor);
     return isSound ? spec : amended(spec, { floor: was.floor, ceiling: was.ceiling });
   });

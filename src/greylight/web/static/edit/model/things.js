@@ -1,10 +1,22 @@
 // Entities as the map knows them: where they are, what ground they cover, and how each is placed.
 
 import * as g from "./geometry.js";
-import { added, amended, calledIn, fresh, freeName, ID, isPoint, itemsOf, namesIn } from "./level.js";
+import {
+  added,
+  amended,
+  calledIn,
+  fresh,
+  freeName,
+  ID,
+  isPoint,
+  itemsOf,
+  namesIn,
+} from "./level.js";
 import { floorAt, planOf } from "./plan.js";
 
-/** `rise` is from the floor to `at`. `size` is schema.py's default, for a kind that covers ground. */
+/**
+ * `rise` is from the floor to `at`. `size` is schema.py's default, for a kind that covers ground.
+ */
 export const KINDS = {
   spawn: { color: "#7fd4ff", rise: 0, turns: true },
   lamp: { color: "#fff3d6", rise: 2.5 },
@@ -40,7 +52,8 @@ export function sizeOf({ kind, size }) {
 }
 
 export function facingOf(spec) {
-  if (Array.isArray(spec.toward) && placeOf(spec)) return g.yawOf(g.sub(flat(spec.toward), placeOf(spec))) || 0;
+  if (Array.isArray(spec.toward) && placeOf(spec))
+    return g.yawOf(g.sub(flat(spec.toward), placeOf(spec))) || 0;
   return Number.isFinite(spec.yaw) ? spec.yaw : 0;
 }
 
@@ -48,7 +61,10 @@ export function facingOf(spec) {
 export function hexOf(color) {
   if (isPoint(color, 3)) {
     const encoded = (v) => (v <= 0.0031308 ? 12.92 * v : 1.055 * v ** (1 / 2.4) - 0.055);
-    const byte = (v) => Math.round(255 * encoded(g.clamp(v, 0, 1))).toString(16).padStart(2, "0");
+    const byte = (v) =>
+      Math.round(255 * encoded(g.clamp(v, 0, 1)))
+        .toString(16)
+        .padStart(2, "0");
     return `#${color.map(byte).join("")}`;
   }
   if (/^#[0-9a-f]{3}$/i.test(color)) return color.replace(/\w/g, "$&$&").toLowerCase();
@@ -75,21 +91,41 @@ export function thingsOf(level, others) {
   const names = calledIn(specs);
   const own = specs.map((spec, at) => ({ id: spec[ID], name: names[at], ...thingFrom(spec) }));
   const taken = namesIn(level, "entity");
-  const foreign = others.filter(({ name }) => !taken.has(name)).map((other) => {
-    const { name, kind, at, size, yaw, color, key, targets } = other;
-    const spec = { kind, at, size, color, key, target: targets, yaw: KINDS[kind]?.size ? 0 : yaw };
-    return { id: `@${name}`, name, other, ...thingFrom(spec) };
-  });
+  const foreign = others
+    .filter(({ name }) => !taken.has(name))
+    .map((other) => {
+      const { name, kind, at, size, yaw, color, key, targets } = other;
+      const spec = {
+        kind,
+        at,
+        size,
+        color,
+        key,
+        target: targets,
+        yaw: KINDS[kind]?.size ? 0 : yaw,
+      };
+      return { id: `@${name}`, name, other, ...thingFrom(spec) };
+    });
   last = { specs, others, things: [...own, ...foreign].filter(({ point }) => point) };
   return last.things;
 }
 
 export function thingFrom(spec) {
   if (!shapes.has(spec)) {
-    const [point, usual] = [placeOf(spec), Object.hasOwn(KINDS, spec.kind) ? KINDS[spec.kind] : UNKNOWN];
+    const [point, usual] = [
+      placeOf(spec),
+      Object.hasOwn(KINDS, spec.kind) ? KINDS[spec.kind] : UNKNOWN,
+    ];
     const rings = point ? footprintsOf(spec, point) : [];
     const color = (spec.kind !== "prop" && hexOf(spec.color)) || usual.color;
-    shapes.set(spec, { spec, kind: spec.kind, point, rings, color, box: point && g.boxOf([point, ...rings.flat()]) });
+    shapes.set(spec, {
+      spec,
+      kind: spec.kind,
+      point,
+      rings,
+      color,
+      box: point && g.boxOf([point, ...rings.flat()]),
+    });
   }
   return shapes.get(spec);
 }
@@ -99,7 +135,10 @@ function footprintsOf(spec, point) {
   if (!size) return [];
   let ring = g.rectangle([-size[0] / 2, -size[2] / 2], [size[0] / 2, size[2] / 2]);
   if (["cylinder", "sphere"].includes(spec.shape) || spec.kind === "goal") {
-    ring = Array.from({ length: 24 }, (_, at) => g.turned([0.5, 0], at * 15)).map(([x, z]) => [x * size[0], z * size[2]]);
+    ring = Array.from({ length: 24 }, (_, at) => g.turned([0.5, 0], at * 15)).map(([x, z]) => [
+      x * size[0],
+      z * size[2],
+    ]);
   }
   ring = ring.map((corner) => g.add(point, g.turned(corner, facingOf(spec))));
   if (!spec.at) {
@@ -108,7 +147,9 @@ function footprintsOf(spec, point) {
     ring = [g.add(a, side), g.add(b, side), g.sub(b, side), g.sub(a, side)];
   }
   const count = isPoint(spec.step, 3) && spec.repeat > 1 ? Math.min(spec.repeat, MOST_SHOWN) : 1;
-  return Array.from({ length: count }, (_, at) => (at ? ring.map((p) => g.along(p, flat(spec.step), at)) : ring));
+  return Array.from({ length: count }, (_, at) =>
+    at ? ring.map((p) => g.along(p, flat(spec.step), at)) : ring,
+  );
 }
 
 /**
@@ -121,22 +162,34 @@ export function withThing(level, kind, point, { dragged = null, ground = 0, reac
   const keys = {};
   if (dragged && size) {
     const [width, depth] = g.extentOf(g.boxOf([point, dragged]));
-    if (width && depth) [keys.size, point] = [g.tidy([width, size[1], depth]), g.between(point, dragged)];
-  } else if (dragged && turns) keys.yaw = g.toStep(g.yawOf(g.sub(dragged, point)), 15) || undefined;
+    if (width && depth)
+      [keys.size, point] = [g.tidy([width, size[1], depth]), g.between(point, dragged)];
+  } else if (dragged && turns)
+    keys.yaw = (g.toStep(g.yawOf(g.sub(dragged, point)), 15) + 360) % 360 || undefined;
   else if (kind === "switch") {
-    const walls = plan.around(point, reach).flatMap((room) => plan.spansOf(room)).filter(({ other }) => !other);
+    const walls = plan
+      .around(point, reach)
+      .flatMap((room) => plan.spansOf(room))
+      .filter(({ other }) => !other);
     const wall = g.least(walls, ({ a, b }) => g.distanceTo(point, a, b));
     if (wall && g.distanceTo(point, wall.a, wall.b) <= reach) {
       const facing = g.times(g.outward(wall.a, wall.b), wall.room.isSolid ? 1 : -1);
       point = g.along(g.nearestOn(point, wall.a, wall.b), facing, OFF_WALL_M);
-      keys.yaw = g.mm(g.yawOf(facing)) || undefined;
+      keys.yaw = g.mm((g.yawOf(facing) + 360) % 360) || undefined;
     }
   }
   const room = plan.homeOf(point);
   const floor = room ? floorAt(room, point) : ground;
   const hangs = kind === "lamp" && room && !room.sky;
-  const y = hangs ? Math.max(room.ceiling - BELOW_CEILING_M, (floor + room.ceiling) / 2) : floor + rise;
-  if (kind === "lift") keys.to = g.tidy([point[0], liftTop(plan, point, keys.size ?? size, floor) - size[1] / 2, point[1]]);
+  const y = hangs
+    ? Math.max(room.ceiling - BELOW_CEILING_M, (floor + room.ceiling) / 2)
+    : floor + rise;
+  if (kind === "lift")
+    keys.to = g.tidy([
+      point[0],
+      liftTop(plan, point, keys.size ?? size, floor) - size[1] / 2,
+      point[1],
+    ]);
   if (kind === "wall") keys.size ??= size;
   // Messages use a key's name: "Locked: it needs the key".
   const name = kind === "key" ? freeName(namesIn(level, "entity"), "key", "key") : undefined;
@@ -146,7 +199,12 @@ export function withThing(level, kind, point, { dragged = null, ground = 0, reac
 
 /** The highest floor beside a lift, which is where it will be wanted. */
 function liftTop(plan, point, size, floor) {
-  const beside = [[1, 0], [-1, 0], [0, 1], [0, -1]].map(([x, z]) => g.add(point, [x * (size[0] / 2 + 0.3), z * (size[2] / 2 + 0.3)]));
+  const beside = [
+    [1, 0],
+    [-1, 0],
+    [0, 1],
+    [0, -1],
+  ].map(([x, z]) => g.add(point, [x * (size[0] / 2 + 0.3), z * (size[2] / 2 + 0.3)]));
   const top = Math.max(floor, ...beside.map((spot) => plan.homeOf(spot)?.top ?? floor));
   return top > floor + 0.5 ? top : floor + LIFT_TRIP_M;
 }

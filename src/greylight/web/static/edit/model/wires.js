@@ -32,6 +32,8 @@ export function wiresOf(things) {
 export function rewiring(from, to) {
   if (from.kind === "key") return [to, { key: isWired(from, to) ? undefined : from.name }];
   const targets = targetsOf(from.spec);
-  const next = isWired(from, to) ? targets.filter((name) => name !== to.name) : [...targets, to.name];
+  const next = isWired(from, to)
+    ? targets.filter((name) => name !== to.name)
+    : [...targets, to.name];
   return [from, { target: next.length > 1 ? next : next[0] }];
 }

@@ -21,5 +21,6 @@ export function icon(name) {
   return svg;
 }
 
-export const counted = (count, noun, plural = `${noun}s`) => `${count.toLocaleString("en")} ${count === 1 ? noun : plural}`;
+export const counted = (count, noun, plural = `${noun}s`) =>
+  `${count.toLocaleString("en")} ${count === 1 ? noun : plural}`;
 export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);

@@ -4,15 +4,21 @@
 // `values()` has each item's own value or undefined, `usual()` what each has when it gives none,
 // and `set` is given a function from an item's present value to its next.
 
-import { clamp, mm } from "../model/geometry.js";
 import { same } from "../model/level.js";
 import { hexOf } from "../model/things.js";
+import { MIXED, numberBox, textBox } from "./boxes.js";
 import { capitalised, icon, make } from "./dom.js";
 
-const MIXED = Symbol("mixed");
 const SCRUB_PX = 6; // for each step
-const LABELS = { at: "Position", color: "Colour", sky: "Open sky", floor_material: "Floor", wall_material: "Walls", ceiling_material: "Ceiling", target: "Targets" };
-const STEPS = { yaw: 15, pitch: 5, roll: 5, cone: 5, intensity: 1, glow: 1 };
+const LABELS = {
+  at: "Position",
+  color: "Colour",
+  sky: "Open sky",
+  floor_material: "Floor",
+  wall_material: "Walls",
+  ceiling_material: "Ceiling",
+  target: "Targets",
+};
 const AXES = { point: "XYZ", vector: "XYZ", size: "XYZ", plan: "XZ" };
 let lastId = 0;
 
@@ -25,11 +31,22 @@ export function fieldRow(field, bound) {
   const label = make("label", { htmlFor: `field-${++lastId}` }, labelOf(field.key));
   const control = (CONTROLS[field.type] ?? CONTROLS.text)(field, bound, label);
   const unset = () => bound.set(() => undefined, false);
-  const reset = make("button", { className: "bare reset", title: "Back to the default", tabIndex: -1, onclick: unset }, icon("close"));
-  const body = make("div", { className: field.type === "targets" ? "chips" : "" }, ...control.nodes);
+  const reset = make(
+    "button",
+    { className: "bare reset", title: "Back to the default", tabIndex: -1, onclick: unset },
+    icon("close"),
+  );
+  const body = make(
+    "div",
+    { className: field.type === "targets" ? "chips" : "" },
+    ...control.nodes,
+  );
   const node = make("div", { className: "field", title: field.help }, label, body, reset);
   node.dataset.key = field.key;
-  node.classList.toggle("wide", field.type in AXES || field.type === "targets" || field.key === "message");
+  node.classList.toggle(
+    "wide",
+    field.type in AXES || field.type === "targets" || field.key === "message",
+  );
   node.classList.toggle("scrubs", ["number", "integer"].includes(field.type));
   body.querySelector("input:not([type=color]), select").id = label.htmlFor;
   const show = () => {
@@ -37,52 +54,6 @@ export function fieldRow(field, bound) {
     control.show(agreed(bound.values()), agreed(bound.usual()));
   };
   return { node, show };
-}
-
-/** Enter keeps what was typed and Esc drops it. Either hands the keys back to the map. */
-function textBox(commit) {
-  const input = make("input", { type: "text", spellcheck: false, autocomplete: "off" });
-  let [shown, isTyped] = ["", false];
-  const finish = (keeps) => {
-    if (isTyped && keeps) commit(input.value.trim());
-    [input.value, isTyped] = [shown, false];
-  };
-  input.oninput = () => (isTyped = true);
-  input.onfocus = () => input.select();
-  input.onblur = () => finish(true);
-  input.addEventListener("keydown", ({ key }) => {
-    if (key !== "Enter" && key !== "Escape") return;
-    finish(key === "Enter");
-    input.blur();
-  });
-  const show = (value, usual) => {
-    shown = value === MIXED ? "" : String(value ?? "");
-    if (!isTyped && input.value !== shown) input.value = shown;
-    input.placeholder = value === MIXED || usual === MIXED ? "Mixed" : String(usual ?? "");
-  };
-  return { input, show, finish };
-}
-
-/** Takes sums such as "3 + 0.25", and a comma for the point. Arrow keys step it. */
-function numberBox(field, set) {
-  const step = STEPS[field.key] ?? (field.type === "integer" ? 1 : field.max <= 4 ? 0.05 : 0.25);
-  const lawful = (value) => clamp(field.type === "integer" ? Math.round(value) : mm(value), field.min ?? -Infinity, field.max ?? Infinity);
-  const box = textBox((text) => {
-    const terms = text.replaceAll(",", ".").replaceAll("−", "-").replace(/\s|m$/g, "").split(/(?=[+-])/);
-    const value = terms.reduce((sum, term) => sum + Number(term), 0);
-    if (!text) set(() => undefined, false);
-    else if (Number.isFinite(value)) set(() => lawful(value), false);
-  });
-  const nudge = (steps, merge) => set((value) => lawful((Number(value) || 0) + steps * step), merge);
-  box.input.inputMode = "decimal";
-  box.input.addEventListener("keydown", (event) => {
-    const sign = { ArrowUp: 1, ArrowDown: -1 }[event.key];
-    if (!sign) return;
-    event.preventDefault();
-    box.finish(true);
-    nudge(sign * (event.shiftKey ? 4 : 1), event.repeat);
-  });
-  return { ...box, nudge };
 }
 
 function number(field, bound, label) {
@@ -99,12 +70,13 @@ function number(field, bound, label) {
     label.onlostpointercapture = () => (label.onpointermove = null);
     label.onclick = () => !isBegun;
   };
-  return { nodes: [box.input], show: box.show };
+  return { nodes: [box.input], show: (value, usual) => box.show(value, usual ?? "Default") };
 }
 
 function vector(field, bound) {
   const count = AXES[field.type].length;
-  const spread = (value) => (Array.isArray(value) ? value : Number.isFinite(value) ? Array(count).fill(value) : undefined);
+  const spread = (value) =>
+    Array.isArray(value) ? value : Number.isFinite(value) ? Array(count).fill(value) : undefined;
   const boxes = [...AXES[field.type]].map((_, axis) =>
     numberBox({ ...field, type: "number", max: undefined }, (change, merge) =>
       bound.set((value) => {
@@ -115,17 +87,28 @@ function vector(field, bound) {
       }, merge),
     ),
   );
-  boxes.forEach(({ input }, axis) => (input.ariaLabel = `${labelOf(field.key)} ${AXES[field.type][axis]}`));
-  const part = (values, axis) => agreed(values.map((value) => spread(value)?.at(axis === count - 1 ? -1 : axis)));
+  boxes.forEach(
+    ({ input }, axis) => (input.ariaLabel = `${labelOf(field.key)} ${AXES[field.type][axis]}`),
+  );
+  const part = (values, axis) =>
+    agreed(values.map((value) => spread(value)?.at(axis === count - 1 ? -1 : axis)));
   return {
-    nodes: boxes.map(({ input }, axis) => make("span", { className: "axis" }, make("i", {}, AXES[field.type][axis]), input)),
-    show: () => boxes.forEach((box, axis) => box.show(part(bound.values(), axis), part(bound.usual(), axis))),
+    nodes: boxes.map(({ input }, axis) =>
+      make("span", { className: "axis" }, make("i", {}, AXES[field.type][axis]), input),
+    ),
+    show: () =>
+      boxes.forEach((box, axis) => box.show(part(bound.values(), axis), part(bound.usual(), axis))),
   };
 }
 
 function text(field, bound) {
-  const box = textBox((typed) => bound.set(() => typed.replaceAll("\\n", "\n") || undefined, false));
-  return { nodes: [box.input], show: (value, usual) => box.show(value?.replaceAll?.("\n", "\\n") ?? value, usual) };
+  const box = textBox((typed) =>
+    bound.set(() => typed.replaceAll("\\n", "\n") || undefined, false),
+  );
+  return {
+    nodes: [box.input],
+    show: (value, usual) => box.show(value?.replaceAll?.("\n", "\\n") ?? value, usual),
+  };
 }
 
 function bool(field, bound) {
@@ -164,7 +147,13 @@ function color(field, bound) {
 }
 
 function fill(select, first, names) {
-  if (same([first, ...names], [...select.options].map((option) => option.textContent))) return;
+  if (
+    same(
+      [first, ...names],
+      [...select.options].map((option) => option.textContent),
+    )
+  )
+    return;
   select.replaceChildren(new Option(first, ""), ...names.map((name) => new Option(name, name)));
 }
 
@@ -177,7 +166,14 @@ function choice(field, bound) {
   const show = (value, usual) => {
     const own = value === MIXED ? "" : String(value ?? "");
     const names = new Set([...(bound.options() ?? field.choices), ...(own ? [own] : [])]);
-    const unset = usual === MIXED ? "Default" : usual ? `${usual} (default)` : field.type === "key" ? "None" : "Default";
+    const unset =
+      usual === MIXED
+        ? "Default"
+        : usual
+          ? `${usual} (default)`
+          : field.type === "key"
+            ? "None"
+            : "Default";
     fill(select, value === MIXED ? "Mixed" : unset, [...names]);
     select.value = own;
     select.classList.toggle("unset", !own);
@@ -199,11 +195,30 @@ function targets(field, bound) {
   };
   let shown;
   const show = () => {
-    const names = [...new Set(present(bound).flatMap((value) => value ?? []).map(String))];
-    fill(select, "Add…", bound.options().filter((name) => !names.includes(name)));
+    const names = [
+      ...new Set(
+        present(bound)
+          .flatMap((value) => value ?? [])
+          .map(String),
+      ),
+    ];
+    fill(
+      select,
+      "Add…",
+      bound.options().filter((name) => !names.includes(name)),
+    );
     if (same(names, shown)) return;
     shown = names;
-    const chip = (name) => make("button", { title: "Cut this wire", onclick: () => change((all) => all.filter((each) => each !== name)) }, name, icon("close"));
+    const chip = (name) =>
+      make(
+        "button",
+        {
+          title: "Cut this wire",
+          onclick: () => change((all) => all.filter((each) => each !== name)),
+        },
+        name,
+        icon("close"),
+      );
     while (select.previousSibling) select.previousSibling.remove();
     select.before(...names.map(chip));
   };
@@ -211,7 +226,17 @@ function targets(field, bound) {
 }
 
 const CONTROLS = {
-  number, integer: number, text, bool, color, targets,
-  choice, material: choice, key: choice,
-  point: vector, vector, size: vector, plan: vector,
+  number,
+  integer: number,
+  text,
+  bool,
+  color,
+  targets,
+  choice,
+  material: choice,
+  key: choice,
+  point: vector,
+  vector,
+  size: vector,
+  plan: vector,
 };

@@ -28,9 +28,11 @@ export class Preview {
   show() {
     const { isEmpty, findings } = this.#editor;
     const game = element("game");
-    if (!game.src) game.src = `../?${new URLSearchParams({ key })}#${new URLSearchParams({ host: identity.host })}`;
+    if (!game.src)
+      game.src = `../?${new URLSearchParams({ key })}#${new URLSearchParams({ host: identity.host })}`;
     element("no-game").hidden = !isEmpty;
-    element("stale").hidden = isEmpty || !findings.problems.some(({ severity }) => severity === "error");
+    element("stale").hidden =
+      isEmpty || !findings.problems.some(({ severity }) => severity === "error");
   }
 
   #resize(share) {
@@ -50,8 +52,10 @@ export class Preview {
       event.preventDefault();
       divider.setPointerCapture(event.pointerId);
     };
-    divider.onpointermove = ({ pointerId, clientX }) => divider.hasPointerCapture(pointerId) && this.#resize(100 * (1 - clientX / innerWidth));
-    divider.ondblclick = () => this.#resize(this.#share < SHARES.large ? SHARES.large : SHARES.usual);
+    divider.onpointermove = ({ pointerId, clientX }) =>
+      divider.hasPointerCapture(pointerId) && this.#resize(100 * (1 - clientX / innerWidth));
+    divider.ondblclick = () =>
+      this.#resize(this.#share < SHARES.large ? SHARES.large : SHARES.usual);
     divider.onkeydown = (event) => {
       const sign = { ArrowLeft: 1, ArrowRight: -1 }[event.key];
       if (!sign) return;

@@ -1,15 +1,12 @@
 // The select tool's drags. Each gives `{ move(mouse), end(), cancel(), draw(pen), hint }`, all optional.
 
-import { outlineThing } from "../map/map.js";
-import { drawWire } from "../map/marks.js";
 import { faded, INK, metres } from "../map/pen.js";
 import { arranged, withContents } from "../model/arrange.js";
 import * as g from "../model/geometry.js";
-import { ID, mapped, patched } from "../model/level.js";
+import { ID, mapped } from "../model/level.js";
 import { joinedWalls, withCornerMoved, withWallsMoved } from "../model/reshape.js";
-import { carried, facingOf, sizeOf } from "../model/things.js";
-import { canWire, isWired, rewiring } from "../model/wires.js";
-import { drawSnap, snap, thingAt } from "./aim.js";
+import { carried } from "../model/things.js";
+import { drawSnap, snap } from "./aim.js";
 
 const MOST_ANCHORS = 64;
 const signed = (value) => (value > 0 ? "+" : "") + metres(value);
@@ -24,7 +21,8 @@ export function dragBox(editor, from, adds) {
       const things = editor.things.filter((thing) => g.boxHolds(box, g.boxOf([thing.point])));
       editor.select([...kept, ...[...rooms, ...things].map(({ id }) => id)]);
     },
-    draw: (pen) => pen.shapes([g.cornersOf(box)], { fill: faded(INK.glow, 0.07), stroke: faded(INK.glow, 0.8) }),
+    draw: (pen) =>
+      pen.shapes([g.cornersOf(box)], { fill: faded(INK.glow, 0.07), stroke: faded(INK.glow, 0.8) }),
   };
 }
 
@@ -34,17 +32,25 @@ export function dragSelection(editor, from) {
   const [ids, plan, things] = [editor.selection, editor.plan, editor.selectedThings];
   const moving = withContents(edit.start, ids);
   const far = (point) => g.distance(point, from);
-  const anchors = editor.selectedRooms.flatMap((room) => room.ring).sort((a, b) => far(a) - far(b)).slice(0, MOST_ANCHORS);
+  const anchors = editor.selectedRooms
+    .flatMap((room) => room.ring)
+    .sort((a, b) => far(a) - far(b))
+    .slice(0, MOST_ANCHORS);
   let [by, caught] = [[0, 0], null];
   return {
     hint: "Shift keeps to one axis. Ctrl turns snapping off. Esc cancels.",
     move({ point, free, shift }) {
       let raw = g.sub(point, from);
       const fixed = shift ? (Math.abs(raw[0]) > Math.abs(raw[1]) ? 1 : 0) : -1;
-      const aim = (anchor) => ({ anchor, ...snap(editor, plan, { point: g.add(anchor, raw), free }, (room) => moving.has(room.id)) });
+      const aim = (anchor) => ({
+        anchor,
+        ...snap(editor, plan, { point: g.add(anchor, raw), free }, (room) => moving.has(room.id)),
+      });
       const aims = anchors.map(aim);
       caught = aims.find(({ on }) => on === "corner") ?? aims.find(({ on }) => on) ?? aims[0];
-      raw = caught ? g.sub(caught.point, caught.anchor) : raw.map((part) => g.toStep(part, free ? 0.01 : editor.step / 2));
+      raw = caught
+        ? g.sub(caught.point, caught.anchor)
+        : raw.map((part) => g.toStep(part, free ? 0.01 : editor.step / 2));
       const next = g.tidy(raw.map((part, axis) => (axis === fixed ? 0 : part)));
       if (!g.meets(next, by) && edit.to(arranged(edit.start, ids, { by: next }))) by = next;
     },
@@ -62,14 +68,20 @@ function dragOthers(editor, from) {
   let [drag, mouse, ending] = [{}, null, null];
   editor.adopt().then(() => {
     const fixed = editor.selectedThings.find(({ other }) => other);
-    if (fixed) return editor.toast(`“${fixed.name}” has a shape of its own. Move it in the imported file.`);
+    if (fixed)
+      return editor.toast(`“${fixed.name}” has a shape of its own. Move it in the imported file.`);
     if (ending === "cancel") return;
     drag = dragSelection(editor, from);
     drag.move(mouse);
     if (ending) drag.end();
   });
   const finish = (how) => () => drag[(ending = how)]?.();
-  return { move: (now) => drag.move?.(now) ?? (mouse = now), end: finish("end"), cancel: finish("cancel"), draw: (pen) => drag.draw?.(pen) };
+  return {
+    move: (now) => drag.move?.(now) ?? (mouse = now),
+    end: finish("end"),
+    cancel: finish("cancel"),
+    draw: (pen) => drag.draw?.(pen),
+  };
 }
 
 /** Over an imported mesh, what was moved keeps its height above the floor. */
@@ -77,21 +89,29 @@ async function reground(editor, things, by) {
   const loose = things.filter(({ point }) => !editor.plan.homeOf(g.add(point, by)));
   if (!loose.length || g.meets(by, [0, 0])) return;
   const floors = await editor.probe(loose.flatMap(({ point }) => [point, g.add(point, by)]));
-  const rises = new Map(loose.map(({ id }, at) => [id, (floors[2 * at + 1] ?? NaN) - (floors[2 * at] ?? NaN)]));
-  const reseat = (spec) => (rises.get(spec[ID]) ? carried(spec, (same) => same, rises.get(spec[ID])) : spec);
+  const rises = new Map(
+    loose.map(({ id }, at) => [id, (floors[2 * at + 1] ?? NaN) - (floors[2 * at] ?? NaN)]),
+  );
+  const reseat = (spec) =>
+    rises.get(spec[ID]) ? carried(spec, (same) => same, rises.get(spec[ID])) : spec;
   editor.change("Move", mapped(editor.level, "entity", reseat), true);
 }
 
 export function dragCorner(editor, corner, alone) {
   const edit = editor.begin("Move corner");
   const plan = editor.plan;
-  const isMoving = (room) => (alone ? room.id === corner.id : g.distanceToRing(corner.point, room.ring) <= g.TOUCH_M);
+  const isMoving = (room) =>
+    alone ? room.id === corner.id : g.distanceToRing(corner.point, room.ring) <= g.TOUCH_M;
   let aim = { point: corner.point };
   return {
     hint: "Hold Alt as you start, to part it from its neighbours. Ctrl turns snapping off.",
     move(mouse) {
       const next = snap(editor, plan, mouse, isMoving);
-      if (g.meets(next.point, aim.point) || !edit.to(withCornerMoved(edit.start, corner, next.point, alone))) return;
+      if (
+        g.meets(next.point, aim.point) ||
+        !edit.to(withCornerMoved(edit.start, corner, next.point, alone))
+      )
+        return;
       aim = next;
       editor.select([corner.id], { id: corner.id, point: aim.point });
     },
@@ -113,71 +133,23 @@ export function dragWall(editor, wall, from, alone) {
     hint: "Hold Alt as you start, to part it from its neighbours. Ctrl turns snapping off.",
     move({ point, free }) {
       const raw = g.dot(g.sub(point, from), normal);
-      const aim = snap(editor, plan, { point: g.along(grip, normal, raw), free }, (room) => ids.has(room.id));
-      const next = isSquare || aim.on || free ? g.dot(g.sub(aim.point, grip), normal) : g.toStep(raw, editor.step);
-      if (Math.abs(next - far) > 1e-4 && edit.to(withWallsMoved(edit.start, walls, g.times(normal, next)))) far = next;
+      const aim = snap(editor, plan, { point: g.along(grip, normal, raw), free }, (room) =>
+        ids.has(room.id),
+      );
+      const next =
+        isSquare || aim.on || free
+          ? g.dot(g.sub(aim.point, grip), normal)
+          : g.toStep(raw, editor.step);
+      if (
+        Math.abs(next - far) > 1e-4 &&
+        edit.to(withWallsMoved(edit.start, walls, g.times(normal, next)))
+      )
+        far = next;
     },
     cancel: edit.cancel,
     draw(pen) {
       const moved = walls.map(({ a, b }) => [a, b].map((end) => g.along(end, normal, far)));
       pen.lines(moved, { stroke: INK.glow, width: 4, round: true });
-    },
-  };
-}
-
-export function dragTurn(editor, thing) {
-  const edit = editor.begin("Turn");
-  let yaw = facingOf(thing.spec);
-  return {
-    move({ point, free }) {
-      const next = (g.toStep(g.yawOf(g.sub(point, thing.point)), free ? 1 : 15) + 360) % 360;
-      if (next !== yaw) edit.to(patched(edit.start, "entity", thing.id, { yaw: (yaw = next) || undefined, toward: undefined }));
-    },
-    cancel: edit.cancel,
-    draw: (pen) => pen.tag(`${Math.round(yaw)}°`, thing.point, { way: [0, 1], gap: 20 }),
-  };
-}
-
-/** `side` is which end, -1, 0 or 1, along each of the thing's own two axes. */
-export function dragSize(editor, thing, side) {
-  const edit = editor.begin("Resize");
-  const [size, yaw, plan] = [sizeOf(thing.spec), facingOf(thing.spec), editor.plan];
-  let extent = [size[0], size[2]];
-  const held = extent.map((length, axis) => (-side[axis] * length) / 2);
-  return {
-    move(mouse) {
-      const local = g.turned(g.sub(snap({ camera: editor.camera, step: editor.step / 2 }, plan, mouse).point, thing.point), -yaw);
-      extent = extent.map((length, axis) => (side[axis] ? Math.max(0.05, (local[axis] - held[axis]) * side[axis]) : length));
-      const by = g.turned(held.map((end, axis) => end + (side[axis] * extent[axis]) / 2), yaw);
-      const spec = { ...carried(thing.spec, (point) => g.add(point, by)), size: g.tidy([extent[0], size[1], extent[1]]) };
-      edit.to(patched(edit.start, "entity", thing.id, spec));
-    },
-    cancel: edit.cancel,
-    draw: (pen) => pen.tag(`${extent.map(metres).join(" × ")} m`, editor.mouse?.point ?? thing.point, { way: [0, 1], gap: 22 }),
-  };
-}
-
-export function dragWire(editor, from) {
-  let [point, to] = [from.point, null];
-  return {
-    hint: from.kind === "key" ? "Drop on the door or goal that it opens." : "Drop on a door, lift, lamp or breakable thing.",
-    move(mouse) {
-      point = mouse.point;
-      const isNear = (thing) => g.distance(thing.point, point) * editor.camera.scale < 18;
-      const fits = (thing) => canWire(from, thing);
-      to = thingAt(editor, point, fits) ?? editor.things.find((thing) => fits(thing) && isNear(thing));
-    },
-    end() {
-      if (!to) return;
-      const [changed, keys] = rewiring(from, to);
-      editor.setKeys(isWired(from, to) ? "Cut wire" : "Wire", [changed], () => keys);
-    },
-    draw(pen) {
-      for (const thing of editor.things.filter((each) => canWire(from, each))) {
-        outlineThing(pen, thing, thing === to ? INK.text : faded(from.color, 0.7));
-      }
-      drawWire(pen, from.point, to?.point ?? point, from.color, { alpha: 1, width: 2.5, clears: Boolean(to) });
-      if (to) pen.tag(`${isWired(from, to) ? "Cut from" : "Wire to"} ${to.name}`, to.point, { way: [0, 1], gap: 20 });
     },
   };
 }

@@ -52,7 +52,9 @@ export class Rectangle {
   }
 
   get hint() {
-    return this.#from ? "Go to the opposite corner. Shift makes a square, Ctrl turns snapping off, Esc cancels." : SORTS[this.#sort].hint;
+    return this.#from
+      ? "Go to the opposite corner. Shift makes a square, Ctrl turns snapping off, Esc cancels."
+      : SORTS[this.#sort].hint;
   }
 
   get isBusy() {
@@ -64,7 +66,12 @@ export class Rectangle {
     if (!this.#from || !mouse.shift) return aim;
     const reach = g.sub(aim.point, this.#from);
     const side = Math.max(...reach.map(Math.abs));
-    return { point: g.add(this.#from, reach.map((part) => (part < 0 ? -side : side))) };
+    return {
+      point: g.add(
+        this.#from,
+        reach.map((part) => (part < 0 ? -side : side)),
+      ),
+    };
   }
 
   #pillarAt(point) {
@@ -84,7 +91,8 @@ export class Rectangle {
     if (isClick && this.#sort !== "pillar" && !this.#isSecond) return;
     this.#from = null;
     if (isClick && this.#sort === "pillar") commit(this.#editor, "pillar", this.#pillarAt(from));
-    else if (g.isSimple(g.rectangle(from, to))) commit(this.#editor, this.#sort, g.rectangle(from, to), g.sub(to, from));
+    else if (g.isSimple(g.rectangle(from, to)))
+      commit(this.#editor, this.#sort, g.rectangle(from, to), g.sub(to, from));
   }
 
   cancel() {
@@ -101,7 +109,8 @@ export class Rectangle {
       const ring = g.rectangle(this.#from, aim.point);
       drawPreview(pen, editor, this.#sort, ring, g.sub(aim.point, this.#from));
       pen.lengths(g.edgesOf(ring).slice(1, 3), { least: 1 });
-    } else if (this.#sort === "pillar") drawPreview(pen, editor, "pillar", this.#pillarAt(aim.point));
+    } else if (this.#sort === "pillar")
+      drawPreview(pen, editor, "pillar", this.#pillarAt(aim.point));
     drawSnap(pen, aim);
   }
 }
@@ -126,7 +135,8 @@ export class Polygon {
 
   #aim(mouse) {
     const [editor, points] = [this.#editor, this.#points];
-    const isClosing = points.length > 2 && g.distance(mouse.point, points[0]) * editor.camera.scale <= CLOSING_PX;
+    const isClosing =
+      points.length > 2 && g.distance(mouse.point, points[0]) * editor.camera.scale <= CLOSING_PX;
     if (isClosing) return { point: points[0], on: "corner" };
     const aim = snap(editor, editor.plan, mouse);
     if (!mouse.shift || !points.length) return aim;
@@ -137,12 +147,16 @@ export class Polygon {
 
   release(mouse) {
     const [points, { point }] = [this.#points, this.#aim(mouse)];
-    if (points.length > 2 && (g.meets(point, points[0]) || g.meets(point, points.at(-1)))) this.#finish();
+    if (points.length > 2 && (g.meets(point, points[0]) || g.meets(point, points.at(-1))))
+      this.#finish();
     else if (!points.some((known) => g.meets(known, point))) points.push(point);
   }
 
   #finish() {
-    if (!g.isSimple(this.#points)) return this.#editor.toast("The outline must enclose some ground, and not cross itself. Backspace takes a corner back.");
+    if (!g.isSimple(this.#points))
+      return this.#editor.toast(
+        "The outline must enclose some ground, and not cross itself. Backspace takes a corner back.",
+      );
     commit(this.#editor, "room", this.#points.splice(0));
   }
 

@@ -1,6 +1,5 @@
 // The tools that put something where the mouse is. Each shows beforehand what a click will make.
 
-import { outlineThing } from "../map/map.js";
 import { drawPlayer, drawThings } from "../map/marks.js";
 import { faded, INK, metres } from "../map/pen.js";
 import { without } from "../model/arrange.js";
@@ -9,14 +8,15 @@ import * as g from "../model/geometry.js";
 import { itemsOf } from "../model/level.js";
 import { floorAt, planOf } from "../model/plan.js";
 import { KINDS, thingFrom, withThing } from "../model/things.js";
-import { canStartWire } from "../model/wires.js";
-import { snap, thingAt } from "./aim.js";
-import { dragWire } from "./drags.js";
+import { snap } from "./aim.js";
 
 const REACH_PX = 16;
 const LEAST_REACH_M = 0.4;
 
-/** A press and perhaps a drag. Subclasses give `outcome(from, to, ground)`, where `to` is null for a click. */
+/**
+ * A press and perhaps a drag. Subclasses give `outcome(from, to, ground)`, where `to` is null for a
+ * click.
+ */
 class Placing {
   cursor = "crosshair";
   from = null;
@@ -67,16 +67,28 @@ class Placing {
     if (!level) return;
     const { plan } = this.editor;
     const rooms = planOf(level).rooms;
-    const cut = rooms.filter(({ id, spec }) => plan.byId.has(id) && plan.byId.get(id).spec !== spec);
-    pen.shapes(cut.map(({ ring }) => ring), { stroke: faded(INK.glow, 0.7), width: 1.5 });
-    pen.shapes(rooms.filter(({ id }) => !plan.byId.has(id)).map(({ ring }) => ring), { fill: "#2a2d35", stroke: INK.glow, width: 1.5 });
+    const cut = rooms.filter(
+      ({ id, spec }) => plan.byId.has(id) && plan.byId.get(id).spec !== spec,
+    );
+    pen.shapes(
+      cut.map(({ ring }) => ring),
+      { stroke: faded(INK.glow, 0.7), width: 1.5 },
+    );
+    pen.shapes(
+      rooms.filter(({ id }) => !plan.byId.has(id)).map(({ ring }) => ring),
+      { fill: "#2a2d35", stroke: INK.glow, width: 1.5 },
+    );
     if (line) pen.lines([line], { stroke: INK.glow, width: 5 });
-    const things = itemsOf(level, "entity").slice(itemsOf(this.editor.level, "entity").length).map(thingFrom);
+    const things = itemsOf(level, "entity")
+      .slice(itemsOf(this.editor.level, "entity").length)
+      .map(thingFrom);
     pen.context.globalAlpha = 0.8;
     drawThings(pen, things);
     pen.context.globalAlpha = 1;
     for (const { spec, point } of things.filter(({ spec }) => spec.size)) {
-      const lengths = ["door", "wall"].includes(spec.kind) ? spec.size.slice(0, 2) : [spec.size[0], spec.size[2]];
+      const lengths = ["door", "wall"].includes(spec.kind)
+        ? spec.size.slice(0, 2)
+        : [spec.size[0], spec.size[2]];
       pen.tag(`${lengths.map(metres).join(" × ")} m`, point, { way: [1, 0], gap: 22 });
     }
   }
@@ -95,7 +107,12 @@ export class PlaceThing extends Placing {
 
   outcome(from, to, ground) {
     const { editor, kind, reach } = this;
-    const spot = (mouse) => g.tidy(mouse.point.map((part) => g.toStep(part, mouse.free ? 0.01 : editor.step / (KINDS[kind].size ? 1 : 2))));
+    const spot = (mouse) =>
+      g.tidy(
+        mouse.point.map((part) =>
+          g.toStep(part, mouse.free ? 0.01 : editor.step / (KINDS[kind].size ? 1 : 2)),
+        ),
+      );
     const dragged = to && !g.meets(spot(from), spot(to)) ? spot(to) : null;
     return withThing(editor.level, kind, spot(from), { dragged, ground, reach });
   }
@@ -108,14 +125,22 @@ export class PlaceDoor extends Placing {
   }
 
   get hint() {
-    return this.pending.says ?? "Click an opening, a passage, or the wall between two rooms. Or drag from jamb to jamb.";
+    return (
+      this.pending.says ??
+      "Click an opening, a passage, or the wall between two rooms. Or drag from jamb to jamb."
+    );
   }
 
   outcome(from, to, ground) {
     const { editor, kind, reach } = this;
     const [a, b] = [from, to ?? from].map((mouse) => snap(editor, editor.plan, mouse).point);
-    if (g.distance(a, b) >= LEAST_REACH_M) return { ...filled(editor.level, kind, a, b, ground), says: undefined };
-    return withDoor(editor.level, kind, from.point, { reach, step: editor.step, whole: from.shift });
+    if (g.distance(a, b) >= LEAST_REACH_M)
+      return { ...filled(editor.level, kind, a, b, ground), says: undefined };
+    return withDoor(editor.level, kind, from.point, {
+      reach,
+      step: editor.step,
+      whole: from.shift,
+    });
   }
 }
 
@@ -123,7 +148,10 @@ export class Partition extends Placing {
   label = "Change wall";
 
   get hint() {
-    return this.pending.says ?? "Click an opening to wall it up, or the wall between two rooms to cut a doorway.";
+    return (
+      this.pending.says ??
+      "Click an opening to wall it up, or the wall between two rooms to cut a doorway."
+    );
   }
 
   outcome({ point }) {
@@ -142,7 +170,9 @@ export class PlayHere extends Placing {
     const { plan, players } = this.editor;
     const room = plan.homeOf(from.point);
     const [x, z] = from.point;
-    const yaw = to ? g.yawOf(g.sub(to.point, from.point)) : (players.find(({ host }) => host)?.yaw ?? 0) % 360;
+    const yaw = to
+      ? g.yawOf(g.sub(to.point, from.point))
+      : (players.find(({ host }) => host)?.yaw ?? 0) % 360;
     return { at: room ? [x, floorAt(room, from.point), z] : [x, z], yaw };
   }
 
@@ -157,44 +187,5 @@ export class PlayHere extends Placing {
   draw(pen) {
     const from = this.from ?? this.editor.mouse;
     if (from) drawPlayer(pen, this.#pose(from, this.to), INK.text);
-  }
-}
-
-export class Wire {
-  cursor = "crosshair";
-  #editor;
-  #drag = null;
-
-  constructor(editor) {
-    this.#editor = editor;
-  }
-
-  get hint() {
-    return this.#drag?.hint ?? "Drag from a switch or trigger to its target, or from a key to its door. The same drag cuts a wire.";
-  }
-
-  press({ point }) {
-    const from = thingAt(this.#editor, point, canStartWire);
-    this.#drag = from ? dragWire(this.#editor, from) : null;
-  }
-
-  drag(mouse) {
-    this.#drag?.move(mouse);
-  }
-
-  release() {
-    this.#drag?.end();
-    this.cancel();
-  }
-
-  cancel() {
-    const wasBusy = Boolean(this.#drag);
-    this.#drag = null;
-    return wasBusy;
-  }
-
-  draw(pen) {
-    if (this.#drag) return this.#drag.draw(pen);
-    for (const thing of this.#editor.things.filter(canStartWire)) outlineThing(pen, thing, faded(thing.color, 0.8));
   }
 }
