@@ -1,7 +1,9 @@
 """`load_level`: from any supported file to a level that is ready to play."""
 
+import gc
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from numbers import Real
 from os import PathLike
@@ -42,6 +44,19 @@ FORMATS = {
 }
 
 
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """A reader keeps most of what it makes, and Python's collector would search it often."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@_uncollected()
 def load_level(
     path: str | PathLike[str] | None = None,
     *,
@@ -66,6 +81,7 @@ def load_level(
     return survey(read_level_file(file, import_source))
 
 
+@_uncollected()
 def import_source(
     path: Path, *, map: str | None = None, scale: float | None = None, up: str | None = None
 ) -> Level:
