@@ -9,6 +9,7 @@ import greylight as gl
 from greylight.geometry.bvh import Bvh
 from greylight.level.dice import Dice
 from greylight.level.value import merged
+from greylight.scene.classes.finished import is_finished
 
 
 def area(level, shape):
@@ -149,7 +150,7 @@ def red_at(level, name, point):
         if weights.min() >= 0 and np.allclose(rows @ weights, [*point, 1], atol=0.01):
             pixels = mesh.material.color_texture.pixels
             u, v = weights @ mesh.uvs[corners] % 1
-            return int(pixels[int(v * pixels.shape[0]), int(u * pixels.shape[1]), 0])
+            return int(pixels[int(v * pixels.shape[0]), int(u * pixels.shape[1]), 0]) // 8
     raise AssertionError("the point is not on it")
 
 
@@ -167,6 +168,7 @@ def test_textures_lie_as_in_doom(tmp_path):
     assert red_at(level, "wall/HALVES", at(64, 48, 48)) == top_left
     assert red_at(level, "wall/HALVES", at(48, 0, 80)) == top_right
     assert red_at(level, "floor/RAMP", at(9, 8)) > red_at(level, "floor/RAMP", at(9, 56))
+    assert is_finished(node(level, "wall/HALVES").mesh)  # though it is four flat colours
     assert any("does not hold 1 of its 3 textures" in note.text for note in level.notes)
 
 

@@ -17,6 +17,7 @@ _CRISP_SIDE = 128  # a picture this small has its texels doubled, or filtering w
 _LAMP_FLATS = re.compile(r"CEIL(1_[23]|3_[46])|FLAT(2|17|22)|FLOOR1_7|GATE\d")  # unlike their names
 _BRIGHT_SHARE = 0.62  # of a lamp's brightest texel: those over this give off light
 _DULL = 150  # of 255: a picture with no brighter texel is of a lamp that is off
+_GRAIN = 2  # of 255, on every other row: too little to see
 _LAMP_GLOW = 2.5
 _LEAST_ROUGHNESS = 0.35  # in a mirror, a lamp with no body would show
 _LEVELS = np.arange(256) / 255
@@ -69,7 +70,7 @@ def _finish(name: str, use: str, picture: Picture) -> Finish:
         color=(1.0, 1.0, 1.0),
         roughness=max(said.roughness, _LEAST_ROUGHNESS),
         emissive=(0.0, 0.0, 0.0),
-        color_texture=_texture(pixels, name),
+        color_texture=_grained(_texture(pixels, name)),
         alpha_mode="mask" if is_cut else "opaque",
     )
     brightness = picture.pixels[..., :3].max(axis=2)
@@ -95,6 +96,13 @@ def _texture(pixels: Array, name: str) -> Texture:
     if min(pixels.shape[:2]) <= _CRISP_SIDE and max(pixels.shape[:2]) <= 2 * _CRISP_SIDE:
         pixels = pixels.repeat(2, axis=0).repeat(2, axis=1)
     return Texture(pixels, name=name)
+
+
+def _grained(texture: Texture) -> Texture:
+    """Styles take a plain, ruled picture with no grain for a greybox grid, and would cover it."""
+    rows = texture.pixels[::2, :, :3]
+    rows[:] = np.minimum(rows, 255 - _GRAIN) + _GRAIN
+    return texture
 
 
 def _bars() -> Texture:

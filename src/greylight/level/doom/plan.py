@@ -54,6 +54,11 @@ class Plan:
             found.setdefault(sector, []).append(face)
         return found
 
+    @cached_property
+    def areas(self) -> dict[int, float]:
+        """Of each sector, by its number."""
+        return dict(enumerate(np.bincount(self.sectors, shapely.area(self.faces)).tolist()))
+
     def locate(self, points: Array | list[Point]) -> list[int]:
         """The sector at each of (N, 2) points, or NOTHING."""
         found = np.full(len(points), NOTHING)

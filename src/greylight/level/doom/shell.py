@@ -111,8 +111,11 @@ class Shell:
         own, other = doom.sectors[edge.sector], doom.sectors[edge.beyond]
         finish, line = self.finishes.of(side.middle, "screen"), doom.lines[edge.line]
         is_cut = finish.material.alpha_mode == "mask"
-        if is_cut and edge.side != line.front and doom.sides[line.front].middle == side.middle:
-            return  # the front's shows from both sides
+        is_front = edge.side == line.front
+        if is_cut and doom.sides[line.back if is_front else line.front].middle == side.middle:
+            areas = self.site.plan.areas
+            if (areas.get(edge.sector, 0), is_front) < (areas.get(edge.beyond, 0), not is_front):
+                return  # one shows from both sides: that which the larger sector sees
         low, high = max(own.floor, other.floor), min(own.ceiling, other.ceiling)
         anchor = low + finish.size[1] if line.lower_unpegged else high
         top = anchor + side.y_offset
