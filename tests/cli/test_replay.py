@@ -7,12 +7,15 @@ import av
 import numpy as np
 import pytest
 from PIL import Image
+from world.edits import HALL, SHRUNK, level_of
 from world.recordings import BOB_JOINS, BOB_LEAVES, GAME, TICKS, record, rewritten
 
 import greylight as gl
 from greylight.capture.folder import Capture
 from greylight.world import saves, tick
+from greylight.world.editing import relevel
 from greylight.world.replay.chunks import Kind
+from greylight.world.replay.recorder import Recorder
 
 SIZE = (96, 64)
 SMALL = ["--size", "96x64", "--look", "classic"]
@@ -185,3 +188,21 @@ def test_bad_requests_are_refused_in_a_line(greylight, states, flags, message):
     result = greylight("render", "--out", "a.mp4", *SMALL, *flags.split())
     assert result.status == 2 and message in result.err and result.err.count("\n") == 1
     assert Path("a.mp4").read_bytes() == Path("game.replay").read_bytes()
+
+
+def test_a_film_goes_on_through_an_edit(greylight):
+    Path("hall.toml").write_text(SHRUNK)
+    first, edited = level_of(HALL), gl.load_level("hall.toml")
+    world = gl.World(first)
+    world.join("ada", at=(8, 0, 3), toward=(12, 1.6, 3))
+    with Recorder(world, "a.replay", pytest.fail):
+        for number in range(32):
+            if number == 9:
+                relevel(world, edited)
+            world.step()
+    assert "hall, edited once" in greylight("replay", "a.replay").out
+    for out, dressed in [("own", []), ("dressed", ["hall.toml"])]:
+        flags = "--replay", "a.replay", "--out", out, *SMALL, "--fps", "7"
+        assert greylight("render", *dressed, *flags).status == 0
+        walls_m = [frame.depth[SIZE[1] // 2, SIZE[0] // 2] for frame in Capture(out)]
+        assert walls_m == pytest.approx([4, 2, 2, 2], abs=0.01)

@@ -8,6 +8,8 @@ import pytest
 import greylight as gl
 from greylight.level.keeper import Keeper
 from greylight.level.value import Choice, Tuning
+from greylight.scene.snapshot import Snapshot
+from greylight.web import director as director_module
 from greylight.web import protocol
 from greylight.web.director import Director
 
@@ -64,3 +66,33 @@ def test_a_choices_tuning_is_written_and_read_back(file):
     keeper = Keeper(file)
     keeper.save(replace(keeper.known, choices=(MARBLE,)))
     assert gl.load_level(file).choices == (MARBLE,)
+
+
+class Page:
+    is_host, panel = True, None
+
+
+def test_the_panel_keeps_its_surface_and_its_newer_choice_through_an_edit(file, monkeypatch):
+    monkeypatch.setattr(director_module, "ECHO_S", 1e9)
+    file.write_text("style = 'clay'\n" + ROOM)
+    keeper, page, camera = Keeper(file), Page(), gl.Camera((2, 1.5, 2), (4, 1.5, 2))
+    with gl.Renderer(keeper.level, (32, 32), "classic") as renderer:
+        director = Director(renderer, keeper, None, print)
+
+        def shown():
+            director.publish((page,), changed=True)
+            return page.panel.strength, page.panel.picked and page.panel.picked.node
+
+        director.obey(page, protocol.Pick((0.5, 0.5)), lambda: renderer.draw(Snapshot(), camera))
+        director.obey(page, protocol.Strength(0.5), None)
+        stale = keeper.reload()
+        director.obey(page, protocol.Strength(0.25), None)
+        for level in (stale, keeper.reload()):
+            director.relevel(level)
+            assert shown() == (0.25, "room:room-1/wall") and page.panel.can_undo
+        lamp = "[[entity]]\nkind = 'lamp'\nat = [1, 2, 1]\n"
+        file.write_text("style = 'clay'\nstrength = 0.75\n" + ROOM + lamp)
+        director.relevel(keeper.reload())
+        assert shown() == (0.25, None)
+        monkeypatch.setattr(director_module, "ECHO_S", 0)
+        assert shown() == (0.75, None) and not page.panel.can_undo

@@ -117,11 +117,11 @@ def test_an_interrupt_in_a_tick_saves_the_tick_before(world, tmp_path):
 def test_a_slow_disk_delays_no_tick_and_skips_to_the_newest(world, tmp_path, monkeypatch):
     begun, freed, write, ticks = threading.Event(), threading.Event(), saves.write, []
 
-    def slow(path, state, level):
+    def slow(path, state, *level):
         begun.set()
         assert freed.wait(PATIENCE_S)
         ticks.append(state.tick)
-        write(path, state, level)
+        write(path, state, *level)
 
     monkeypatch.setattr(saves, "write", slow)
     with Autosaver(world, tmp_path / "a.save", pytest.fail, every_ticks=10):

@@ -1,8 +1,10 @@
 """Carries out the art panel's requests, on the render thread, and keeps what they change."""
 
+import math
+import time
 from collections import deque
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
     from greylight.web.watcher import Watcher
 
 UNDO_STEPS = 200
+ECHO_S = 1.5  # by then, a level that has the panel's last change has been built
 
 
 @dataclass
@@ -69,6 +72,7 @@ class Director:
         self._history: deque[Direction] = deque(maxlen=UNDO_STEPS)
         self._desks: dict[Seat, _Desk] = {}
         self._unsaved: str | None = None
+        self._saved_at, self._is_late = -math.inf, False
         self.revision = 0
         """Goes up whenever the level's look changes."""
 
@@ -109,33 +113,61 @@ class Director:
             desk.marked = None
 
     def relevel(self, level: Level) -> None:
-        """Show an edited level, with its choices. If that raises, nothing has changed."""
-        restyled = level.style != self._keeper.known.style
-        style = style_name(level.style or DEFAULT_STYLE) if restyled else str(self._now.style)
-        direction = Direction(style, level.strength, level.choices)
+        """Show an edited level, with its choices. If that raises, nothing has changed.
+
+        One that comes just after a change in the panel was most likely built before it. Its
+        choices then wait, and are shown only if no newer level comes.
+        """
+        is_late = (
+            time.monotonic() < self._saved_at + ECHO_S and look_of(level) != self._keeper.known
+        )
+        direction = self._now if is_late else self._direction_of(level)
+        picked = {seat: self._picked_name(desk) for seat, desk in self._desks.items()}
         self._renderer.relevel(with_look(level, direction))
         if self._has_own_style:
-            self._renderer.direct(style, level.strength, level.choices)
-        self._keeper.follow(level)
+            self._renderer.direct(str(direction.style), direction.strength, direction.choices)
+        self._level, self._now, self._is_late = level, direction, is_late
+        self.revision += 1
         if self._watcher:
             self._watcher.doubt()
-        if direction != self._kept:  # undoing must not take back what was changed outside
-            self._history.clear()
-        if restyled:
+        if is_late:
+            self._share(self._kept)
+        else:
+            self._follow(level)
+        for seat, desk in self._desks.items():
+            if self._picked_name(desk) != picked[seat]:  # its id is another thing's now
+                desk.pixel = None
+            desk.marked, seat.panel = desk.marked and self._marked(desk), None
+
+    def _direction_of(self, level: Level) -> Direction:
+        restyled = level.style != self._keeper.known.style
+        style = style_name(level.style or DEFAULT_STYLE) if restyled else self._now.style
+        return Direction(style, level.strength, level.choices)
+
+    def _follow(self, level: Level) -> None:
+        """The level's choices are shown, and are from now on those that a save starts from."""
+        style = str(self._now.style)
+        if level.style != self._keeper.known.style:
             self._filed_as = {style: level.style}
-        self._level, self._now, self._kept = level, direction, direction
-        self._styles = tuple(dict.fromkeys([*self._styles, style]))
-        self._desks = {seat: _Desk(scope=desk.scope) for seat, desk in self._desks.items()}
-        for seat in self._desks:
-            seat.panel = None
-        self.revision += 1
-        self._share(look_of(level) if style == (level.style or DEFAULT_STYLE) else direction)
+        self._keeper.follow(level)
+        if self._now != self._kept:  # undoing must not take back what was changed outside
+            self._history.clear()
+        self._kept, self._styles = self._now, tuple(dict.fromkeys([*self._styles, style]))
+        self._share(look_of(level) if style == (level.style or DEFAULT_STYLE) else self._now)
+
+    def _picked_name(self, desk: _Desk) -> str | None:
+        return editor.worn.node if (editor := self._editor(desk)) else None
 
     def marked(self, seat: Seat) -> Marked | None:
         return self._desks[seat].marked if seat in self._desks else None
 
     def publish(self, seats: tuple[Seat, ...], changed: bool) -> None:
         """Give each of the host's pages its panel, if that may have changed."""
+        if self._is_late and time.monotonic() >= self._saved_at + ECHO_S:
+            self._is_late, changed = False, True
+            with suppress(GreylightError):
+                self._show(self._direction_of(self._level))
+                self._follow(self._level)
         making = self._renderer.making
         self._desks = {seat: self._desks.get(seat, _Desk()) for seat in seats if seat.is_host}
         for seat, desk in self._desks.items():
@@ -196,6 +228,7 @@ class Director:
 
     def _save(self) -> None:
         keeper, was_made, self._kept = self._keeper, self._keeper.made, self._now
+        self._saved_at, self._is_late = time.monotonic(), False
         ours = replace(self._now, style=self._filed_as.get(self._now.style, self._now.style))
         try:
             with self._watcher.writing() if self._watcher else nullcontext():

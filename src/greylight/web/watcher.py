@@ -20,11 +20,11 @@ from greylight.web.stagehand import KEPT
 if TYPE_CHECKING:
     from greylight.level.keeper import Keeper
 
-POLL_S = 0.04  # asking is the one way that works on every system and on network drives
+POLL_S = 0.025  # asking is the one way that works on every system and on network drives
 BUSY_SHARE = 0.02  # of the time at most goes on asking, however many files there are
-QUIET_S = 0.06  # without a change, before a file counts as saved
+QUIET_S = 0.06  # without a change, before a file counts as saved; it is read meanwhile
 WARY_S = 1.0  # the same, after a sign of a slow writer: the start of a text file may be a level too
-SHRUNK = 0.9  # of its size: a file that was rewritten in place and is smaller may not be whole yet
+SHRUNK = 0.9  # of its size: a file that is now smaller than this may not be whole yet
 COMPLAIN_S = 0.5  # a file that is broken for less than this was only being written
 RETRY_S = 2.0  # while it is broken, since the mend may be to a file that was never read
 
@@ -83,7 +83,7 @@ class Watcher:
             quiet_s = time.monotonic() - seen_at
             if changed := [path for path in now if now[path] != known.get(path, _UNREAD)]:
                 is_slow = changes > 2 or any(_is_partial(known.get(p), now[p]) for p in changed)
-                if quiet_s >= (WARY_S if is_slow else QUIET_S):
+                if quiet_s >= WARY_S or not is_slow:
                     self._reload(now, changed[0])
                 continue
             changes = 0
@@ -95,6 +95,7 @@ class Watcher:
     def _reload(self, before: Stamps, cause: Path) -> None:
         started, since_ns = time.monotonic(), time.time_ns()
         level, self._failure = self._tried()
+        self._lobby.stopping.wait(max(0.0, started + QUIET_S - time.monotonic()))
         self._retry_at = time.monotonic() + max(RETRY_S, 10 * (time.monotonic() - started))
         if level is not None:
             self._art = _art_files(level, self._style)
@@ -146,7 +147,7 @@ def _settled(after: Stamps, before: Stamps, since_ns: int) -> Stamps:
 def _is_partial(old: Stamp | None, new: Stamp | None) -> bool:
     if new is None or new.size == 0:
         return True
-    return old is not None and new.inode == old.inode and new.size < SHRUNK * old.size
+    return old is not None and new.size < SHRUNK * old.size
 
 
 def _art_files(level: Level, style: str | None) -> list[Path]:

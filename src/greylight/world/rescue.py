@@ -33,6 +33,7 @@ _AROUND = np.array(
 )
 _APART_M = np.array([0.0] + [m for m in _RINGS_M for _ in _BEARINGS])
 _HEIGHT_WEIGHT = 0.25  # a raised floor lifts a player, but a thin pillar has them step aside
+_DOUBT_M = 4.0  # added for what may be inside a solid, or on a crate that was left over nothing
 _LAYERS = 3  # of surfaces looked through, above and below
 _PAST_M = 1e-3
 _MAX_TRIES = 48  # a tenth of a millisecond each
@@ -67,7 +68,7 @@ def rescued(live: Live, player: Player, was: Surround) -> Player:
 def set_down(live: Live, player: Player, near: Vec3, was: Surround) -> Player | None:
     """On the nearest floor with room for a body, if there is any within 24 m."""
     was = Surround(was.under or 1, was.enclosed)
-    for feet in _floors(live.collision.bvh, near, was.under):
+    for feet in _floors(live, near, was.under):
         there = put(player, feet, live.collision.bvh)
         if there.on_ground and _is_near(there, feet) and _is_sound(live, there.position, was):
             return there
@@ -84,19 +85,26 @@ def _is_sound(live: Live, feet: Vec3, was: Surround) -> bool:
     return has_floor and now.enclosed <= was.enclosed and is_clear(live, feet)
 
 
-def _floors(solids: Bvh, near: Vec3, side: int) -> Iterator[Vec3]:
+def _floors(live: Live, near: Vec3, side: int) -> Iterator[Vec3]:
     """Points on level surfaces, nearest first. A roof is the back of a ceiling, and is left out."""
-    points, costs = [], []
+    solids, ids = live.collision.bvh, live.collision.ids
+    found, founded = [], np.zeros(len(_AROUND), bool)
     for way in (-1.0, 1.0):
-        starts, apart_m = _AROUND + add(near, (0.0, _WAIST_M, 0.0)), _APART_M
+        starts, columns = _AROUND + add(near, (0.0, _WAIST_M, 0.0)), np.arange(len(_AROUND))
         for _ in range(_LAYERS):
             hits = solids.cast(starts, (0.0, way, 0.0))
             met = hits.part >= 0
-            starts, apart_m, rise = starts[met], apart_m[met], hits.normal[met, 1]
+            starts, columns, rise = starts[met], columns[met], hits.normal[met, 1]
             starts[:, 1] += way * hits.distance[met]
             is_floor = np.maximum(rise, side * rise) >= SLOPE_COS
-            points.append(starts[is_floor])
-            costs.append((apart_m + _HEIGHT_WEIGHT * abs(starts[:, 1] - near[1]))[is_floor])
+            found.append((starts[is_floor], columns[is_floor]))
+            is_fixed = [ids[part] not in live.catalog.by_id for part in hits.part[met].tolist()]
+            founded[columns[np.array(is_fixed, bool)]] = True
             starts[:, 1] += way * _PAST_M
-    order = np.concatenate(costs).argsort(kind="stable")[:_MAX_TRIES]
-    return map(plain, np.concatenate(points)[order].tolist())
+    points, columns = (np.concatenate(each) for each in zip(*found, strict=True))
+    above = solids.cast(np.add(points, (0.0, _PAST_M, 0.0)), (0.0, 1.0, 0.0))
+    is_doubtful = ~founded[columns] | (side * above.normal[:, 1] > 0.0)
+    costs = _APART_M[columns] + _HEIGHT_WEIGHT * abs(points[:, 1] - near[1])
+    order = (costs + _DOUBT_M * is_doubtful).argsort(kind="stable")
+    order = order[above.distance[order] >= BODY.height - 2 * _PAST_M]
+    return map(plain, points[order[:_MAX_TRIES]].tolist())
