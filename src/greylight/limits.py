@@ -71,4 +71,5 @@ MAX_WAD_CROSSINGS = 20_000  # of one line over another, which a sound map never 
 MAX_WAD_TEXTURE_SIDE = 4_096
 MAX_WAD_TEXELS = 64_000_000  # made and copied for one map; further textures get a plain colour
 MAX_WAD_TEXTURES = 4_096  # names in use in one map
+MAX_WAD_CORNERS = 4_000_000  # of the surfaces made from one map
 MAX_WAD_LINKS = 200_000  # from a line to a sector that it moves

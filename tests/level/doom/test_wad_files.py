@@ -139,6 +139,8 @@ def test_a_tangle_is_refused_before_it_is_cut_up(tmp_path):
     ("limit", "format"),
     [
         ("MAX_WAD_LINKS", "doom"),
+        ("MAX_WAD_CORNERS", "doom"),
+        ("MAX_ENTITIES", "doom"),
         ("MAX_WAD_NEAR_LINES", "doom"),
         ("MAX_WAD_TEXTURES", "doom"),
         ("MAX_WAD_RECORDS", "udmf"),

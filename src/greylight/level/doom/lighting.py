@@ -101,7 +101,8 @@ def _spots(site: Site, visited: set[int]) -> tuple[Array, list[int], Array]:
     bounds, areas = shapely.bounds(faces), shapely.area(faces)
     boxes = (bounds[:, 2] - bounds[:, 0]) * (bounds[:, 3] - bounds[:, 1])
     total = max(np.cumsum([0, *areas])[-1], np.cumsum([0, *boxes])[-1] / 8)
-    spacing = max(_SPACING, sqrt(total / _MAX_SPOTS))
+    slivers = np.cumsum([0, *(bounds[:, 2:] - bounds[:, :2]).max(axis=1)])[-1] / 8
+    spacing = max(_SPACING, sqrt(total / _MAX_SPOTS), slivers / _MAX_SPOTS)
     points, sectors, shares = [np.zeros((0, 2))], [], []
     for number, face, box, area in zip(chosen, faces, bounds, areas.tolist(), strict=True):
         counts = np.floor((box[2:] - box[:2]) / spacing + 0.5).clip(1, _MAX_SPOTS).astype(int)
@@ -186,7 +187,7 @@ def _dimming(owner: Array, spot: Array, share: Array, areas: Array, count: int) 
         given = share * factor[owner]
         total = np.bincount(spot, given, len(areas))[spot]
         served = areas[spot] * given / total
-        root = np.bincount(owner, served * np.sqrt(total), count)
-        root /= np.maximum(np.bincount(owner, served, count), 1e-9)
+        weights = np.maximum(np.bincount(owner, served, count), 1e-9)
+        root = np.bincount(owner, served * np.sqrt(total), count) / weights
         factor = (factor / np.maximum(root * root, 1e-9)).clip(*_DIMMING)
     return factor

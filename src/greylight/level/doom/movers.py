@@ -98,7 +98,8 @@ class Movers:
             if old is new:
                 continue
             if self._rank(sector, old)[:2] == self._rank(sector, new)[:2]:
-                new.causes = old.causes = old.causes + causes
+                old.causes += causes
+                new.causes = old.causes
             if old.goal != goal:
                 self.overruled.add(sector)
             self.floors[sector] = max(old, new, key=lambda one: self._rank(sector, one))

@@ -146,7 +146,8 @@ def _check_tangle(doom: DoomMap, shapes: Array, tree: shapely.STRtree) -> None:
         one, other = one[one < other], other[one < other]
         near += len(one)
         doom.source.check_limit(near, limits.MAX_WAD_NEAR_LINES, "pairs of lines in one place")
-        crossings += int(np.count_nonzero(shapely.crosses(shapes[one], shapes[other])))
+        meet = shapely.relate_pattern(shapes[one], shapes[other], "T********")  # not at their ends
+        crossings += int(np.count_nonzero(meet))
         doom.source.check_limit(crossings, limits.MAX_WAD_CROSSINGS, "crossings of lines")
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from greylight import limits
 from greylight.errors import GreylightError
 from greylight.geometry.bvh import Bvh
 from greylight.level import texture_names
@@ -42,14 +43,17 @@ def read_wad(path: Path, options: ImportOptions) -> Level:
     site = Site(doom, make_plan(doom), Movers(doom), options.scale or UNIT_M)
     builder, names, pictures = LevelBuilder(path), PlaceNames(), Pictures(lumps)
 
-    things, finishes, sheets = read_things(site, names), Finishes(pictures), Sheets()
+    things, finishes, sheets = read_things(site, names), Finishes(pictures), Sheets(site)
     bodies = find_bodies(site, things, names)
     Shell(site, bodies, finishes, sheets).build()
     add_barriers(site, bodies, sheets)
-    meshes = sheets.meshes(site)
+    meshes = sheets.meshes()
     _add_meshes(builder, meshes, bodies)
     specs = [*things.specs, *controls(site, bodies, names), *exits(site, names)]
-    for spec in (*specs, *hazards(site, names)):
+    specs += hazards(site, names)
+    count = len(specs) + len(bodies.entities) + len(things.lamps)
+    source.check_limit(count, limits.MAX_ENTITIES, "entities")
+    for spec in specs:
         builder.add_thing(spec)
     builder.sun, builder.sky = daylight(site, pictures)
     walls = [

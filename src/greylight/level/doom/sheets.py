@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from greylight import limits
 from greylight.arrays import Array
 from greylight.level.doom.records import Point
 from greylight.level.doom.site import Site
@@ -39,13 +40,16 @@ class _Sheet:
 
 
 class Sheets:
-    def __init__(self) -> None:
+    def __init__(self, site: Site) -> None:
+        self._site, self._corners = site, 0
         self._sheets: dict[Part, _Sheet] = {}
 
     def add(
         self, part: Part, corners: list[Corner], light: int = 255, triangles: Array | None = None
     ) -> None:
         """Without `triangles`, four corners that run anticlockwise as seen from the front."""
+        self._corners += len(corners)
+        self._site.doom.source.check_limit(self._corners, limits.MAX_WAD_CORNERS, "corners")
         if part not in self._sheets:
             self._sheets[part] = _Sheet()
         sheet = self._sheets[part]
@@ -59,10 +63,10 @@ class Sheets:
     def add_unseen(self, owner: str, purpose: str, corners: list[tuple[Point, float]]) -> None:
         self.add(Part(owner, purpose, UNSEEN), [(*at, z, 0.0, 0.0) for at, z in corners])
 
-    def meshes(self, site: Site) -> dict[Part, Mesh]:
+    def meshes(self) -> dict[Part, Mesh]:
         """In the order of their names, which the order of a map's records does not change."""
         order = sorted(self._sheets, key=lambda part: (part.owner, part.shape, part.material.name))
-        meshes = {part: _mesh(site, self._sheets[part], part.material) for part in order}
+        meshes = {part: _mesh(self._site, self._sheets[part], part.material) for part in order}
         return {part: mesh for part, mesh in meshes.items() if len(mesh.triangles)}
 
 

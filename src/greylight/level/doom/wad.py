@@ -71,7 +71,8 @@ def find_maps(path: Path, lumps: list[Lump]) -> dict[str, MapLumps]:
     """In the file's order. Of two with one name the later counts, as in Doom."""
     maps, at = {}, 1
     while at < len(lumps):
-        marker, is_text, own = lumps[at - 1].name, lumps[at].name == "TEXTMAP", {}
+        marker, is_text = lumps[at - 1].name, lumps[at].name == "TEXTMAP"
+        own: dict[str, memoryview] = {}
         if is_text or lumps[at].name in _BINARY_LUMPS - {"BEHAVIOR", "SCRIPTS"}:
             while at < len(lumps) and _belongs(lumps[at].name, is_text, own):
                 own[lumps[at].name] = lumps[at].data
