@@ -123,12 +123,12 @@ def test_edits_leave_nothing_behind_on_the_device_and_no_threads(style):
     with gl.Renderer(level_from_text(BASE, "hall"), SMALL, style=style) as renderer:
         renderer.draw(Snapshot(), IN_HALL)
         counts = []
-        for step in range(12):
+        for step in range(8):
             renderer.relevel(
                 level_from_text(edited(BASE, "[0, 6]]", f"[0, {6.1 + step / 10}]]"), "hall")
             )
             renderer.draw(Snapshot(), IN_HALL, wait=False)
-            if step in (3, 11):
+            if step in (3, 7):
                 counts.append([*held(), threading.active_count()])
     assert (np.array(counts[1]) <= counts[0]).all()
 

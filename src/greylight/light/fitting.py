@@ -51,20 +51,29 @@ def _row(local: Array, axes: Array) -> Array:
     return line
 
 
+def _envelope(shape: shapely.Geometry) -> tuple[Array, float]:
+    """The (4, 2) corners and the area of the least rectangle round a shape."""
+    if shape.area < 1e-9:
+        return np.zeros((0, 2)), 0.0
+    hull = shapely.get_coordinates(shape.convex_hull)
+    sides = np.diff(hull, axis=0)
+    x, z = (sides / np.linalg.norm(sides, axis=1, keepdims=True)).T
+    frames = np.array([(x, z), (-z, x)]).transpose(2, 0, 1)
+    turned = frames @ hull.T
+    areas = np.ptp(turned, axis=2).prod(1)
+    best = areas.argmin()
+    (left, low), (right, high) = turned[best].min(1), turned[best].max(1)
+    corners = np.array([(left, low), (right, low), (right, high), (left, high)])
+    return corners @ frames[best], float(areas[best])
+
+
 def _rectangles(shape: shapely.Geometry, cuts: int) -> list[Array]:
     """(4, 2) rectangles that together cover a shape."""
-    if shape.area < THINNEST_M**2:
-        return []
-    envelope = shapely.oriented_envelope(shape)
-    corners = shapely.get_coordinates(envelope)[:4]
-    if not cuts or shape.area >= SNUG * envelope.area:
-        return [corners]
-    halves = min(_halvings(shape, corners), key=_waste)
+    corners, area = _envelope(shape)
+    if not area or not cuts or shape.area >= SNUG * area:
+        return [corners] if area else []
+    halves = min(_halvings(shape, corners), key=lambda pair: sum(_envelope(h)[1] for h in pair))
     return [rectangle for half in halves for rectangle in _rectangles(half, cuts - 1)]
-
-
-def _waste(halves: Array) -> float:
-    return float(shapely.area(shapely.oriented_envelope(halves)).sum())
 
 
 def _halvings(shape: shapely.Geometry, rectangle: Array) -> list[Array]:

@@ -31,7 +31,7 @@ def doubts(level: Level, mesh: SceneMesh, style: Style, outfit: list[Worn]) -> I
 
     for worn, surface in zip(outfit, mesh.surfaces, strict=True):
         is_limited = worn.protected or worn.surface_class in style.limits.by_class
-        if is_limited and surface.material.alpha_mode == "blend":
+        if is_limited and surface.see_through:
             yield (
                 f"{worn.node} can be seen through, so its pixels take the protection and limits "
                 "of what is behind it."

@@ -4,16 +4,21 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
 from msgspec import structs
 
+from greylight.arrays import as_vec3
 from greylight.level.value import SURFACE_CLASSES, Choice, Level, Tuning
-from greylight.scene.classes.names import SUBSTANCES, words
+from greylight.scene.classes.finished import finished_textures
+from greylight.scene.classes.names import SUBSTANCES, liquid, words
 from greylight.scene.cloth import Cloth
 from greylight.scene.mesh import SceneMesh, Surface
 from greylight.scene.paint import Paint
 from greylight.scene.style import Style, SurfaceStyle
 from greylight.tomlfile import parse_color
 
+LIQUID = "liquid"  # the key of a style that dresses water, slime, blood and lava
+LIQUID_SCATTER = 0.3  # of its own colour, once it reflects: with all, water looks like paint
 GREY = 0.75  # a colour whose least channel is this share of its greatest, or more, means nothing
 
 
@@ -56,7 +61,7 @@ class Worn:
 
 
 def _key(style: Style, surface: Surface) -> str | None:
-    """The material's name; else a word of it or of the object's name; else the class."""
+    """The material's name; `liquid`; a word of its or the object's name; or else the class."""
     material, surface_class = surface.material, surface.surface_class
 
     def suits(key: str) -> bool:
@@ -65,6 +70,8 @@ def _key(style: Style, surface: Surface) -> str | None:
     is_named = material.name in style.surface and material.name not in SURFACE_CLASSES
     if is_named and (surface_class not in SUBSTANCES or suits(material.name)):
         return material.name
+    if liquid(material) and LIQUID in style.surface:
+        return LIQUID
     if any(material.emissive) and not material.emissive_texture:
         return None
     if surface_class not in (*SUBSTANCES, "lamp"):
@@ -113,6 +120,7 @@ def dress(level: Level, mesh: SceneMesh, style: Style, choices: list[Choice]) ->
     keys = [_key(style, surface) for surface in mesh.surfaces]
     limits, outfit = style.limits, []
     kept_ids = {entity.id for entity in level.entities if entity.name in limits.protected}
+    textured = finished_textures([surface.node.mesh for surface in mesh.surfaces])
     for surface, key, rank in zip(mesh.surfaces, keys, _ranks(mesh, keys), strict=True):
         node, material, surface_class = surface.node, surface.material, surface.surface_class
         protected = (
@@ -120,8 +128,9 @@ def dress(level: Level, mesh: SceneMesh, style: Style, choices: list[Choice]) ->
             or surface_class in limits.protected_classes
         )  # fmt: skip
         finish = SurfaceStyle() if key is None or protected else style.surface[key]
-        if surface.finished and not style.repaint:
-            finish = SurfaceStyle(wet=finish.wet)
+        if (material.color_texture in textured or surface.finished) and not style.repaint:
+            ripples = structs.replace(finish, prompt=None, color=None)
+            finish = ripples if key == LIQUID else SurfaceStyle(wet=finish.wet)
         elif material.alpha_mode != "opaque":  # its holes are in its own texture
             finish = structs.replace(finish, prompt=None)
         prompt = finish.prompts[rank % len(finish.prompts)] if finish.prompt else None
@@ -141,6 +150,8 @@ def paint_of(surface: Surface, worn: Worn, matte: bool, cloth: Cloth | None) -> 
     paint = Paint(own.color, 1.0, 0.0) if matte else Paint.of(own)
     if cloth:
         paint = Paint(cloth.color, cloth.roughness, cloth.metallic, 1.0, cloth=cloth)
+    elif finish.bump and liquid(own) and not own.color_texture:
+        paint = replace(paint, color=as_vec3(np.multiply(own.color, LIQUID_SCATTER)))
     color = finish.color and parse_color(finish.color, "color")
     if finish.keep_color and min(own.color) < GREY * max(own.color):
         color = own.color

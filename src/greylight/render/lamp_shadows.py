@@ -7,9 +7,10 @@ import wgpu
 
 from greylight.arrays import Array
 from greylight.render import device as gpu
-from greylight.render.casting import Casters, Patch, Tile, touching
+from greylight.render.casting import Casters, Patch, Rectangle, Tile, touching
 from greylight.render.occlusion import Screen, box_shows
 from greylight.scene.edits import overlapping
+from greylight.scene.lamps import Reach
 
 LAMP_NEAR_M = 0.03
 LAMP_TEXELS = 40_000_000  # about, in all; 4 bytes each
@@ -21,8 +22,9 @@ FEW_LAMPS, ROOM_STEP = (
 MARGIN_TEXELS = (
     6  # round the box that a lamp lights: a point is tested off its surface, and filtered
 )
-MOST_PATCHED = 12  # things moved, gone or back at once; with more, whole tiles are quicker
-SPARE_TILES = 6  # out of view, drawn with each frame that does not wait
+MOST_MEASURED = 2  # changes in one tile: a thing before and after. More count as one box
+AT_ONCE = 24  # tiles; with more out of date, a frame that does not wait draws those that it needs
+SPARE_TILES = 6  # and others, up to this many in all
 
 
 def _lamp_matrix(position: Array, face: int, side: int) -> Array:
@@ -60,10 +62,11 @@ def _face_boxes(lamps: Array, boxes: Array, widen: float) -> Array:
 
 class LampShadows:
     def __init__(
-        self, casters: Casters, lamps: Array, lit_boxes: Array, earlier: "LampShadows | None"
+        self, casters: Casters, lamps: Array, reach: Reach, earlier: "LampShadows | None"
     ) -> None:
-        """`lamps` are (L, 3) positions, and `lit_boxes` the (L, 2, 3) boxes that they reach."""
-        self._casters, self._lamps = casters, lamps
+        """`lamps` are (L, 3) positions."""
+        self._casters, self._lamps, self._grid = casters, lamps, reach.grid
+        lit_boxes = reach.bounds + np.array([[-1], [1]]) * reach.grid.cell_m  # of whole cells
         side, columns, rows = _layout(len(lamps))
         self.atlas = (1 / columns, 1 / rows, side, columns)
         ends = np.concatenate([lit_boxes, lamps[:, None]], 1)
@@ -79,8 +82,10 @@ class LampShadows:
             )
             for n in range(6 * len(lamps))
         ]
-        self._stale = np.ones(len(self._tiles), bool)
-        self._patches: dict[int, list[Patch]] = {}
+        self._stale = {n: tile.whole for n, tile in enumerate(self._tiles)}  # areas, by tile
+        self._faint: set[int] = set()  # those of them where the change is unlikely to show
+        self._areas: dict[int, list[tuple[int, Rectangle, bool]]] = {}  # see `_areas_of`
+        self._patches: dict[tuple[int, Rectangle], Patch | None] = {}  # for those areas
         self._gone: frozenset[int] = frozenset()
         self.map: wgpu.GPUTextureView
         if earlier and earlier.atlas == self.atlas:
@@ -91,42 +96,60 @@ class LampShadows:
 
     @property
     def settled(self) -> bool:
-        return not self._stale.any()
+        return not self._stale
 
     def _inherit(self, earlier: "LampShadows") -> None:
         count = min(len(self._lamps), len(earlier._lamps))
         new, old = self._boxes[:count], earlier._boxes[:count]
         same = (self._lamps[:count] == earlier._lamps[:count]) & (new[:, 0] >= old[:, 0])
         same &= new[:, 1] <= old[:, 1]
-        self._stale[: 6 * count] = earlier._stale[: 6 * count] | ~same.all(1).repeat(6)
+        for index in np.flatnonzero(same.all(1).repeat(6)).tolist():
+            del self._stale[index]
+            if index in earlier._stale:
+                self._stale[index] = earlier._stale[index]
         self._spoil(self._casters.since(earlier._casters))
 
     def _spoil(self, boxes: Array) -> None:
-        for index in np.flatnonzero(~self._stale) if len(boxes) else ():
-            near, tile = (
-                boxes[overlapping(boxes, self._faces[index, None])[:, 0]],
-                self._tiles[index],
-            )
-            self._stale[index] = len(near) and touching(tile.planes(tile.whole), near).any()
+        """Mark all that (N, 2, 3) boxes can cover as out of date."""
+        touched = overlapping(self._faces, boxes)
+        for index in np.flatnonzero(touched.any(1)).tolist():
+            tile, near = self._tiles[index], boxes[touched[index]]
+            if len(near) > MOST_MEASURED:
+                near = np.array([[near[:, 0].min(0), near[:, 1].max(0)]])
+            for area in filter(None, map(tile.covering, near)):
+                self._mark(index, area, faint=False)
+
+    def _mark(self, tile: int, area: Rectangle, faint: bool) -> None:
+        if not faint:
+            self._faint.discard(tile)
+        elif tile not in self._stale:
+            self._faint.add(tile)
+        lefts, tops, rights, bottoms = zip(area, self._stale.get(tile, area), strict=True)
+        self._stale[tile] = min(lefts), min(tops), max(rights), max(bottoms)
 
     def update(
         self, changed: list[int], gone: frozenset[int], sight: tuple[Array, Screen] | None
     ) -> None:
-        """With a view's planes and screen for `sight`, most tiles that it cannot read are left."""
-        casters = self._casters
+        """With a view's planes and screen for `sight`, tiles that it does not need may be left."""
         if gone != self._gone:
-            self._gone, self._patches = gone, {}
-        if len(changed) > MOST_PATCHED or (changed and self._stale.all()):
-            self._spoil(np.array([casters.sweeps[id_] for id_ in changed]))
-        else:
-            casters.draw(self.map, [patch for id_ in changed for patch in self._patches_of(id_)])
-        stale = np.flatnonzero(self._stale)
-        if sight and len(stale):
-            seen = self._seen(stale, *sight)
-            stale = stale[seen] if seen.any() else stale[:SPARE_TILES]
-        tiles = ((self._tiles[n], self._boxes[n // 6]) for n in stale)
-        casters.draw(self.map, (casters.patch(tile, tile.whole, box) for tile, box in tiles))
-        self._stale[stale] = False
+            self._gone, self._patches = gone, dict.fromkeys(self._patches)
+        for id_ in changed:
+            for tile, area, faint in self._areas_of(id_):
+                self._mark(tile, area, faint)
+        stale = sorted(self._stale)
+        if sight and len(stale) > AT_ONCE:
+            plain = np.array([tile for tile in stale if tile not in self._faint], int)
+            needed = plain[self._seen(plain, *sight)].tolist()
+            stale = list(dict.fromkeys(needed + stale))[: max(len(needed), SPARE_TILES)]
+        self._faint.difference_update(stale)
+        self._casters.draw(self.map, (self._patch(tile, self._stale.pop(tile)) for tile in stale))
+
+    def _patch(self, tile: int, area: Rectangle) -> Patch:
+        patch = self._patches.get((tile, area))
+        patch = patch or self._casters.patch(self._tiles[tile], area, self._boxes[tile // 6])
+        if (tile, area) in self._patches:
+            self._patches[tile, area] = patch
+        return patch
 
     def _seen(self, tiles: Array, planes: Array, screen: Screen) -> Array:
         boxes = self._faces[tiles]
@@ -136,14 +159,16 @@ class LampShadows:
             seen[index] = box_shows(screen, (least + most) / 2, (most - least) / 2)
         return seen
 
-    def _patches_of(self, id_: int) -> list[Patch]:
-        """The parts of the map that a thing can cover."""
-        if id_ not in self._patches:
+    def _areas_of(self, id_: int) -> list[tuple[int, Rectangle, bool]]:
+        """Each tile that a thing can cover, where, and whether its lamp is unlisted beside it."""
+        if id_ not in self._areas:
             box = self._casters.sweeps[id_]
-            near = np.flatnonzero(overlapping(self._faces, box[None]))
-            self._patches[id_] = [
-                self._casters.patch(self._tiles[n], area, self._boxes[n // 6])
-                for n in near
-                if (area := self._tiles[n].covering(box))
+            listed = set(self._grid.lamps_in(box).tolist())
+            self._areas[id_] = [
+                (tile, area, tile // 6 not in listed)
+                for tile in np.flatnonzero(overlapping(self._faces, box[None])).tolist()
+                if (area := self._tiles[tile].covering(box))
             ]
-        return self._patches[id_]
+            for tile, area, _ in self._areas[id_]:
+                self._patches.setdefault((tile, area), None)
+        return self._areas[id_]

@@ -13,6 +13,7 @@ from greylight.render import device as gpu
 from greylight.render.clusters import Clusters, Draw, Sifting
 from greylight.render.occlusion import Screen
 from greylight.render.pictures import WHITE, bind_picture
+from greylight.scene.classes.names import liquid
 from greylight.scene.edits import Half
 from greylight.scene.mesh import SceneMesh, Surface, face_normals
 from greylight.scene.paint import Paint, vertex_colors
@@ -75,7 +76,7 @@ class Layer:
 
 def _solid(surface: Surface) -> Batch | None:
     material = surface.material
-    if material.alpha_mode == "blend":
+    if surface.see_through:
         return None
     return Batch(material.color_texture or WHITE, material.alpha_mode == "mask", surface.mover)
 
@@ -100,11 +101,7 @@ def _body(surface: Surface) -> Batch | None:
 
 def _glowing(surface: Surface, blended: bool = False) -> Batch | None:
     material = surface.material
-    if (
-        not any(material.emissive)
-        or (material.alpha_mode == "blend") != blended
-        or _is_body(surface)
-    ):
+    if not any(material.emissive) or surface.see_through != blended or _is_body(surface):
         return None
     switch = surface.node.id if surface.node.fixture else surface.mover
     return Batch(material.emissive_texture or WHITE, False, switch)
@@ -151,7 +148,7 @@ class Meshes:
         for paint, surface in zip(paints, mesh.surfaces, strict=True):
             material, piece, id_ = surface.material, surface.piece, surface.node.id
             alpha = material.alpha if material.alpha_mode != "opaque" else 1.0
-            glow = material.alpha if material.alpha_mode == "blend" else 1.0
+            glow = material.alpha if surface.see_through else 1.0
             last = float(surface.protected)
             if _is_body(surface):
                 last = -mesh.memo.recall(("radius", piece.shape), partial(_radius_m, piece))
@@ -164,7 +161,7 @@ class Meshes:
                 for share in (paint.roughness, paint.metallic, material.alpha_cutoff)
             )
             kind = SURFACE_CLASSES.index(surface.surface_class)
-            words.append((rough | metal << 8, cutoff << 16 | kind << 24, id_))
+            words.append((rough | metal << 8, liquid(material) | cutoff << 16 | kind << 24, id_))
         wide = np.array(rows).reshape(-1, 15)
         wide[:, :3] /= wide[:, 4:7]
         wide[:, 7:10] = np.minimum(wide[:, 7:10] * wide[:, 11:12] * wide[:, 12:], 3e4)

@@ -15,11 +15,9 @@ WHITE = Texture(np.full((1, 1, 4), 255, np.uint8))
 
 
 def _resized(texels: Array, width: int, height: int) -> Array:
-    """Each channel alone: Pillow would weigh RGB by a fourth channel that may not be alpha."""
-    bands = Image.fromarray(texels).split()
-    return np.stack(
-        [np.asarray(band.resize((width, height), Image.Resampling.BOX)) for band in bands], -1
-    )
+    """As four inks: Pillow would weigh RGB by a fourth channel that may not be alpha."""
+    inks = Image.frombytes("CMYK", texels.shape[1::-1], texels.tobytes())
+    return np.asarray(inks.resize((width, height), Image.Resampling.BOX))
 
 
 def layered(side: int, layers: int, mipmapped: bool = True) -> gpu.Texture:

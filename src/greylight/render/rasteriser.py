@@ -220,11 +220,11 @@ class Rasteriser:
         drawing.set_vertex_buffer(1, coat.paint)
         every_copy = [copy for _, copies in draws for copy in copies]
         drawing.set_vertex_buffer(2, shifts.write(np.array(every_copy, np.float32)))
-        instance, bound = 0, None
+        instance, pipeline, picture = 0, None, None
         for draw, copies in draws:
-            if bound != (wanted := (choose(draw.batch), draw.batch.picture)):
-                bound = wanted
-                drawing.set_pipeline(wanted[0])
-                drawing.set_bind_group(1, meshes.pictures[draw.batch.picture])
+            if pipeline is not (pipeline := choose(draw.batch)):
+                drawing.set_pipeline(pipeline)
+            if picture is not (picture := draw.batch.picture):
+                drawing.set_bind_group(1, meshes.pictures[picture])
             drawing.draw_indexed(draw.count, len(copies), draw.first, 0, instance)
             instance += len(copies)

@@ -4,8 +4,6 @@ A map is drawn once. When a thing moves, goes, comes back or is edited, only the
 cover is drawn again, which gives the same picture as drawing the whole map would.
 """
 
-import numpy as np
-
 from greylight.arrays import Array, Vec3
 from greylight.render.casting import Casters
 from greylight.render.lamp_shadows import LampShadows
@@ -21,17 +19,17 @@ class Shadows:
         earlier: "Shadows | None",
     ) -> None:  # fmt: skip
         """`lamps` are (L, 3) positions. It takes over `earlier`'s maps, from before an edit."""
-        listed = reach.bounds + np.array([[-1], [1]]) * reach.grid.cell_m  # lamps light whole cells
-        self._casters, self._edited = casters, earlier is not None
+        self._casters, self._begun = casters, earlier is not None
         self.lamps: LampShadows = LampShadows(
-            casters, lamps, listed, earlier.lamps if earlier else None
+            casters, lamps, reach, earlier.lamps if earlier else None
         )
         self.sun: SunShadows = SunShadows(casters, bounds, to_sun, earlier.sun if earlier else None)
 
     def update(self, poses: Poses, planes: Array, screen: Screen, sunny: bool, wait: bool) -> None:
-        """Bring the maps up to date. After an edit, without `wait`, only as far as a view needs."""
+        """Bring the maps up to date. Without `wait`, once begun, only as far as a view needs."""
         changed = self._casters.follow(poses)
         self.lamps.update(
-            changed, poses.gone, (planes, screen) if self._edited and not wait else None
+            changed, poses.gone, (planes, screen) if self._begun and not wait else None
         )
         self.sun.update(changed, screen.eye, sunny)
+        self._begun = True

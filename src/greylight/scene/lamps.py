@@ -29,6 +29,16 @@ class LampGrid(NamedTuple):
     counts: tuple[int, int, int]  # cell (x, y, z) is row x + counts[0] * (y + counts[1] * z)
     cell_m: float
 
+    def lamps_in(self, box: Array) -> Array:
+        """The numbers, from 0, of the lamps listed in a (2, 3) box or a cell beside it."""
+        (x, y, z), ends = (
+            np.floor((box - self.least) / self.cell_m + ((-1,), (2,))).clip(0).astype(int)
+        )
+        cells = self.lists[:-1].reshape(*self.counts[::-1], -1)[
+            z : ends[2], y : ends[1], x : ends[0]
+        ]
+        return np.unique(cells[cells > 0]).astype(int) - 1
+
 
 @dataclass(frozen=True, eq=False)
 class Reach:

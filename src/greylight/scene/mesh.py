@@ -9,11 +9,13 @@ import numpy as np
 from greylight.arrays import Array
 from greylight.level.value import SURFACE_CLASSES, Entity, Level, Material, Node, Texture
 from greylight.scene.classes.finished import is_finished
+from greylight.scene.classes.names import liquid
 from greylight.scene.faces import face_normals as face_normals
 from greylight.scene.memo import Memo
 from greylight.scene.pieces import Piece, pieces_of
 
 WELD_M = 1e-4
+MURKY_ALPHA = 0.75
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +49,12 @@ class Surface:
     def vanisher(self) -> int:
         """The id that `Snapshot.gone` names it by; 0 if it is always there."""
         return self.node.id if self.entity and self.entity.vanishes else 0
+
+    @property
+    def see_through(self) -> bool:
+        """A liquid that hides most of its bed is drawn opaque, so that it can reflect."""
+        own = self.material
+        return own.alpha_mode == "blend" and not (own.alpha >= MURKY_ALPHA and liquid(own))
 
     @property
     def holes(self) -> tuple[Texture | None, float, float] | None:

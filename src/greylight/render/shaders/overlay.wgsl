@@ -6,6 +6,7 @@
 @group(1) @binding(1) var picture_sampler: sampler;
 
 const MARK_RADIUS_M = 0.06;
+const MOTTLE = 6.0;  // stops of glow for each unit that a normal tilts
 const MIRROR_STEP_M = 0.2;  // a kerb mirrors as if it were the street
 
 struct Varyings {
@@ -38,7 +39,10 @@ fn protect(in: Varyings) -> @location(0) vec4f {
 
 @fragment
 fn glow(in: Varyings) -> @location(0) vec4f {
-    let emitted = in.emissive.rgb * textureSample(picture, picture_sampler, in.uv).rgb;
+    // A liquid's glow is mottled by its ripples, or lava would be one flat colour.
+    let surface = unpack_surface(textureLoad(gbuffer, vec2i(in.clip.xy), 0));
+    let tilt = dot(surface.normal - surface.plane, vec3f(MOTTLE)) * f32(in.finish.y & 1u);
+    let emitted = in.emissive.rgb * textureSample(picture, picture_sampler, in.uv).rgb * exp2(clamp(tilt, -3.0, 1.0));
     return vec4f(emitted * (1.0 - haze(in.position) * (1.0 - in.emissive.w)), 0.0);
 }
 

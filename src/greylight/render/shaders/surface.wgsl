@@ -13,7 +13,7 @@ struct Varyings {
     @location(4) @interpolate(flat) finish: vec3u,
 }
 
-// `finish` is bytes of roughness and metallic; of two spare, cutoff and class; and the id.
+// `finish` is bytes of roughness and metallic; of whether it is liquid, a spare, cutoff and class; and the id.
 fn placed(position: vec3f, normal: vec3f, uv: vec2f, color: vec4f, finish: vec3u, shift: vec4f) -> Varyings {
     let from_eye = position + (shift.xyz - view.eye.xyz);
     return Varyings(project(from_eye), position, normal, color, uv, finish);

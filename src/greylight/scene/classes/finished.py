@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from greylight.arrays import Array
-from greylight.level.value import Mesh, Texture
+from greylight.level.value import Material, Mesh, Texture
 from greylight.scene.classes.names import words
 
 PLACEHOLDER_WORDS = frozenset(
@@ -29,6 +29,8 @@ LINE_COVER = 0.7  # of the picture's side, for edges to make a ruled line
 RULED_SHARE = 0.5  # of all edges; the rest may be labels
 RICH_HUES = 12  # distinct vertex hues; fewer are colour coding, and greys are baked shadow
 HUE_STEPS = 24
+MOST_JUDGED = 32  # of a level's textures, to tell whether it is a greybox
+MANY_TEXTURES, MOSTLY_REAL = 8, 0.6  # a level with so many, and this share real, is no greybox
 
 _judged: WeakKeyDictionary[Texture | Mesh, bool] = WeakKeyDictionary()
 
@@ -40,13 +42,32 @@ def is_finished(mesh: Mesh) -> bool:
     return _judged[mesh]
 
 
+def finished_textures(meshes: list[Mesh]) -> set[Texture]:
+    """In a level that is textured throughout, all but those named as placeholders: plain panels
+    and tiles are ruled and flat too."""
+    wearers = {m.material.color_texture: m for m in meshes if m.material.color_texture}
+    some = list(wearers.values())[:: len(wearers) // MOST_JUDGED + 1]
+    if len(wearers) < MANY_TEXTURES or sum(map(is_finished, some)) < MOSTLY_REAL * len(some):
+        return set()
+    return {t for t, mesh in wearers.items() if not _says_placeholder(_said(mesh.material, t))}
+
+
+def _said(material: Material, texture: Texture) -> list[str]:
+    return words(f"{material.name} {texture.name}")
+
+
+def _says_placeholder(said: list[str]) -> bool:
+    return bool(
+        PLACEHOLDER_WORDS.intersection(said) or PLACEHOLDER_PAIRS.intersection(pairwise(said))
+    )
+
+
 def _has_real_texture(mesh: Mesh) -> bool:
     material = mesh.material
     texture = material.color_texture or material.emissive_texture
     if texture is None or mesh.uvs is None:
         return False
-    said = words(f"{material.name} {texture.name}")
-    if PLACEHOLDER_WORDS.intersection(said) or PLACEHOLDER_PAIRS.intersection(pairwise(said)):
+    if _says_placeholder(said := _said(material, texture)):
         return False
     if texture not in _judged:
         _judged[texture] = not _is_placeholder(texture, bool(DOUBTFUL_WORDS.intersection(said)))
