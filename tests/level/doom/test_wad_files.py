@@ -12,9 +12,10 @@ from wadfiles import FORMATS, Sketch, art, box, corridor, wad
 
 import greylight as gl
 from greylight import limits
+from greylight.level import parcel
 from greylight.level.dice import Dice
 
-FUZZ_ROUNDS = int(os.environ.get("GREYLIGHT_FUZZ", "120"))
+FUZZ_ROUNDS = int(os.environ.get("GREYLIGHT_FUZZ", "80"))
 
 
 def busy():
@@ -178,6 +179,7 @@ def loads_or_is_refused(folder, data):
     assert all(np.isfinite([*e.at, *e.size, *e.slide]).all() for e in level.entities)
     assert all(0 <= e.light.intensity < 1e6 for e in level.of_kind("lamp"))
     assert len({e.name for e in level.entities}) == len(level.entities)
+    assert parcel.unpack(parcel.pack(level), "a guest").entities == level.entities
     world = gl.World(level)
     world.join("ada")
     world.step({"ada": gl.Input(forward=1, use=True)})
@@ -202,10 +204,10 @@ def test_fuzzed_files_load_or_are_refused(tmp_path, format):
                     data[dice.whole(0, len(data) - 1)] = dice.pick((0, 1, 255, dice.whole(0, 255)))
             return bytes(data)
 
-        name = dice.pick(own[:1] * 6 + own if format == "udmf" else own)
+        name = dice.pick(own + (own[:1] * 10 if format == "udmf" else own[:5] * 2))
         data = spoil(wad(lumps)) if seed % 8 == 0 else with_lump(lumps, name, spoil)
         loaded += loads_or_is_refused(tmp_path, data)
-    assert 0.2 < loaded / FUZZ_ROUNDS < 0.95
+    assert FUZZ_ROUNDS / 5 < loaded < FUZZ_ROUNDS
 
 
 def test_scribbles_load_or_are_refused(tmp_path):

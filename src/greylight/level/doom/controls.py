@@ -18,6 +18,7 @@ _SLANT = 48  # map units: a slanting line is a row of boxes, none wider than thi
 _MAX_BOXES = 32
 _DOORSTEP = 32  # map units before a door that opens by itself
 _ONE_EXIT = 128  # map units: exit lines nearer than this are the sides of one pad
+_LOOK_BACK = 16  # pads, and corners of each, that an exit line is compared with
 _GOAL_M: Vec3 = (1.2, 2.0, 1.2)
 
 
@@ -115,13 +116,17 @@ def exits(site: Site, names: PlaceNames) -> Iterator[schema.GoalSpec]:
             points, floor = [start, end], max(site.movers.usual_floor(n) for n in sectors)
         else:
             points, floor = [between(start, end, 0.5, _STANDING)], _floor_before(site, number)
-        near = (pad for pad in pads[-_MAX_BOXES:] if distance(pad[0][0], points[0]) <= _ONE_EXIT)
+        near = (pad for pad in pads[-_LOOK_BACK:] if _is_near(pad[0][-_LOOK_BACK:], points[0]))
         if (pad := next(near, None)) is None:
             pads.append(pad := ([], []))
         pad[0].extend(points)
         pad[1].append(floor)
     for points, floors in pads:
         yield goal(site, points, max(floors), names)
+
+
+def _is_near(points: list[Point], point: Point) -> bool:
+    return any(distance(other, point) <= _ONE_EXIT for other in points)
 
 
 def goal(site: Site, points: list[Point], floor: float, names: PlaceNames) -> schema.GoalSpec:

@@ -77,10 +77,10 @@ def _add_meshes(builder: LevelBuilder, meshes: dict[Part, Mesh], bodies: Bodies)
         is_seen, is_screen = material is not UNSEEN, shape == "screen"
         name = f"{shape}/{texture_names.label(material.name)}" if is_seen else f"unseen {shape}"
         said = texture_names.hint(material.name).class_on("trim" if is_screen else shape)
+        said = "none" if not is_seen else "door" if owner in doors else said
         if owner == FIXED:
             builder.add_surface(name, mesh, said, visible=is_seen, solid=not is_screen)
         else:
-            said = "door" if owner in doors else said
             node = Node(f"{owner}/{name}", 1, mesh, surface_class=said, visible=is_seen)
             owned.setdefault(owner, []).append(node)
     for name, entity in bodies.entities.items():
