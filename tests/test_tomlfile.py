@@ -40,6 +40,7 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, encoding, newline)
         ("[[part]]\nweight = 0\n[[part]]\n\nWieght = 1", r":5: part 2, Wieght: .*'weight'\?"),
         ("[named.oak]\nweight = 2", r":2: named, oak, weight: 2 .* at least 0 and at most 1"),
         ("[[part]]\nweight = 0\ntitle = 'x'", r"above the first \[table\]"),
+        ("\u00a0count = 1", "no-break spaces"),
         ("[[part]]", r":1: part 1: 'weight' is missing"),
         ("[part]\nweight = 1", r"each headed \[\[part\]\]"),
         ("[[part]]\nweight = nan", "not a usable number"),

@@ -19,6 +19,7 @@ def suggest(word: str, known: Iterable[str]) -> str:
     """The mend for an unknown word: the nearest known one, or else all of them."""
     choices = sorted(known)
     near = get_close_matches(word, choices, n=1)
+    near = near or [choice for choice in choices if choice.casefold() == word.casefold()]
     if near:
         return f"Did you mean {near[0]!r}?"
     if not choices:

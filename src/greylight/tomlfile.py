@@ -112,9 +112,12 @@ class Document:
         where = re.search(r"at line (\d+)", str(error))
         if not where:
             return f"{error}. Look for a bracket or quote left open."
-        line = self.text.split("\n")[int(where[1]) - 1].strip()
+        whole = self.text.split("\n")[int(where[1]) - 1]
+        line = whole.strip()
         if any(quote in line for quote in "“”‘’"):
             return f'{error}. Replace the curly quotes with straight ones (").'
+        if "\N{NO-BREAK SPACE}" in whole:
+            return f"{error}. That line has no-break spaces, as from a web page. Retype them."
         if "\\" in line:
             return f"{error}. Write paths with / instead of \\."
         if re.search(r"=\s*[#A-Za-z]", line):

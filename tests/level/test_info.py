@@ -4,6 +4,7 @@ import pytest
 import typer
 from modelfiles import Gltf, box, write_obj
 from typer.testing import CliRunner
+from wadfiles import corridor, wad
 
 from greylight.cli.info import info
 
@@ -62,3 +63,22 @@ def test_it_says_what_cannot_be_reached(tmp_path):
     assert f"{walking['area_m2']:.0f} m² can be reached" in text and "m² of floor at" in text
     assert [thing["name"] for thing in walking["unreachable_entities"]] == ["red key"]
     assert walking["unreachable_areas"][0]["area_m2"] == pytest.approx(5.3 * 3.4, rel=0.1)
+
+
+def test_it_lists_wiring_and_colliders(tmp_path):
+    gltf = Gltf()
+    gltf.show(gltf.primitive([(-9, 0, -9), (0, 0, 9), (9, 0, -9)]), name="Floor-colonly")
+    gltf.add("nodes", name="Brass", extras={"kind": "key"})
+    gltf.add("nodes", name="Gate", translation=[3, 1, 0], extras={"kind": "door", "key": "Brass"})
+    gltf.add("nodes", name="Lever", extras={"kind": "switch", "target": "Gate"})
+    text = run(gltf.write(tmp_path / "a.glb"))
+    assert "door 'Gate' needs 'Brass'" in text and "switch 'Lever' sets off 'Gate'" in text
+    assert "Colliders  1 unseen" in text and "Maps" not in text
+
+
+def test_it_lists_the_maps_of_a_file_or_of_its_source(tmp_path):
+    sketch = corridor((256, {}))
+    (tmp_path / "a.WAD").write_bytes(wad(sketch.lumps(name="E1M1") + sketch.lumps(name="E1M2")))
+    (tmp_path / "a.toml").write_text('source = "a.WAD"\nmap = "E1M2"')
+    assert "Maps       E1M1 E1M2" in run(tmp_path / "a.WAD")
+    assert json.loads(run(tmp_path / "a.toml", "--json"))["maps"] == ["E1M1", "E1M2"]
