@@ -3,7 +3,7 @@
 import * as g from "../model/geometry.js";
 import { WALL_M } from "../model/doors.js";
 import { groupedBy } from "../model/level.js";
-import { flightOf, floorAt } from "../model/plan.js";
+import { flightOf, floorAt, isDoorway } from "../model/plan.js";
 import { faded, INK, metres } from "./pen.js";
 
 const LEAST_GRID_PX = 9;
@@ -109,11 +109,13 @@ export function drawEdges(pen, plan, rooms, { step_m, player }) {
   const sortOf = ({ a, b, room, other }) => {
     const beyond = other ?? room.parent;
     if (!beyond || room.isSolid || (other && other.rank > room.rank)) return null;
+    const isThrough = other && [room, other].some((each) => isDoorway(each, g.outward(a, b)));
     const middle = g.between(a, b);
     const floors = [floorAt(room, middle), floorAt(beyond, middle)];
     const isRoofed = !(room.sky && beyond.sky);
     if (isRoofed && Math.min(room.ceiling, beyond.ceiling) - Math.max(...floors) < player[1])
       return "shut";
+    if (isThrough && floors[0] === floors[1]) return null;
     return Math.abs(floors[0] - floors[1]) > step_m
       ? "ledge"
       : floors[0] === floors[1]

@@ -17,7 +17,7 @@ import {
 } from "./level.js";
 import { familyOf, floorAt, planOf } from "./plan.js";
 import { settled } from "./rooms.js";
-import { carried, facingOf, flat, KINDS, placeOf } from "./things.js";
+import { carried, facingOf, flat, KINDS, placeOf, thingFrom } from "./things.js";
 import { targetsOf } from "./wires.js";
 
 const VECTORS = ["slide", "step", "offset", "direction"];
@@ -40,10 +40,8 @@ export function boundsOf(level, ids) {
   const corners = planOf(level).rooms.flatMap((room) =>
     ids.has(room.id) ? g.cornersOf(room.box) : [],
   );
-  const places = itemsOf(level, "entity")
-    .filter((spec) => ids.has(spec[ID]))
-    .map(placeOf);
-  const points = [...corners, ...places.filter(Boolean)];
+  const things = itemsOf(level, "entity").filter((spec) => ids.has(spec[ID]) && placeOf(spec));
+  const points = [...corners, ...things.flatMap((spec) => g.cornersOf(thingFrom(spec).box))];
   return points.length ? g.boxOf(points) : null;
 }
 

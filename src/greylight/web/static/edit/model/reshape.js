@@ -4,7 +4,7 @@ import * as g from "./geometry.js";
 import { amended, ID, mapped, patched } from "./level.js";
 import { isDoorway, planOf } from "./plan.js";
 import { settled } from "./rooms.js";
-import { carried, placeOf } from "./things.js";
+import { carried, facingOf, placeOf, sizeOf } from "./things.js";
 
 const MOUNTED_M = 0.2; // what is this near to a wall is on it
 
@@ -109,14 +109,26 @@ export function withWallsMoved(level, walls, by) {
     );
   }
   const next = reshaped(level, outlines);
-  const isMounted = (point) =>
-    point && walls.some(({ a, b }) => g.distanceTo(point, a, b) <= MOUNTED_M);
-  return (
-    next &&
-    mapped(next, "entity", (spec) =>
-      isMounted(placeOf(spec)) ? carried(spec, (p) => g.add(p, by)) : spec,
-    )
+  return next && mapped(next, "entity", (spec) => goingAlong(spec, walls, by));
+}
+
+/** What is on a wall moves with it, and a door that ends at one stretches. */
+function goingAlong(spec, walls, by) {
+  const point = placeOf(spec);
+  const isNear = (spot, reach) => walls.some(({ a, b }) => g.distanceTo(spot, a, b) <= reach);
+  if (!point) return spec;
+  if (isNear(point, MOUNTED_M)) return carried(spec, (spot) => g.add(spot, by));
+  if (!["door", "wall"].includes(spec.kind)) return spec;
+  const size = sizeOf(spec);
+  const axis = size[0] >= size[2] ? 0 : 2;
+  const way = g.turned(axis ? [0, 1] : [1, 0], facingOf(spec));
+  const side = [-1, 1].find((each) =>
+    isNear(g.along(point, way, (each * size[axis]) / 2), g.TOUCH_M),
   );
+  const far = g.dot(by, way);
+  if (!side || size[axis] + side * far < MOUNTED_M) return spec;
+  const moved = carried(spec, (spot) => g.along(spot, way, far / 2));
+  return { ...moved, size: size.with(axis, g.mm(size[axis] + side * far)) };
 }
 
 export function withWallSplit(level, { id, a, b }, point) {

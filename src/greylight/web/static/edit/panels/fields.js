@@ -166,14 +166,14 @@ function choice(field, bound) {
   const show = (value, usual) => {
     const own = value === MIXED ? "" : String(value ?? "");
     const names = new Set([...(bound.options() ?? field.choices), ...(own ? [own] : [])]);
-    const unset =
-      usual === MIXED
-        ? "Default"
-        : usual
-          ? `${usual} (default)`
-          : field.type === "key"
-            ? "None"
-            : "Default";
+    const isPlain = usual === MIXED || (field.type === "material" && field.key.startsWith(usual));
+    const unset = isPlain
+      ? "Default"
+      : usual
+        ? `${usual} (default)`
+        : field.type === "key"
+          ? "None"
+          : "Default";
     fill(select, value === MIXED ? "Mixed" : unset, [...names]);
     select.value = own;
     select.classList.toggle("unset", !own);

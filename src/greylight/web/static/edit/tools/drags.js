@@ -4,6 +4,7 @@ import { faded, INK, metres } from "../map/pen.js";
 import { arranged, withContents } from "../model/arrange.js";
 import * as g from "../model/geometry.js";
 import { ID, mapped } from "../model/level.js";
+import { isDoorway } from "../model/plan.js";
 import { joinedWalls, withCornerMoved, withWallsMoved } from "../model/reshape.js";
 import { carried } from "../model/things.js";
 import { drawSnap, snap } from "./aim.js";
@@ -28,6 +29,8 @@ export function dragBox(editor, from, adds) {
 
 export function dragSelection(editor, from) {
   if (editor.selectedThings.some(({ other }) => other)) return dragOthers(editor, from);
+  const doorway = doorwayOf(editor);
+  if (doorway) return dragDoorway(editor, doorway, from);
   const edit = editor.begin("Move");
   const [ids, plan, things] = [editor.selection, editor.plan, editor.selectedThings];
   const moving = withContents(edit.start, ids);
@@ -60,6 +63,44 @@ export function dragSelection(editor, from) {
       if (caught?.on) drawSnap(pen, caught);
       pen.tag(`${signed(by[0])}, ${signed(by[1])}`, g.add(from, by), { way: [0, 1], gap: 24 });
     },
+  };
+}
+
+/** `{ room, mouths }` if all that is selected is a doorway, or the door in one. */
+function doorwayOf({ selection, selectedRooms, selectedThings: [thing], plan }) {
+  if (selection.size !== 1) return null;
+  const room = ["door", "wall"].includes(thing?.kind) ? plan.roomAt(thing.point) : selectedRooms[0];
+  const isMouth = ({ a, b, other }) => other && isDoorway(room, g.outward(a, b));
+  const mouths = room ? plan.spansOf(room).filter(isMouth) : [];
+  return mouths.length === 2 ? { room, mouths } : null;
+}
+
+/** It slides along its wall, as far as there is a room on both sides. */
+function dragDoorway(editor, { room, mouths }, from) {
+  const edit = editor.begin("Move doorway");
+  const way = g.heading(mouths[0].a, mouths[0].b);
+  const reachOf = (points) => points.map((point) => g.dot(point, way)).sort((p, q) => p - q);
+  const slack = mouths.map(({ a, b, other }) => {
+    const wall = g.edgesOf(other.ring).find(([c, d]) => g.sharedStretch(a, b, c, d));
+    return g.sub(reachOf(wall), reachOf([a, b]));
+  });
+  const [back, on] = [Math.max(slack[0][0], slack[1][0]), Math.min(slack[0][1], slack[1][1])];
+  let far = 0;
+  return {
+    hint: "The doorway slides along its wall.",
+    move({ point, free }) {
+      const next = g.clamp(
+        g.toStep(g.dot(g.sub(point, from), way), free ? 0.01 : editor.step / 2),
+        back,
+        on,
+      );
+      if (
+        next !== far &&
+        edit.to(arranged(edit.start, new Set([room.id]), { by: g.times(way, next) }))
+      )
+        far = next;
+    },
+    cancel: edit.cancel,
   };
 }
 
