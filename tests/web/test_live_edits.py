@@ -1,6 +1,7 @@
 """A game that is being played takes an edited level, over real sockets."""
 
 import threading
+import time
 from dataclasses import replace
 
 import pytest
@@ -11,6 +12,7 @@ from world.edits import HALL, SHRUNK, level_of
 import greylight as gl
 from greylight.net import bench
 from greylight.net.guest import Guest
+from greylight.web import server as server_module
 from greylight.web import stagehand
 from greylight.web.listen import listen
 from greylight.web.server import serve_session
@@ -161,3 +163,14 @@ def test_a_level_whose_style_cannot_be_read_is_not_taken(witnesses):
         server.lobby.change_level(mended := with_lamps(1))
         page.picture(shows(mended))
         page.heard("status", lambda status: not status["warnings"])
+
+
+def test_a_guest_waits_for_a_host_that_is_slow_to_start(witnesses, tmp_path, monkeypatch):
+    monkeypatch.setenv("GREYLIGHT_CACHE", str(tmp_path))
+    monkeypatch.setattr(server_module, "KEEPALIVE_S", 0.1)
+    monkeypatch.setattr(server_module, "STALL_S", 2.0)
+    with (
+        hosted(witnesses, lambda: time.sleep(3) or with_lamps(0)) as server,
+        Guest(server.invitation, "early"),
+    ):
+        pose_of(server, "early")

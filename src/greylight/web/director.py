@@ -13,11 +13,11 @@ from greylight.errors import GreylightError
 from greylight.level.choices import Direction, is_style_file
 from greylight.level.keeper import Keeper
 from greylight.level.look import look_of, with_look
-from greylight.level.value import SURFACE_CLASSES, Level
+from greylight.level.value import Level
 from greylight.materials.prompt import parse_prompt
 from greylight.scene.frame import Frame
 from greylight.scene.style import DEFAULT_STYLE, built_in_styles, style_name
-from greylight.web import protocol
+from greylight.web import picking, protocol
 from greylight.web.edits import Choices, Editor
 from greylight.web.lobby import Request, Seat
 from greylight.web.outline import Marked
@@ -25,7 +25,6 @@ from greylight.web.uploads import Upload
 
 if TYPE_CHECKING:
     from greylight.looks.renderer import Renderer
-    from greylight.looks.wardrobe import Worn
     from greylight.web.watcher import Watcher
 
 UNDO_STEPS = 200
@@ -179,7 +178,7 @@ class Director:
         if editor is None:
             raise GreylightError("Click a surface first.")
         worn = editor.worn
-        if fixed := self._why_fixed(worn):
+        if fixed := picking.why_fixed(worn, self._level):
             raise GreylightError(fixed)
         match request:
             case protocol.Lock(locked=False):
@@ -265,21 +264,7 @@ class Director:
         return Editor(self._now.choices, str(self._now.style), worn, desk.scope) if worn else None
 
     def _marked(self, desk: _Desk) -> Marked | None:
-        if (editor := self._editor(desk)) is None:
-            return None
-        worn, ids = editor.worn, {editor.worn.id}
-        if desk.scope == "alike" and not worn.protected:
-            nodes = self._level.nodes
-            ids |= {node.id for node in nodes if node.mesh.material.name == worn.material}
-        return Marked(tuple(ids), SURFACE_CLASSES.index(worn.surface_class))
-
-    def _why_fixed(self, worn: "Worn") -> str | None:
-        if worn.protected:
-            return "It is protected, so it keeps its classic pixels."
-        node = next((node for node in self._level.nodes if node.name == worn.node), None)
-        if node is None or node.mesh.material.alpha_mode != "opaque":
-            return "It can be seen through, so it keeps its own material."
-        return None
+        return picking.marked(editor, self._level) if (editor := self._editor(desk)) else None
 
     def _panel(self, desk: _Desk, making: int) -> protocol.Panel:
         editor = self._editor(desk)
@@ -296,20 +281,5 @@ class Director:
             unsaved=self._unsaved,
             problem=desk.problem,
             scope=desk.scope,
-            picked=self._picked(editor) if editor else None,
-        )
-
-    def _picked(self, editor: Editor) -> protocol.Picked:
-        worn, last = editor.worn, editor.in_force[-1:]
-        return protocol.Picked(
-            node=worn.node,
-            material=worn.material,
-            surface_class=worn.surface_class,
-            prompt=worn.prompt,
-            ignored=parse_prompt(worn.prompt, kind_needed=False).warning if worn.prompt else None,
-            texture=worn.texture.name if worn.texture else None,
-            seed=worn.seed,
-            locked=worn.locked,
-            chosen_for=None if not last else "object" if last[0].node else "alike",
-            fixed=self._why_fixed(worn),
+            picked=picking.picked(editor, self._level) if editor else None,
         )

@@ -1,4 +1,4 @@
-"""Where the three threads meet: connections add seats, the tick publishes, the painter reads."""
+"""Where the threads meet: connections add seats, the tick publishes, the painter reads."""
 
 import threading
 from collections import deque
@@ -16,12 +16,12 @@ from greylight.limits import MAX_PAGES
 from greylight.net.session import Place, Session
 from greylight.scene.snapshot import Snapshot
 from greylight.web.controls import Controls, Travel
+from greylight.web.notices import Notices
 from greylight.web.outbox import Outbox
 from greylight.web.protocol import Art, Join, Panel, Scores, Status, View
 from greylight.web.scores import scores_of
 from greylight.web.uploads import Upload
 
-MAX_WARNINGS_SHOWN = 50  # the terminal has them all
 MAX_WAITING_REQUESTS = 64  # more than hands make while a look compiles; the oldest then go
 FAILURE_FOR_GUESTS = "Something went wrong on the host's computer. The host has the details."
 
@@ -88,9 +88,7 @@ class Lobby:
         self._host_place: Place | None = None
         self._host_asked = ""  # the name that its page asked for
         self._on_warning = on_warning
-        self._warned: set[str] = set()
-        self._said: tuple[str, ...] = ()
-        self._notes: dict[str, tuple[str, ...]] = {}
+        self._notices = Notices()
         self._next_level: Level | None = None
         self._lock = threading.Condition()
 
@@ -194,32 +192,19 @@ class Lobby:
 
     def warn(self, warnings: Iterable[str]) -> None:
         """Pass on each warning that is new."""
-        for text in warnings:
-            with self._lock:
-                if text in self._warned:
-                    continue
-                self._warned.add(text)
-                self._said = (*self._said, text)[-MAX_WARNINGS_SHOWN:]
-                self._list_warnings()
-            self._on_warning(text)
+        self._notify(lambda: self._notices.add(warnings))
 
     def note(self, topic: str, warnings: Iterable[str]) -> None:
         """Warnings that hold only until the next word on their topic."""
-        with self._lock:
-            before, now = self._notes.get(topic, ()), tuple(dict.fromkeys(warnings))
-            if now == before:
-                return
-            self._notes[topic] = now
-            self._list_warnings()
-        for text in now:
-            if text not in before:
-                self._on_warning(text)
+        self._notify(lambda: self._notices.replace(topic, warnings))
 
-    def _list_warnings(self) -> None:
-        """The level's own come first, so that a long list of them hides nothing else."""
-        notes = [text for topic, texts in self._notes.items() if topic != "level" for text in texts]
-        listed = dict.fromkeys((*self._notes.get("level", ()), *self._said, *notes))
-        self.status = replace(self.status, warnings=tuple(listed)[-MAX_WARNINGS_SHOWN:])
+    def _notify(self, change: Callable[[], list[str]]) -> None:
+        with self._lock:
+            new = change()
+            if self.status.warnings != self._notices.shown:
+                self.status = replace(self.status, warnings=self._notices.shown)
+        for text in new:
+            self._on_warning(text)
 
     def fail(self, part: str, error: Exception) -> None:
         """Stop the game, keeping the first cause."""

@@ -72,9 +72,8 @@ class Painter:
     def _follow_edits(self) -> None:
         """The game has checked the style, but its file may be half written again by now."""
         moment = self._lobby.moment
-        if moment.level in (None, self._level) or time.monotonic() < self._retry_at:
+        if moment.level is None or moment.level is self._level or time.monotonic() < self._retry_at:
             return
-        assert moment.level is not None
         try:
             self._director.relevel(moment.level)
         except GreylightError as error:

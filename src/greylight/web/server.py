@@ -20,6 +20,7 @@ from greylight.web.guard import Guard
 from greylight.web.links import Secrets
 from greylight.web.listen import is_loopback, shared_url_of, url_of
 from greylight.web.lobby import Lobby
+from greylight.web.notices import LEVEL
 from greylight.web.page import STATUS_POLL_S, Reception
 from greylight.web.protocol import View
 
@@ -151,7 +152,7 @@ class PlayServer:
             from greylight.web.watcher import Watcher
         watcher = Watcher(keeper, lobby, game.style, game.tell, since_ns)
         lobby.name_level(level.name)
-        lobby.note("level", level.warnings)
+        lobby.note(LEVEL, level.warnings)
         if not (match.save or match.record or match.rules):
             self.loaded.set()
         self._start("The renderer", lambda: self._direct(game, keeper, level, watcher))

@@ -5,6 +5,7 @@ from greylight.level.value import Level
 from greylight.net.table import Table
 from greylight.scene.style import load_style
 from greylight.web.lobby import Lobby
+from greylight.web.notices import LEVEL
 from greylight.world.editing import Edit
 from greylight.world.state import TICK_S
 
@@ -24,7 +25,7 @@ def change_levels(table: Table, lobby: Lobby) -> None:
             pass
         lobby.name_level(level.name)
         lobby.note("style", [])
-        lobby.note("level", level.warnings)
+        lobby.note(LEVEL, level.warnings)
 
 
 def _prepared(table: Table, lobby: Lobby, level: Level) -> Edit:

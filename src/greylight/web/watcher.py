@@ -33,7 +33,6 @@ class Stamp(NamedTuple):
     inode: int
     size: int
     written_ns: int
-    changed_ns: int  # a copy may keep the time of writing, but not this
 
 
 Stamps = dict[Path, Stamp | None]
@@ -52,7 +51,7 @@ class Watcher:
         self._keeper, self._lobby, self._style, self._tell = keeper, lobby, style, tell
         self._lock = threading.Lock()
         self._own: Stamps = {}  # the level file, as the art panel left it
-        self._art = _art_files(keeper.level, style)
+        self._art = art_files(keeper.level, style)
         self._read = _settled(self._stamps(), {}, since_ns)
         self._failure: str | None = None
         self._retry_at = 0.0
@@ -98,7 +97,7 @@ class Watcher:
         self._lobby.stopping.wait(max(0.0, started + QUIET_S - time.monotonic()))
         self._retry_at = time.monotonic() + max(RETRY_S, 10 * (time.monotonic() - started))
         if level is not None:
-            self._art = _art_files(level, self._style)
+            self._art = art_files(level, self._style)
         with self._lock:
             after = self._stamps()
             self._read, self._own = _settled(after, before, since_ns), {}
@@ -124,7 +123,7 @@ class Watcher:
         return {path: _stamp(path) for path in (*watched, *self._art)} if watched else {}
 
 
-_UNREAD = Stamp(-1, 0, 0, 0)
+_UNREAD = Stamp(-1, 0, 0)
 
 
 def _stamp(path: Path) -> Stamp | None:
@@ -132,7 +131,7 @@ def _stamp(path: Path) -> Stamp | None:
         status = os.stat(path)  # noqa: PTH116 (twice as quick)
     except (OSError, ValueError):
         return None
-    return Stamp(status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    return Stamp(status.st_ino, status.st_size, status.st_mtime_ns)
 
 
 def _settled(after: Stamps, before: Stamps, since_ns: int) -> Stamps:
@@ -150,7 +149,7 @@ def _is_partial(old: Stamp | None, new: Stamp | None) -> bool:
     return old is not None and new.size < SHRUNK * old.size
 
 
-def _art_files(level: Level, style: str | None) -> list[Path]:
+def art_files(level: Level, style: str | None) -> list[Path]:
     """Style files with those that they rest on, and the artist's own pictures."""
     files = [choice.texture for choice in level.choices if choice.texture]
     with suppress(OSError):

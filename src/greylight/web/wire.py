@@ -16,16 +16,16 @@ OPENING_POLL_S = 0.05
 
 async def serve_guest(socket: WebSocket, lobby: Lobby) -> None:
     await socket.accept()
+    wire = _Wire(socket)
     while lobby.session is None:
-        if lobby.stopping.is_set():
+        if lobby.stopping.is_set() or not await wire.idle():
             return
-        await asyncio.sleep(OPENING_POLL_S)
     from greylight.net.host import serve_state
     from greylight.net.table import Table
 
     assert isinstance(lobby.session, Table)
     lobby.begun.set()
-    await serve_state(lobby.session, _Wire(socket))
+    await serve_state(lobby.session, wire)
 
 
 async def hang_up(socket: WebSocket, code: int, reason: str) -> None:
@@ -39,8 +39,26 @@ class _Wire:
 
     def __init__(self, socket: WebSocket) -> None:
         self._socket = socket
+        self._greeting: bytes | None = None
+
+    async def idle(self) -> bool:
+        """Wait a moment, and say whether it is still open. What follows the greeting is dropped.
+
+        While a message is unread so are the answers to pings, and the server would hang up.
+        """
+        with suppress(TimeoutError):
+            async with asyncio.timeout(OPENING_POLL_S):
+                if (data := await self._read()) is None:
+                    return False
+                self._greeting = data if self._greeting is None else self._greeting
+            await asyncio.sleep(OPENING_POLL_S)  # a flood is read no faster than this
+        return True
 
     async def receive(self) -> bytes | None:
+        greeting, self._greeting = self._greeting, None
+        return await self._read() if greeting is None else greeting
+
+    async def _read(self) -> bytes | None:
         with suppress(*GONE):
             if (event := await self._socket.receive())["type"] == "websocket.receive":
                 return event.get("bytes") or b""
