@@ -17,6 +17,7 @@ import pytest
 from world.rigs import box, chaos
 
 import greylight as gl
+from greylight.world.editing import relevel
 from greylight.world.state import SIMULATION
 
 # A change to the rules, or to how a level is built, changes these. Then raise `SIMULATION`, so that
@@ -86,9 +87,18 @@ def played(level, nudge=0.0):
     return world
 
 
+def edited(world):
+    """Every mesh is moved from under the players, and takes its marks along."""
+    shift = np.column_stack([np.zeros((3, 3)), (2.3, 0.7, -1.1)])
+    nodes = tuple(replace(node, transform=node.transform + shift) for node in world.level.nodes)
+    relevel(world, replace(world.level, nodes=nodes))
+    return world
+
+
 def outcome(path):
-    level = gl.load_level(path)
-    return [played(level).digest(), repr([(e.kind, e.at, e.yaw) for e in level.entities])]
+    world = played(level := gl.load_level(path))
+    placed = repr([(e.kind, e.at, e.yaw) for e in level.entities])
+    return [world.digest(), placed, edited(world).digest()]
 
 
 @pytest.fixture(scope="module")
