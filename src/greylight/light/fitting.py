@@ -8,6 +8,7 @@ from greylight.level.value import Node, merged
 from greylight.light.doors import CENTRE, COLUMNS, RADIUS, SPAN, TO_BOX
 
 THINNEST_M = 0.005
+OVERLAP_M = 1e-4  # so that no ray slips between two boxes
 SNUG = 0.85  # the share of its box's plan that a door must fill, or it is cut in two
 MOST_CUTS = 3  # so at most 8 boxes
 MOST_TRIANGLES = 2_000  # a door with more is taken for its convex hull
@@ -62,7 +63,7 @@ def _envelope(shape: shapely.Geometry) -> tuple[Array, float]:
     turned = frames @ hull.T
     areas = np.ptp(turned, axis=2).prod(1)
     best = areas.argmin()
-    (left, low), (right, high) = turned[best].min(1), turned[best].max(1)
+    (left, low), (right, high) = turned[best].min(1) - OVERLAP_M, turned[best].max(1) + OVERLAP_M
     corners = np.array([(left, low), (right, low), (right, high), (left, high)])
     return corners @ frames[best], float(areas[best])
 

@@ -18,7 +18,7 @@ from greylight.scene.style import Style, SurfaceStyle
 from greylight.tomlfile import parse_color
 
 LIQUID = "liquid"  # the key of a style that dresses water, slime, blood and lava
-LIQUID_SCATTER = 0.3  # of its own colour, once it reflects: with all, water looks like paint
+LIQUID_ALBEDO = 0.07  # at most, once it reflects: with more, water looks like paint
 GREY = 0.75  # a colour whose least channel is this share of its greatest, or more, means nothing
 
 
@@ -151,7 +151,8 @@ def paint_of(surface: Surface, worn: Worn, matte: bool, cloth: Cloth | None) -> 
     if cloth:
         paint = Paint(cloth.color, cloth.roughness, cloth.metallic, 1.0, cloth=cloth)
     elif finish.bump and liquid(own) and not own.color_texture:
-        paint = replace(paint, color=as_vec3(np.multiply(own.color, LIQUID_SCATTER)))
+        dimming = LIQUID_ALBEDO / max(*own.color, LIQUID_ALBEDO)
+        paint = replace(paint, color=as_vec3(np.multiply(own.color, dimming)))
     color = finish.color and parse_color(finish.color, "color")
     if finish.keep_color and min(own.color) < GREY * max(own.color):
         color = own.color

@@ -15,7 +15,7 @@ from greylight.scene.memo import Memo
 from greylight.scene.pieces import Piece, pieces_of
 
 WELD_M = 1e-4
-MURKY_ALPHA = 0.75
+MURKY_ALPHA = 0.7
 
 
 @dataclass(frozen=True, eq=False)

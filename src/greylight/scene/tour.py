@@ -81,7 +81,9 @@ def _poses(level: Level, eye: Vec3, yaw: float, times: Array) -> Array:
     doorways = [(d.at[0], d.at[1] - d.size[1] / 2 + EYE_HEIGHT_M, d.at[2]) for d in doors]
     glances = np.arange(0, times[-1] + _FORESIGHT_S, GLANCE_S)
     start = level.of_kind("spawn")[0]
-    others = (entity for entity in level.entities if entity.kind != "spawn")
+    shut = {door.id for door in level.of_kind("door")} - {door.id for door in doors}
+    things = (entity for entity in level.entities if entity.kind != "spawn")
+    others = (replace(e, kind="prop") if e.id in shut else e for e in things)  # it may stand on one
     mesh = build(replace(level, entities=(start, *others)), leaping=False, most=_MAX_SQUARES)
     ways = flood(mesh, {door.id for door in doors}, collision.bvh, eye)
     route = plan_route(ways, collision.bvh, yaw, doorways, glances[-1] * _PACE_M_S)
