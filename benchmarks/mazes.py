@@ -138,5 +138,5 @@ WRITERS = {
     "gltf": (gltf, 300),
     "obj": (obj, 300),
     "map": (quake, 250),
-    "wad": (doom, 300),
+    "wad": (doom, 800),  # with fewer, its fixed costs would flatter it
 }

@@ -16,6 +16,7 @@ from greylight.geometry.vectors import length, sub
 
 _LEAF_TRIANGLES = 4
 _BOX_MARGIN_M = 1e-7  # far above rounding at 100 km, so a box never hides a hit on its own face
+_BATCH = 16_384  # triangles boxed at once, so that the scratch arrays stay in the cache
 _MISS = [(inf, -1.0, -1.0, 0.0, 0.0, 0.0)]
 USUAL_GATHER = 128  # triangles; a fuller box costs a second walk
 
@@ -134,6 +135,10 @@ def new_stack() -> Array:
 
 
 def _boxes(positions: Array, triangles: Array) -> Array:
-    a, b, c = (positions.take(triangles[:, corner], axis=0) for corner in range(3))
-    low, high = np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)
-    return np.hstack([low - _BOX_MARGIN_M, high + _BOX_MARGIN_M])
+    boxes = np.empty((len(triangles), 6))
+    for first in range(0, len(triangles), _BATCH):
+        batch = slice(first, first + _BATCH)
+        a, b, c = (positions.take(triangles[batch, corner], axis=0) for corner in range(3))
+        boxes[batch, :3] = np.minimum(np.minimum(a, b), c) - _BOX_MARGIN_M
+        boxes[batch, 3:] = np.maximum(np.maximum(a, b), c) + _BOX_MARGIN_M
+    return boxes
