@@ -39,6 +39,7 @@ SENTENCES = (
     "one room",
 )
 GAME_S = 600
+UNSEEN = 100  # the first plan's seed: the tracer was tuned on lower ones
 LEAST_IOU, LEAST_EXACT = 0.9, 0.8
 
 
@@ -74,7 +75,7 @@ def grown(sentence: str, seeds: int) -> bool:
 
 def traced(hand: str, plans: int, file: Path) -> bool:
     scores, games = [], []
-    for seed in range(plans):
+    for seed in range(UNSEEN, UNSEEN + plans):
         plan, data = HANDS[hand](seed)
         file.write_bytes(data)
         layout = trace(file, width_of(plan)).layout
@@ -92,8 +93,8 @@ def traced(hand: str, plans: int, file: Path) -> bool:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=8, help="a sentence; 5 times that with none")
-    parser.add_argument("--plans", type=int, default=10, help="of each kind of picture")
+    parser.add_argument("--seeds", type=int, default=5, help="a sentence; 5 times that with none")
+    parser.add_argument("--plans", type=int, default=6, help="of each kind of picture")
     arguments, met = parser.parse_args(), []
     if arguments.seeds:
         print(

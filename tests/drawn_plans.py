@@ -135,20 +135,21 @@ def lines(plan, paper="white", ink="black", mode="RGB", side=1000):
     return sheet
 
 
-def architect(plan, paper="white", ink="#202020"):
+def architect(plan, paper="white", ink="#202020", swing_px=2):
     """Thick walls, with hairlines for swings, windows, furniture and dimensions."""
     sheet = lines(plan, paper, ink, side=1800)
     for hinge, along, out in plan.swings:
         turns = np.linspace(0, np.pi / 2, 16)
         arc = [hinge + along * np.cos(turn) + out * np.sin(turn) for turn in turns]
-        sheet.pen.line(sheet.at([*arc, hinge]), ink, 2)
+        sheet.pen.line(sheet.at([*arc, hinge]), ink, swing_px)
     left, top, right, foot = plan.floor.bounds
     for room in plan.rooms:
         x0, y0, x1, y1 = room.bounds
         if y1 > foot - 0.01:
             pane = [((x0 + x1) / 2 - 0.9, y1), ((x0 + x1) / 2 + 0.9, y1 + plan.wall)]
             sheet.pen.rectangle(sheet.at(pane), paper, ink, 2)
-        sheet.pen.rectangle(sheet.at([(x0 + 0.1, y0 + 0.1), (x0 + 1, y0 + 0.6)]), None, ink, 2)
+        if plan.wall > 0.2:
+            sheet.pen.rectangle(sheet.at([(x0 + 0.1, y0 + 0.1), (x0 + 1, y0 + 0.6)]), None, ink, 2)
     sheet.pen.line(
         sheet.at([(left, top - 0.4), (left, top - 1), (right, top - 1), (right, top - 0.4)]), ink, 2
     )
@@ -201,6 +202,7 @@ def filled(plan, ground, floor, grid=None, side=1000):
 HANDS = {
     "clean": lambda seed: (plan := house(seed, 0.1), saved(lines(plan).image)),
     "architect": lambda seed: (plan := house(seed), saved(architect(plan))),
+    "pen": lambda seed: (plan := house(seed, 0.07), saved(architect(plan, swing_px=5))),
     "blueprint": lambda seed: (
         plan := house(seed),
         saved(architect(plan, "#17407a", "white"), "JPEG"),

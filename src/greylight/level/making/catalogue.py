@@ -25,7 +25,8 @@ class Role(Struct, frozen=True):
 class Theme(Struct, frozen=True):
     words: tuple[str, ...]
     style: str
-    light: tuple[str, ...]  # the lamps' colours, which rooms take in turn
+    light: str  # the colour of hanging lamps
+    wall_lights: tuple[str, ...]  # and of the others, in turn
     prompts: dict[str, tuple[str, str]]  # for each surface material: its colour, and the rest
     names: dict[str, str] = {}  # of rooms, where not the role's own
     swaps: dict[str, str] = {}  # of pieces

@@ -11,7 +11,7 @@ _SHADES = {"dark", "bright"}  # before a surface. Anywhere else they are moods
 def coats_of(
     phrase: Phrase, read_material: ReadMaterial, on: str | None, room: str | None
 ) -> tuple[Coat, ...]:
-    """It takes the words that it uses. A kind or colour with no surface is the walls' or floor's."""
+    """It takes the words that it uses. With no surface named, a kind is for walls or floors."""
     tokens = phrase.take(words.AMOUNTS | (_SHADES if on else set()), MATERIAL_SORTS)
     unused = read_material(_text(tokens)).ignored
     phrase.others += [token for token in tokens if token.word in unused]

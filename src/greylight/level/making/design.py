@@ -20,7 +20,7 @@ from greylight.limits import MAX_LAMPS
 
 _USUAL_SPAWNS = 4
 _LOCKED_FROM_ROOMS = 4  # of a traced plan
-_SPARE_LAMPS = 2  # a room's key light or glow, and its share of the passages'
+_SPARE_LAMPS = 2  # a pit's glow, and a room's share of the passages'
 
 
 @dataclass(frozen=True)
@@ -55,13 +55,13 @@ def design(brief: Brief, seed: int, plan: Layout | None = None) -> Design:
         rooms = [replace(r, name=names(theme.names.get(r.role, r.name))) for r in plan.rooms]
         plan = replace(plan, rooms=tuple(rooms))
     layout = with_quest(plan, brief)
-    sections = _sections(layout, Job(brief, theme, Names(), Names()), dice)
+    style = RAIN_STYLE if brief.is_rainy else MOODS.get(brief.mood or "", theme.style)
+    sections = _sections(layout, Job(brief, theme, style, Names(), Names()), dice)
 
     specs = tuple(room for section in sections for room in section.rooms)
     entities = tuple(entity for section in sections for entity in section.entities)
     used = [*PARTS, *(getattr(entity, "material", "") for entity in entities)]
     used += [getattr(r, f"{part}_material") for r in specs for part in PARTS]
-    style = RAIN_STYLE if brief.is_rainy else MOODS.get(brief.mood or "", theme.style)
     materials, dress = wardrobe(layout.rooms, used, brief, theme, style)
     sun = next(other.sun for other in THEMES.values() if other.style == style)
     spec = LevelSpec(
@@ -74,12 +74,9 @@ def design(brief: Brief, seed: int, plan: Layout | None = None) -> Design:
 def _sections(layout: Layout, job: Job, dice: Dice) -> tuple[Section, ...]:
     for room in layout.rooms:
         job.room_names(room.name)
-    lights, spawns = job.theme.light, _spawn_rooms(layout, job.brief)
-    sites = [
-        Site(room, job, dice.fork(), lights[at % len(lights)])
-        for at, room in enumerate(layout.rooms)
-    ]
-    lamps = max(1, MAX_LAMPS // len(sites) - _SPARE_LAMPS)
+    spawns = _spawn_rooms(layout, job.brief)
+    sites = [Site(room, job, dice.fork()) for room in layout.rooms]
+    lamps = max(1, (MAX_LAMPS - len(layout.locks)) // len(sites) - _SPARE_LAMPS)
     sections = [_fit(layout, at, site, spawns.count(at), lamps) for at, site in enumerate(sites)]
     made = [
         passage(layout, way, sites[way.ends[0]], may_light=number < len(sites))

@@ -18,6 +18,7 @@ _APPROACH_M = 1.3  # of floor before an opening is left clear
 _OVERLAP_M = 0.04  # of a door into its walls, floor and ceiling, so that no light gets round it
 _DOOR_CHANCE = 0.25
 _LIT_FROM_M = 3.5  # a passage this long has a lamp
+_LAMP_CANDELA = 2.5
 _PLATFORM_M = 0.2
 
 
@@ -87,9 +88,10 @@ def passage(
             "size": (0.3, 0.06, 0.3),
             "offset": (0.0, -0.4, 0.0),
         }
-        at = (x, ceiling - 0.03, z)
+        at, color = (x, ceiling - 0.03, z), site.job.theme.light
+        candela = _LAMP_CANDELA * site.job.brightness
         things.append(
-            LampSpec(name=names(f"{name} lamp"), at=at, color=site.light, intensity=2.5, **body)
+            LampSpec(name=names(f"{name} lamp"), at=at, color=color, intensity=candela, **body)
         )
     return RoomSpec(way.outline, name, **keys), things
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from greylight.level.dice import Dice
 from greylight.level.making.brief import Brief, Wanted
 from greylight.level.making.catalogue import Theme
+from greylight.level.making.quest import KEY_COLOURS
 from greylight.limits import MAX_NEW_ROOMS
 
 _USUAL_ROOMS = (7, 10)
@@ -39,7 +40,9 @@ def programme(brief: Brief, theme: Theme, dice: Dice) -> list[Wanted]:
         return sum(room.gate == gate if gate else room.gate is not None for room in rooms)
 
     usual = min(1 + (count >= _SECOND_LOCK_FROM), count - shut() - _LOOP_ROOMS)
-    locks = (shut("locked") or usual) if brief.locks is None else brief.locks
+    has_vault = any(room.role == "vault" and not room.gate for room in rooms)
+    asked = min(shut("locked") + has_vault, len(KEY_COLOURS))
+    locks = (asked or usual) if brief.locks is None else brief.locks
     for at, room in enumerate(rooms):
         if room.role == "vault" and not room.gate and shut("locked") < locks:
             rooms[at] = replace(room, gate="locked")

@@ -100,7 +100,7 @@ class _Reader:
         asked = {*brief.having, *(part for room in brief.wanted for part in (room.role, room.gate))}
         asked |= {key for key in ("locks", "lifts") if getattr(brief, key)}
         asked |= {"locks", "doors"} if {"locked", "locks"} & asked else set()
-        if feature in ("lamps", "spawns", *asked):
+        if feature in ("lamps", "spawns", *asked) or (self._has_plan and feature == "loops"):
             return False
         self._set(without=self.brief.without | {feature})
         if feature in ("locks", "lifts"):

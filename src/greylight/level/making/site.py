@@ -22,6 +22,13 @@ from greylight.level.schema import EntitySpec, LampSpec, PropSpec, RoomSpec
 _BODY_M = 0.437  # half of a gap that bots pass with ease; off the grid, so that no test is a tie
 _POCKET_M2 = 0.05  # a smaller scrap of free floor is a corner between two things
 _TOUCH_M = 0.013
+_UNDER_DAYLIGHT = {"sunlit": 2.0, "industrial": 1.7}  # one exposure serves indoors and out
+
+
+@dataclass(frozen=True)
+class Glow:
+    color: str
+    candela: float
 
 
 @dataclass(frozen=True)
@@ -30,8 +37,14 @@ class Job:
 
     brief: Brief
     theme: Theme
+    style: str
     room_names: Names
     entity_names: Names
+
+    @property
+    def brightness(self) -> float:
+        """Times the lamps' usual strength."""
+        return _UNDER_DAYLIGHT.get(self.style, 1.0)
 
     def allows(self, feature: str) -> bool:
         return feature not in self.brief.without
@@ -41,11 +54,11 @@ class Job:
 
 
 class Site:
-    def __init__(self, room: Room, job: Job, dice: Dice, light: str) -> None:
-        self.room, self.job, self.dice, self.light = room, job, dice, light
+    def __init__(self, room: Room, job: Job, dice: Dice) -> None:
+        self.room, self.job, self.dice = room, job, dice
         self.role = ROLES[room.role]
         self.area = shapely.Polygon(room.outline)
-        self.drawn = [shapely.Polygon(pillar) for pillar in room.pillars]
+        self.drawn = [shapely.Polygon(pillar) for pillar in room.pillars if job.allows("pillars")]
         self.rooms: list[RoomSpec] = []
         self.entities: list[EntitySpec] = []
         self.ceiling = room.ceiling  # over the middle
@@ -164,7 +177,7 @@ class Site:
         self.put(piece, (at[0], self.floor_at(at), at[1]), yaw)
         return True
 
-    def put(self, piece: Piece, at: Sequence[float], yaw: float, candela: float = 0.0) -> None:
+    def put(self, piece: Piece, at: Sequence[float], yaw: float, light: Glow | None = None) -> None:
         for part in piece.parts:
             changes: dict[str, Any] = {}
             for key in ("at", "start", "end", "step", "offset"):
@@ -173,10 +186,10 @@ class Site:
                     base = (0.0, 0.0, 0.0) if key in ("step", "offset") else at
                     changes[key] = (base[0] + x, base[1] + vector[1], base[2] + z)
             is_round = getattr(part, "shape", None) in ("sphere", "cylinder")
-            if "at" in changes and (not is_round or getattr(part, "roll", 0)):
+            if "at" in changes and (not is_round or getattr(part, "roll", None)):
                 changes["yaw"] = wrap_degrees(part.yaw + yaw)
-            if isinstance(part, LampSpec):
-                changes |= {"color": self.light, "intensity": round(candela, 1)}
+            if light and isinstance(part, LampSpec):
+                changes |= {"color": light.color, "intensity": round(light.candela, 1)}
             self.add(str(part.name), replace(part, **changes))
 
 

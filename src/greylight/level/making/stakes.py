@@ -15,6 +15,7 @@ _SEARCH_M = 0.5  # between the places that are tried
 _PICKUP_HEIGHT_M = 0.15
 _KEY_HEIGHT_M = 1.15
 _SECRET_AMOUNT = 100
+_PICKUPS: tuple[type[HealthSpec | AmmoSpec], ...] = (HealthSpec, AmmoSpec)
 
 
 def place_goal(site: Site) -> None:
@@ -52,9 +53,8 @@ def place_spawn(site: Site, door: Bay | None, is_start: bool) -> None:
 
 def place_pickups(site: Site, number: int) -> None:
     """Health and ammunition take turns from room to room. A secret has much of both."""
-    kinds = (HealthSpec, AmmoSpec)
     if site.room.gate == "secret":
-        for kind, along in zip(kinds, (-0.6, 0.6), strict=True):
+        for kind, along in zip(_PICKUPS, (-0.6, 0.6), strict=True):
             x, z = _stand(site, site.at(along, 0), 0.3)
             at = (x, site.floor_at((x, z)) + _PICKUP_HEIGHT_M, z)
             site.add(str(kind.__struct_config__.tag), kind(at=at, amount=_SECRET_AMOUNT))
@@ -65,7 +65,7 @@ def place_pickups(site: Site, number: int) -> None:
         side = site.dice.pick((-0.6, 0.6))
         x, z = _stand(site, site.at(side * site.half[0], -side * site.half[1]), 0.3)
         floor = site.floor_at((x, z))
-    kind = kinds[number % 2]
+    kind = _PICKUPS[number % 2]
     site.add(str(kind.__struct_config__.tag), kind(at=(x, floor + _PICKUP_HEIGHT_M, z)))
 
 

@@ -23,8 +23,8 @@ def understood(brief: Brief) -> list[str]:
         sizes = [_side(room.scale, "large", "small"), _side(room.headroom, "tall", "low")]
         gate = "" if not room.gate or room.name.startswith(room.gate) else room.gate
         said.append(counted(count, " ".join(filter(None, [*sizes, gate, room.name]))))
-    for count, noun in ((brief.locks, "lock"), (brief.lifts, "lift"), (brief.spawns, "spawn")):
-        said += [counted(count, noun)] if count else []
+    for asked, noun in ((brief.locks, "lock"), (brief.lifts, "lift"), (brief.spawns, "spawn")):
+        said += [counted(asked, noun)] if asked else []
     said += sorted(brief.having) + [f"no {_SPOKEN.get(w, w)}" for w in sorted(brief.without)]
     for coat in brief.coats:
         part = f" {coat.on}s" if coat.on else ""

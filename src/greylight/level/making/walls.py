@@ -1,7 +1,7 @@
 """A room's walls, divided into bays: pilasters between them, and a lamp or furniture in each."""
 
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import cycle, pairwise
 
 import shapely
 
@@ -9,7 +9,7 @@ from greylight.geometry.trig import atan2_degrees
 from greylight.level.furnishing import rectangle
 from greylight.level.making.catalogue import Piece
 from greylight.level.making.layout import CORRIDOR, distance
-from greylight.level.making.site import Site, is_pillar, outline_of, turned
+from greylight.level.making.site import Glow, Site, is_pillar, outline_of, turned
 from greylight.level.outlines import PlanPoint, edges_of
 from greylight.level.schema import PropSpec
 
@@ -19,7 +19,7 @@ _FLOOR_A_LAMP_M2 = 36.0
 _MOST_WALL_LAMPS = 4
 _CANDELA_A_M2 = 0.3
 _PENDANT_FROM_M2 = 30.0
-_MOOD_LIGHT = {"dark": 0.6, "bright": 1.5}
+_MOST_WALL_CANDELA = 14.0  # more burns out the wall behind
 _FURNISHED_SHARE = 0.7  # of the bays that have no lamp
 
 
@@ -77,17 +77,19 @@ def light(site: Site, bays: list[Bay], most: int) -> list[Bay]:
         count = max(1, count // 2)
     hangs = area >= _PENDANT_FROM_M2 and mood != "dark" and most > count
     hangs = not bays or (hangs and not site.is_open and site.role.structure != "spiral")
-    candela = _CANDELA_A_M2 * _MOOD_LIGHT.get(mood or "", 1.0) * max(area, 12.0)
+    candela = _CANDELA_A_M2 * max(area, 12.0) * (0.5 if mood == "dark" else 1.0)
     left, lit = list(bays), list[Bay]()
     while left and len(lit) < count:
         others = [bay.at for bay in lit] or [site.centre]
         bay = max(left, key=lambda b: round(min(distance(b.at, at) for at in others), 2))
         left.remove(bay)
         lit.append(bay)
-    for bay in lit:
-        _hang(site, site.job.piece("sconce"), bay, min(14.0, candela / (len(lit) + hangs)))
+    share, theme, boost = candela / (len(lit) + hangs), site.job.theme, site.job.brightness
+    for bay, color in zip(lit, cycle(theme.wall_lights)):
+        glow = Glow(color, boost * min(_MOST_WALL_CANDELA, share))
+        _hang(site, site.job.piece("sconce"), bay, glow)
     if hangs:
-        _pendant(site, candela / (len(lit) + 1))
+        _pendant(site, Glow(theme.light, boost * share))
     return left
 
 
@@ -111,12 +113,12 @@ def furnish(site: Site, bays: list[Bay]) -> None:
             site.furnish(piece, bay.out(piece.plan[1] / 2 + 0.03), bay.yaw)
 
 
-def _hang(site: Site, piece: Piece, bay: Bay, candela: float = 0.0) -> None:
+def _hang(site: Site, piece: Piece, bay: Bay, glow: Glow | None = None) -> None:
     x, z = bay.out(piece.plan[1] / 2)
-    site.put(piece, (x, site.room.floor, z), bay.yaw, candela)
+    site.put(piece, (x, site.room.floor, z), bay.yaw, glow)
 
 
-def _pendant(site: Site, candela: float) -> None:
+def _pendant(site: Site, glow: Glow) -> None:
     """From the nearest place to the middle that has a roof and no pillar."""
     gaps = [shapely.Polygon(r.outline) for r in site.rooms if r.sky or is_pillar(r)]
     for along in (0.0, 1.75, -1.75, 3.5, -3.5):
@@ -124,7 +126,7 @@ def _pendant(site: Site, candela: float) -> None:
         point = shapely.Point(x, z)
         if site.holds(point.buffer(0.5, 1)) and not shapely.dwithin(gaps, point, 0.3).any():
             low = min(site.ceiling - 0.45, site.room.floor + 3.8)
-            site.put(site.job.piece("pendant"), (x, low, z), 0.0, candela)
+            site.put(site.job.piece("pendant"), (x, low, z), 0.0, glow)
             foot, top = (x, low, z), (x, site.ceiling, z)
             site.add(
                 "chain", PropSpec(start=foot, end=top, size=0.04, material="iron", solid=False)

@@ -134,12 +134,12 @@ def _squared(mask: Array, outside: bool) -> tuple[Array, float]:
     """The mask in a margin, turned by the angle at which its edges line up best."""
     rows, columns = np.nonzero(mask[1:, 1:] ^ mask[:-1, :-1])
     every = 1 + len(rows) // 8000
-    rows, columns = rows[::every] + 0.5, columns[::every] + 0.5
+    ys, xs = rows[::every] + 0.5, columns[::every] + 0.5
 
     def sharpness(degrees: float) -> float:
         sine, cosine = sin_cos(degrees)
         total = 0
-        for along in (columns * cosine - rows * sine, columns * sine + rows * cosine):
+        for along in (xs * cosine - ys * sine, xs * sine + ys * cosine):
             counts = np.bincount(((along + 2000) / 3).astype(int))
             total += int((counts * counts).sum())
         return total * (1.15 if degrees == 0 else 1.0)  # a straight drawing is left alone

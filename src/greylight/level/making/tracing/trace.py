@@ -165,7 +165,7 @@ def _join(
     if drawn:  # then an odd shape with no door is the rock inside a loop
         joined = group(start)
         boxes = [at for at in present if rooms[at].area > _SQUARE * rooms[at].envelope.area]
-        present = [at for at in boxes if at not in joined]
+        present = [at for at in boxes if at not in joined and set(group(at)) <= set(boxes)]
     while way := _knock_through(rooms, ways, group(start), present):
         ways.append(way)
     kept = group(start)
