@@ -154,10 +154,10 @@ def test_a_lift_comes_down_and_takes_her_up(tmp_path):
 
 @pytest.mark.parametrize(
     ("special", "floor", "ends_at"),
-    [(38, 96, 0), (36, 96, 8), (119, -96, 0), (58, -40, -16), (0x6000 | 0x80, 96, 0)],
+    [(38, 96, 0), (36, 96, 8), (119, -96, 0), (58, -40, -16), (5, 128, 0), (0x6000 | 0x80, 96, 0)],
 )
 def test_a_floor_moves_to_where_doom_sends_it(tmp_path, special, floor, ends_at):
-    sketch = corridor((96, {}), (160, {}), (256, {"floor": floor, "tag": 7}))
+    sketch = corridor((96, {}), (160, {}), (256, {"floor": floor, "tag": 7}), (8, {"ceiling": 0}))
     sketch.line(*across(96), special=special, tag=7)
     east, height = Walker(sketch, tmp_path).go(3)
     assert east > 400 and height == ends_at
@@ -186,6 +186,20 @@ def test_a_key_on_a_sinking_pedestal_is_had_once_it_has_sunk(tmp_path):
     early, late = Walker(sketch, tmp_path, start=at(200, 0)), Walker(sketch, tmp_path)
     early.go(2), late.go(3)
     assert [len(one.world.player("ada").keys) for one in (early, late)] == [0, 1]
+
+
+def test_a_key_that_doom_takes_through_a_railing_is_taken(tmp_path):
+    sketch = corridor((128, {}), (128, {}))
+    sketch.line(*across(128), flags=1)
+    sketch.thing(5, 128 + 18, 0)
+    ada = Walker(sketch, tmp_path)
+    assert ada.go(1)[0] < 128 and ada.world.player("ada").keys
+
+
+def test_what_a_monsters_death_would_open_opens_by_hand(tmp_path):
+    sketch = corridor(ROOM, (16, {"floor": 128, "tag": 666}), (128, {}), (128, {}))
+    sketch.line(*across(400), special=19, tag=666)
+    assert Walker(sketch, tmp_path).go(3, use=True)[0] > 300
 
 
 @pytest.mark.parametrize(("line", "special"), [(across(256), 52), (across(512), 11)])

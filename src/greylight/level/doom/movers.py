@@ -52,6 +52,9 @@ class Movers:
                 self._add(each, Action("lowest", "use"), [])
                 if each not in self.floors and self._is_shut(each):
                     self._add(each, Action("door", "use"), [])
+            for motions in (self.floors, self.ceilings):
+                if each in motions:
+                    motions[each].causes = []  # so that it opens by hand
         self.low = [min(one.floor, self.last_floor(n)) for n, one in enumerate(doom.sectors)]
         """Each sector's floor at its lowest; `high` is its ceiling at its highest."""
         self.high = [
@@ -141,8 +144,9 @@ class Movers:
                 yield sector, min(own.floor + action.amount, max(own.ceiling, own.floor))
             case "roof":
                 roof = min(self._sectors[n].ceiling for n in (sector, *self.beside[sector]))
-                if own.floor < roof < own.ceiling:
-                    yield sector, roof + action.amount  # one that fills its sector is a trap
+                # One that fills its sector is a trap. Maps also "raise" a floor downward.
+                if roof < own.ceiling:
+                    yield sector, roof + action.amount
             case "stairs":
                 yield from self._stairs(sector, action.amount)
             case "donut":

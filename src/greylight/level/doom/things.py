@@ -4,11 +4,13 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import shapely
+
 from greylight.arrays import Vec3
 from greylight.geometry.trig import wrap_degrees
 from greylight.level import schema
 from greylight.level.doom.records import NOTHING, Point, Thing
-from greylight.level.doom.site import PLAYER_HEIGHT, STEP, PlaceNames, Site
+from greylight.level.doom.site import PLAYER_HEIGHT, STEP, PlaceNames, Site, between, distance
 
 
 class Stand(NamedTuple):
@@ -49,6 +51,7 @@ _STANDS = {
 }  # fmt: skip
 _MONSTERS = (7, 9, 16, 58, *range(64, 70), 71, 72, 84, 88, 89, *range(3001, 3007))
 _BONUSES = (2014, 2015, 2018, 2019, 2022, 2024, 2025, 2026, 2045, 2005)
+_DOOMS_REACH, _OUR_REACH = 28, 4  # map units past a barrier, at most and with ease
 _MOST_OF_HEADROOM = 0.7
 _KEY_M, _PICKUP_M = 1.0, 0.16  # the height of their middles
 
@@ -82,7 +85,8 @@ def read_things(site: Site, names: PlaceNames) -> Things:
             continue
         elif kind in _KEYS and (name := key_name(_KEYS[kind])) not in found.keys:
             found.keys.add(name)
-            at, color = site.world(point, floor, _KEY_M), _KEY_COLORS[_KEYS[kind]]
+            at = site.world(_within_reach(site, point, sector), floor, _KEY_M)
+            color = _KEY_COLORS[_KEYS[kind]]
             found.specs.append(schema.KeySpec(name=name, at=at, color=color))
         elif kind in _HEALTH:
             at, name = site.world(point, floor, _PICKUP_M), names.at("health", point)
@@ -123,6 +127,20 @@ def _add_starts(
         at, yaw = site.world(point, own.floor), wrap_degrees(90.0 - thing.angle)
         found.specs.append(schema.SpawnSpec(name=name, at=at, yaw=yaw))
         found.entries.append(sector)
+
+
+def _within_reach(site: Site, point: Point, sector: int) -> Point:
+    """Doom's player has a longer reach, so a key just behind a barrier comes up to it."""
+    doom, place, nearest = site.doom, shapely.Point(point), list[tuple[float, Point]]()
+    for line in doom.lines:
+        sectors = doom.sectors_of(line)
+        if sector in sectors and NOTHING not in sectors:
+            lowest = min(doom.sectors[number].floor for number in sectors)
+            if line.blocks or doom.sectors[sector].floor - lowest > STEP:
+                x, y = shapely.shortest_line(place, shapely.LineString(doom.ends(line))).coords[1]
+                nearest.append((distance(point, (x, y)), (x, y)))
+    away, edge = min(nearest, default=(0.0, point))
+    return between(edge, point, _OUR_REACH / away) if _OUR_REACH < away <= _DOOMS_REACH else point
 
 
 def _resting_floor(site: Site, sector: int) -> float:
