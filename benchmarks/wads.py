@@ -26,7 +26,7 @@ from greylight.world.navigation.reach import survey
 MOST_LOAD_S = 5.0
 MOST_GROWTH = 12.0
 LEAST_AGREEMENT = 0.95  # of a map's wall pixels, within one step of ViZDoom's depth
-MOST_FALL_M = 0.5  # from a start: a body on the edge of a step slips off it
+MOST_MOVED_M = 0.5  # from a start: a body that touches a wall or a step is pushed clear
 LEAST_BRIGHTNESS, LEAST_CONTRAST = 20, 8  # of 255: the mean and the spread over a map's views
 STARTS, TURNS = 4, (0, 100, 200)
 BOT_TICKS = 300 * 64
@@ -55,16 +55,18 @@ class Row:
 
 
 def all_stand(level):
-    world, spawns = gl.World(level), level.of_kind("spawn")
-    for spawn in spawns:
+    """One at a time, as a newcomer steps aside from a player who is on a start near by."""
+    world = gl.World(level)
+    for spawn in level.of_kind("spawn"):
         world.join(spawn.name)
-    for _ in range(32):
-        world.step()
-    players = [(world.player(spawn.name), spawn.at) for spawn in spawns]
-    return not any(spawn.placed for spawn in spawns) and all(
-        player.on_ground and np.linalg.norm(np.subtract(player.position, at)) <= MOST_FALL_M
-        for player, at in players
-    )
+        for _ in range(16):
+            world.step()
+        player = world.player(spawn.name)
+        moved_m = np.linalg.norm(np.subtract(player.position, spawn.at))
+        if spawn.placed or not player.on_ground or moved_m > MOST_MOVED_M:
+            return False
+        world.leave(spawn.name)
+    return True
 
 
 def measure(path, name, look):
