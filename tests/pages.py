@@ -19,9 +19,9 @@ def enter(page, link):
     return page.locator("#name").input_value()
 
 
-def pixels_of(page):
+def pixels_of(page, canvas="picture"):
     """(H, W, 3) int."""
-    address = page.evaluate("document.getElementById('picture').toDataURL()")
+    address = page.evaluate("id => document.getElementById(id).toDataURL()", canvas)
     image = Image.open(io.BytesIO(base64.b64decode(address.partition(",")[2])))
     return np.array(image.convert("RGB"), int)
 

@@ -1,13 +1,18 @@
 """Driving the editor's page with a real mouse and keyboard, at places given in metres."""
 
+import re
+
 from playwright.sync_api import expect
 
 EDITOR = "(await import('./main.js')).editor"
 
 
 class Sketch:
-    def __init__(self, page, link, size=(1100, 700)):
+    def __init__(self, page, link, size=(1100, 700), game=False):
+        """Without `game`, the 3D view is left empty, which is quicker."""
         self.page = page
+        if not game:
+            page.route(re.compile(r"\d/\?key="), lambda route: route.fulfill(body=""))
         page.set_viewport_size({"width": size[0], "height": size[1]})
         page.goto(link.replace("/?", "/edit/?"))
         expect(page.locator("#notice")).to_be_hidden()

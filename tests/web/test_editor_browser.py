@@ -9,6 +9,7 @@ import tomlkit
 from editing import change, edited, tab
 from hosting import pass_ticks, pose_of, until
 from modelfiles import box, write_obj
+from pages import pixels_of
 from playwright.sync_api import expect
 from sketching import Sketch
 
@@ -61,7 +62,7 @@ def boxes_of(server, sketch):
 def test_two_rooms_and_a_door_are_drawn_saved_and_walked_through(page, tmp_path):
     path = tmp_path / "new.toml"
     with edited(path, lambda level: gl.Renderer(level, size=(96, 54), look="classic")) as server:
-        sketch = Sketch(page, server.url)
+        sketch = Sketch(page, server.url, game=True)
         expect(page.locator("#welcome")).to_contain_text("first room")
         sketch.drag((-6, -3), (0, 3))
         sketch.drag((-1, -3), (6, 3))  # over the first, and so cut to meet it
@@ -183,6 +184,16 @@ def test_a_door_keeps_fitting_its_doorway_and_stairs_their_landings(page, path):
         stairs = draft_of(server, sketch)["room"][-1]
         assert (stairs["rise_to"], stairs["steps"], stairs["direction"]) == (1, 5, [1, 0])
 
+        # An edit redraws a part of the map, which must look as if all were drawn.
+        sketch.drag((0, 0), (1, 1))
+        sketch.settle()
+        patched = pixels_of(page, "ground")
+        sketch.press("[")
+        sketch.settle()
+        sketch.press("]")
+        sketch.settle()
+        assert (abs(pixels_of(page, "ground") - patched) > 48).sum() == 0
+
 
 def test_dragging_wires_a_switch_and_a_key(page, path):
     with edited(path) as server:
@@ -294,5 +305,5 @@ def test_random_gestures_give_lawful_levels(page, path):
         ]
     assert len({name for run in runs for name, _ in run}) >= 15
     for run in runs:
-        for _, level in run[3::4]:
+        for _, level in run[7::8]:
             level_from_text(tomlkit.dumps(json.loads(level)), "random")

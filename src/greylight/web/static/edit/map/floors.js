@@ -36,12 +36,18 @@ export function drawBackdrop({ context, camera }, image, bounds) {
   context.globalAlpha = 1;
 }
 
-/** Higher is lighter, and open sky is blue. */
-function shader(plan) {
+/** The lowest and the highest floor. */
+export function heightsOf(plan) {
   let [low, high] = [Infinity, -Infinity];
   for (const room of plan.rooms.filter(({ isSolid }) => !isSolid)) {
     [low, high] = [Math.min(low, room.floor), Math.max(high, room.top)];
   }
+  return [low, high];
+}
+
+/** Higher is lighter, and open sky is blue. */
+function shader(plan) {
+  const [low, high] = heightsOf(plan);
   return (room, floor = room.floor) => {
     if (room.isSolid) return INK.wall;
     const share = Math.sqrt(g.clamp((floor - low) / Math.max(high - low, LEAST_RANGE_M), 0, 1));

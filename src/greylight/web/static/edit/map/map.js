@@ -15,10 +15,12 @@ import {
   hasBadge,
 } from "./marks.js";
 import { faded, INK, Pen } from "./pen.js";
+import { staleBox } from "./stale.js";
 
 const PLAYER_COLORS = ["#7fd4ff", "#ff8fc0", "#9be37f", "#c79bff", "#ffe27a", "#7fe8d4"];
 const GLOW_REACH_M = 6;
 const MOST_PINS = 200;
+const MARGIN_PX = 24; // how far a badge or a wall is drawn beyond what it marks
 const CROWD = 150;
 const OVERHEAD_M = 2;
 
@@ -26,7 +28,7 @@ export class MapView {
   #editor;
   #ground;
   #over;
-  #drawn = [];
+  #drawn = null;
   #backdrop = { url: null, image: null, bounds: null };
 
   constructor(editor, ground, over) {
@@ -39,18 +41,13 @@ export class MapView {
     const { camera, plan, things, step } = this.#editor;
     this.#fetchBackdrop();
     camera.isCrowded = things.length > CROWD;
-    const state = [
-      plan,
-      things,
-      step,
-      camera.centre,
-      camera.scale,
-      camera.size,
-      devicePixelRatio,
-      this.#backdrop.image,
-    ];
-    if (state.some((part, at) => part !== this.#drawn[at])) this.#drawGround();
-    this.#drawn = state;
+    const { centre, scale, size, isCrowded } = camera;
+    const view = [step, centre, scale, size, isCrowded, devicePixelRatio, this.#backdrop.image];
+    const [before, after] = [this.#drawn, { view, plan, things }];
+    if (view.some((part, at) => part !== before?.view[at])) this.#drawGround(null);
+    else if (plan !== before.plan || things !== before.things)
+      this.#drawGround(staleBox(before, after));
+    this.#drawn = after;
     this.#drawOver();
   }
 
@@ -75,12 +72,17 @@ export class MapView {
       });
   }
 
-  #drawGround() {
+  /** All of it, or only a box. */
+  #drawGround(stale) {
     const { camera, plan, things, step, schema } = this.#editor;
     const pen = this.#ground;
-    const rooms = plan.near(g.grown(camera.box, 1));
+    const margin = 1 + MARGIN_PX / camera.scale;
+    const box = g.grown(stale ?? camera.box, margin);
+    const rooms = plan
+      .near(g.grown(box, margin))
+      .filter((room) => g.boxesMeet(room.box, g.grown(camera.box, margin)));
     const seen = things.filter(({ box }) => g.boxesMeet(box, g.grown(camera.box, GLOW_REACH_M)));
-    pen.begin();
+    pen.begin(stale && box);
     pen.shapes([g.cornersOf(g.grown(camera.box, 1))], { fill: INK.night });
     if (this.#backdrop.image) drawBackdrop(pen, this.#backdrop.image, this.#backdrop.bounds);
     drawFloors(pen, plan, rooms);
@@ -115,6 +117,7 @@ export class MapView {
       new Map(keys.map(({ name, color }) => [name, color])),
     );
     for (const { from, to } of wiresOf(things)) drawWire(pen, from.point, to.point, from.color);
+    pen.end();
   }
 
   #drawOver() {
@@ -139,9 +142,11 @@ export class MapView {
           width: 1.5,
           dash: [6, 3],
         });
-      if (point) drawProblem(pen, point, problem.severity);
+      if (point && g.boxesMeet(editor.camera.box, g.boxOf([point])))
+        drawProblem(pen, point, problem.severity);
     }
     editor.tool.draw?.(pen);
+    pen.end();
   }
 }
 

@@ -30,15 +30,28 @@ export class Pen {
     this.camera = camera;
   }
 
-  /** Clears the canvas, and gives it one pixel for each of the screen's. */
-  begin() {
+  /** Gives the canvas one pixel for each of the screen's, and clears it or only `box`. */
+  begin(box = null) {
     const { context, camera } = this;
     const [width, height] = camera.size.map((pixels) => Math.round(pixels * devicePixelRatio));
     if (context.canvas.width !== width || context.canvas.height !== height)
       Object.assign(context.canvas, { width, height });
+    context.save();
+    if (box) {
+      const [x0, y0, x1, y1] = [box.slice(0, 2), box.slice(2)].flatMap((corner) =>
+        camera.toScreen(corner).map((pixels) => Math.round(pixels * devicePixelRatio)),
+      );
+      context.beginPath();
+      context.rect(x0, y0, x1 - x0, y1 - y0);
+      context.clip();
+    }
     context.setTransform(width / camera.size[0], 0, 0, height / camera.size[1], 0, 0);
     context.clearRect(0, 0, ...camera.size);
     Object.assign(context, { textAlign: "center", textBaseline: "middle", miterLimit: 3 });
+  }
+
+  end() {
+    this.context.restore();
   }
 
   trace(lines, isClosed = true) {

@@ -91,23 +91,18 @@ export function thingsOf(level, others) {
   const names = calledIn(specs);
   const own = specs.map((spec, at) => ({ id: spec[ID], name: names[at], ...thingFrom(spec) }));
   const taken = namesIn(level, "entity");
-  const foreign = others
-    .filter(({ name }) => !taken.has(name))
-    .map((other) => {
-      const { name, kind, at, size, yaw, color, key, targets } = other;
-      const spec = {
-        kind,
-        at,
-        size,
-        color,
-        key,
-        target: targets,
-        yaw: KINDS[kind]?.size ? 0 : yaw,
-      };
-      return { id: `@${name}`, name, other, ...thingFrom(spec) };
-    });
+  const foreign = others.filter(({ name }) => !taken.has(name)).map(otherThing);
   last = { specs, others, things: [...own, ...foreign].filter(({ point }) => point) };
   return last.things;
+}
+
+function otherThing(other) {
+  if (!shapes.has(other)) {
+    const { name, kind, at, size, yaw, color, key, targets } = other;
+    const spec = { kind, at, size, color, key, target: targets, yaw: KINDS[kind]?.size ? 0 : yaw };
+    shapes.set(other, { id: `@${name}`, name, other, ...thingFrom(spec) });
+  }
+  return shapes.get(other);
 }
 
 export function thingFrom(spec) {
