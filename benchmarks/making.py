@@ -39,7 +39,7 @@ SENTENCES = (
     "one room",
 )
 GAME_S = 600
-UNSEEN = 100  # the first plan's seed: the tracer was tuned on lower ones
+UNSEEN = 200  # the first plan's seed: the tracer was tuned on lower ones
 LEAST_IOU, LEAST_EXACT = 0.9, 0.8
 
 

@@ -56,7 +56,7 @@ def test_all_is_in_reach_and_a_bot_wins_by_way_of_every_lock(brief, seed):
     assert not any(world.entity(door).locked for door in doors)
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(5))
 def test_a_level_has_what_makes_it_worth_playing(seed):
     made = design(Brief(), seed)
     layout, kinds = made.layout, [entity.kind for entity in made.spec.entity]

@@ -70,6 +70,15 @@ def test_rooms_drawn_without_doors_are_given_them(traced):
     assert "Doorways added, to rooms that had none: 2." in result.notes
 
 
+def test_a_sheets_border_and_a_stray_shape_are_no_part_of_the_plan_or_its_width(traced):
+    image, pen = boxes((10, 10, 890, 590), (60, 80, 380, 500), (378, 80, 660, 500))
+    pen.rectangle((370, 250, 390, 310), 255)
+    pen.ellipse((720, 300, 860, 440), None, 0, 3)
+    result = traced(image, 12)
+    floor = shapely.union_all([shapely.Polygon(room.outline) for room in result.layout.rooms])
+    assert len(result.layout.rooms) == 2 and floor.bounds[::2] == pytest.approx((0, 12), abs=0.15)
+
+
 NOISE = np.random.default_rng(0).integers(0, 256, (60, 80), np.uint8)
 GRID = np.full((900, 900), 255, np.uint8)
 GRID[::45] = GRID[:, ::45] = 0
