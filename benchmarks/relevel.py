@@ -62,7 +62,7 @@ def measure(text, path, drags, edits):
         for what in drags:
             renderer.relevel(dragged(what, 0))
             for wait in (False, True):
-                renderer.draw(*view, wait=wait)
+                assert renderer.draw(*view, wait=wait).image.size
             times, before = [], held()
             for step in range(1, edits + 1):
                 level = dragged(what, step / edits)
