@@ -64,6 +64,15 @@ def test_a_swing_in_the_walls_own_pen_is_a_door_and_the_front_door_is_the_start(
     assert shapely.Polygon(result.layout.rooms[0].outline).centroid.x > 7
 
 
+def test_the_start_in_a_hallway_looks_along_it_and_its_middle_is_lit(traced):
+    image, pen = boxes((50, 100, 850, 190), (300, 188, 600, 500))
+    pen.rectangle((420, 180, 470, 200), 255)
+    pen.rectangle((40, 120, 60, 170), 255)
+    entities = design(Brief(), 0, traced(image, 26).layout).sections[0].entities
+    assert abs(entities[0].toward[0] - entities[0].at[0]) > 15
+    assert sum(entity.kind == "lamp" for entity in entities) >= 5
+
+
 def test_rooms_drawn_without_doors_are_given_them(traced):
     result = traced(boxes((100, 100, 400, 500), (398, 100, 800, 300), (398, 298, 800, 500))[0])
     assert (result.layout.room_count, len(result.layout.ways)) == (3, 2)

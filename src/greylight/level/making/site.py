@@ -22,6 +22,7 @@ from greylight.level.schema import EntitySpec, LampSpec, PropSpec, RoomSpec
 _BODY_M = 0.437  # half of a gap that bots pass with ease; off the grid, so that no test is a tie
 _POCKET_M2 = 0.05  # a smaller scrap of free floor is a corner between two things
 _TOUCH_M = 0.013
+_HALLWAY_FROM = 3.0  # times as long as it is wide
 _UNDER_DAYLIGHT = {"sunlit": 2.0, "industrial": 1.7}  # one exposure serves indoors and out
 
 
@@ -78,6 +79,10 @@ class Site:
         self._levels: list[tuple[shapely.Polygon, float]] = []
         self._free = self.area.buffer(-_BODY_M, join_style="mitre")
         self._anchors: list[shapely.Point] = []
+
+    @property
+    def is_hallway(self) -> bool:
+        return self.half[0] > _HALLWAY_FROM * self.half[1]
 
     def at(self, along: float, across: float) -> PlanPoint:
         """A point by the room's length and width, from its middle."""

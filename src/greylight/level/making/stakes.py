@@ -41,7 +41,8 @@ def place_key(site: Site, colour: str, door: PlanPoint) -> None:
 
 
 def place_spawn(site: Site, door: Bay | None, is_start: bool) -> None:
-    """Across the room from a way, looking through it."""
+    """Across the room from a way, looking through it. In a hallway, looking along it."""
+    door = None if site.is_hallway else door
     toward = door.at if door else site.at(site.half[0], 0)
     wanted = _across(site, toward, 0.7)
     if door:

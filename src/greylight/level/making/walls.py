@@ -17,6 +17,7 @@ _BAY_M = 3.0
 _LEAST_BAY_M = 1.2
 _FLOOR_A_LAMP_M2 = 36.0
 _MOST_WALL_LAMPS = 4
+_HALLWAY_LAMP_M = 4.0  # half the way from one lamp to the next
 _CANDELA_A_M2 = 0.3
 _PENDANT_FROM_M2 = 30.0
 _MOST_WALL_CANDELA = 14.0  # more burns out the wall behind
@@ -73,6 +74,8 @@ def light(site: Site, bays: list[Bay], most: int) -> list[Bay]:
     count = min(_MOST_WALL_LAMPS, most, max(2, round(area / _FLOOR_A_LAMP_M2)))
     if site.room.role == CORRIDOR:
         count = min(most, 1 + int(site.area.length / 24))
+    elif site.is_hallway:
+        count = min(most, 2 + int(site.half[0] / _HALLWAY_LAMP_M))
     elif mood == "dark":
         count = max(1, count // 2)
     hangs = area >= _PENDANT_FROM_M2 and mood != "dark" and most > count
