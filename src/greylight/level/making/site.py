@@ -67,9 +67,8 @@ class Site:
         self.prize: tuple[float, float, float] | None = None  # a place that is worth a climb
         x0, z0, x1, z1 = self.area.bounds
         self.centre = (x0 + x1) / 2, (z0 + z1) / 2
-        if self.area.boundary.distance(shapely.Point(self.centre)) < 1.4 or not self.holds(
-            shapely.Point(self.centre)
-        ):
+        middle, clear_m = shapely.Point(self.centre), min(1.4, 0.4 * min(x1 - x0, z1 - z0))
+        if not self.holds(middle) or self.area.boundary.distance(middle) < clear_m:
             x, z = shapely.maximum_inscribed_circle(self.area, 0.05).coords[0]
             self.centre = round(x, 1), round(z, 1)
         self.yaw = 0.0 if x1 - x0 >= z1 - z0 else 90.0  # turns X to the room's length
