@@ -233,3 +233,19 @@ def test_standing_lamps_are_lit_first_and_the_budget_holds(tmp_path):
     lamps = gl.load_level(sketch.save(tmp_path)).of_kind("lamp")
     (torch,) = (lamp for lamp in lamps if lamp.size[1] > 0)
     assert len(lamps) == 240 and np.argmax(torch.light.color) == 2
+
+
+def test_a_narrow_arm_of_a_sector_is_lit(tmp_path):
+    sketch = Sketch()
+    head = [(64, 900), (0, 900), (0, 1056), (192, 1056), (192, 900), (128, 900)]
+    sketch.room([(64, 0), *head, (128, 0)], ceiling=64)
+    sketch.thing(1, 96, 32)
+    lamps = gl.load_level(sketch.save(tmp_path)).of_kind("lamp")
+    for north in range(32, 900, 64):
+        assert min(abs(lamp.at[2] - at(96, north)[2]) for lamp in lamps) < 6
+
+
+def test_a_start_on_the_edge_of_a_step_is_on_top(tmp_path):
+    for floors in ((0, 16), (16, 0)):
+        sketch = corridor(*((64, {"floor": floor}) for floor in floors))
+        assert gl.load_level(sketch.save(tmp_path)).of_kind("spawn")[0].at == at(64, 0, 16)

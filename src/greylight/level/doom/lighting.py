@@ -29,6 +29,7 @@ from greylight.level.value import Light
 FULL_LUX = 3.0  # in a sector at light 255
 MAX_LAMPS = limits.MAX_LAMPS - 15  # a level file may add some of its own
 _SPACING, _MAX_SPOTS = 80, 6_000  # map units between the spots that are measured, and their count
+_FAIR_PART = 0.25
 _REACH, _NEAREST = 640, 96  # map units: a lamp is counted on this far, for this many spots
 _CHEST = 24  # map units: a spot is this far up, and so stands for the walls too
 _HANG_SHARE, _MAX_HANG = 0.6, 160  # of the headroom; near a ceiling a lamp would burn it out
@@ -105,14 +106,25 @@ def _spots(site: Site, visited: set[int]) -> tuple[Array, list[int], Array]:
     spacing = max(_SPACING, sqrt(total / _MAX_SPOTS), slivers / _MAX_SPOTS)
     points, sectors, shares = [np.zeros((0, 2))], [], []
     for number, face, box, area in zip(chosen, faces, bounds, areas.tolist(), strict=True):
-        counts = np.floor((box[2:] - box[:2]) / spacing + 0.5).clip(1, _MAX_SPOTS).astype(int)
-        steps = (np.indices(tuple(counts)).reshape(2, -1).T + 0.5) / counts
-        grid = box[:2] + steps * (box[2:] - box[:2])
-        inside = grid[shapely.contains_xy(face, grid)]
-        points.append(inside if len(inside) else shapely.get_coordinates(face.point_on_surface()))
+        points.append(_spread(face, box, spacing))
         sectors += [site.plan.sectors[number]] * len(points[-1])
         shares += [area / len(points[-1])] * len(points[-1])
     return np.concatenate(points), sectors, np.array(shares)
+
+
+def _spread(face: shapely.Polygon, box: Array, spacing: float) -> Array:
+    """A point in each cell of a grid that the face covers a fair part of, and at least one."""
+    counts = np.floor((box[2:] - box[:2]) / spacing + 0.5).clip(1, _MAX_SPOTS).astype(int)
+    cell = (box[2:] - box[:2]) / counts
+    grid = box[:2] + (np.indices(tuple(counts)).reshape(2, -1).T + 0.5) * cell
+    is_inside = shapely.contains_xy(face, grid)
+    points = grid[is_inside]
+    if len(grid) > 1 and not is_inside.all():  # a passage may run between the cells' middles
+        cells = shapely.box(*(grid[~is_inside] - cell / 2).T, *(grid[~is_inside] + cell / 2).T)
+        parts = shapely.intersection(face, cells[shapely.intersects(face, cells)])
+        parts = parts[shapely.area(parts) >= _FAIR_PART * cell[0] * cell[1]]
+        points = np.concatenate([points, shapely.get_coordinates(shapely.point_on_surface(parts))])
+    return points if len(points) else shapely.get_coordinates(face.point_on_surface())
 
 
 def _sites(

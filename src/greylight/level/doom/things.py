@@ -52,6 +52,7 @@ _STANDS = {
 _MONSTERS = (7, 9, 16, 58, *range(64, 70), 71, 72, 84, 88, 89, *range(3001, 3007))
 _BONUSES = (2014, 2015, 2018, 2019, 2022, 2024, 2025, 2026, 2045, 2005)
 _DOOMS_REACH, _OUR_REACH = 28, 4  # map units past a barrier, at most and with ease
+_FOOT = 2  # map units from a start: a step this near is under its feet
 _MOST_OF_HEADROOM = 0.7
 _KEY_M, _PICKUP_M = 1.0, 0.16  # the height of their middles
 
@@ -124,9 +125,20 @@ def _add_starts(
             found.skipped["walled-in start"] += 1
             continue
         name = f"player {thing.type}" if thing.type in _COOP_STARTS else names.at("spawn", point)
-        at, yaw = site.world(point, own.floor), wrap_degrees(90.0 - thing.angle)
+        at, yaw = (
+            site.world(point, _standing_floor(site, point, own.floor)),
+            wrap_degrees(90.0 - thing.angle),
+        )
         found.specs.append(schema.SpawnSpec(name=name, at=at, yaw=yaw))
         found.entries.append(sector)
+
+
+def _standing_floor(site: Site, point: Point, floor: float) -> float:
+    """A start on the edge of a step is on top of it."""
+    around = [(point[0] + x, point[1] + y) for x in (-_FOOT, _FOOT) for y in (-_FOOT, _FOOT)]
+    near = (site.doom.sectors[number] for number in site.plan.locate(around) if number != NOTHING)
+    steps = (one.floor for one in near if one.ceiling - one.floor >= PLAYER_HEIGHT)
+    return max([floor, *(height for height in steps if height <= floor + STEP)])
 
 
 def _within_reach(site: Site, point: Point, sector: int) -> Point:
