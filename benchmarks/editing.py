@@ -55,6 +55,8 @@ class Draft:
         self._block = len(data.get("entity", []))
         block = {"kind": "prop", "name": "block", "size": 0.4, "material": "block"}
         data["entity"] = [*data.get("entity", []), block | {"protected": True}]
+        if spawn.placed:  # or the block would have it placed elsewhere
+            data["entity"].append({"kind": "spawn", "at": list(spawn.at), "yaw": spawn.yaw})
         data.setdefault("material", {})["block"] = {"color": "#00ff00", "glow": 4.0}
         self._data = data
         self.save(False)
