@@ -84,6 +84,13 @@ def test_it_stays_on_a_narrow_bridge_with_a_corner():
     assert eyes[:, 2].max() > 8
 
 
+def test_it_leaves_a_start_on_a_raised_pad():
+    steps = box((-1.2, 0, -1.2), (1.2, 0.8, 1.2)), box((-1.5, 0, -1.5), (1.5, 0.4, 1.5))
+    level = level_of(box((-9, 0, -9), (9, 5, 9), inward=True), *steps, spawn((0.0, 0.8, 0.0)))
+    eyes = np.array([stop.camera.position for stop in tour(level, 10 * FPS, FPS)])
+    assert np.abs(eyes[:, ::2]).max() > 3
+
+
 def test_it_goes_round_what_shows_but_is_not_solid():
     level = level_of(
         box((-2, 0, -9), (2, 3, 2), inward=True), box((-1, 1, -4), (0.5, 2, -3)), spawn((0, 0, 0))

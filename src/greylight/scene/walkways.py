@@ -21,6 +21,7 @@ _STOREY_M = 1.0  # floors closer than this in one cell are the same place
 _STANCE = [(x, 0.0, z) for x in (-0.28, 0.28) for z in (-0.28, 0.28)]  # needs floor below
 _PLUMB = Capsule(radius=0.002, height=0.004)
 _DROP_M = 0.55  # more than a high step
+_PAD_PLACES, _PAD_DROP_M = 100, 0.95  # a start with so little room may be on a raised pad
 _HEAD = Capsule(radius=0.35, height=0.7)  # a tour keeps 0.3 m; the rest is for rounding corners
 _BERTH = Capsule(radius=0.4, height=0.8)  # places are nudged this far from walls, into doorways
 
@@ -39,6 +40,14 @@ def flood(mesh: NavMesh, open_ids: set[int], solids: Bvh, eye: Vec3) -> Walkways
 
     The mesh says where one can walk. `solids` keep the camera further from walls and drops.
     """
+    ways = _flood(mesh, open_ids, solids, eye, _DROP_M)
+    if len(ways.eyes) < _PAD_PLACES:
+        further = _flood(mesh, open_ids, solids, eye, _PAD_DROP_M)
+        return further if len(further.eyes) >= _PAD_PLACES else ways
+    return ways
+
+
+def _flood(mesh: NavMesh, open_ids: set[int], solids: Bvh, eye: Vec3, drop_m: float) -> Walkways:
     factors = np.array([1.0 if all(e.id in open_ids for e in zone) else inf for zone in mesh.zones])
     eyes, cells, polygons = [eye], [(0, 0)], [locate(mesh, _feet(eye), np.ones(len(factors)))]
     links: list[list[int]] = [[]]
@@ -54,7 +63,9 @@ def flood(mesh: NavMesh, open_ids: set[int], solids: Bvh, eye: Vec3) -> Walkways
             )
             if other is None and len(eyes) < _MAX_PLACES:
                 guess = eye[0] + cell[0] * CELL_M, y, eye[2] + cell[1] * CELL_M
-                polygon, there = _stand(mesh, factors, corners, polygons[place], here, guess)
+                polygon, there = _stand(
+                    mesh, factors, corners, polygons[place], here, guess, drop_m
+                )
                 if polygon >= 0 and _has_headroom(corners, here, there):
                     in_cell.setdefault(cell, []).append(len(eyes))
                     links[place].append(len(eyes))
@@ -87,7 +98,13 @@ def _nudged(corners: Array, eye: Vec3) -> Vec3 | None:
 
 
 def _stand(
-    mesh: NavMesh, factors: Array, corners: Array, polygon: int, here: Vec3, guess: Vec3
+    mesh: NavMesh,
+    factors: Array,
+    corners: Array,
+    polygon: int,
+    here: Vec3,
+    guess: Vec3,
+    drop_m: float,
 ) -> tuple[int, Vec3]:
     """The polygon, or else -1, and the eye of someone who walks from `here` to about `guess`."""
     x, _, z = _nudged(corners, guess) or guess
@@ -98,7 +115,7 @@ def _stand(
     eye = _nudged(corners, (x, y + EYE_HEIGHT_M, z))
     if eye is None or length(sub(eye, (guess[0], y + EYE_HEIGHT_M, guess[2]))) > CELL_M / 2:
         return -1, guess
-    depth = 0.0, -EYE_HEIGHT_M - _DROP_M, 0.0
+    depth = 0.0, -EYE_HEIGHT_M - drop_m, 0.0
     if not all(_PLUMB.sweep(corners, add(eye, corner), depth) for corner in _STANCE):
         return -1, guess
     return straight(mesh, factors, polygon, (x, y, z), eye), eye
