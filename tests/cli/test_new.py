@@ -50,6 +50,8 @@ def test_it_traces_a_plan_and_the_sentence_styles_it(greylight):
         (["--seed", -1], "from 0 to"),
         (["--width", 20], "Add --plan"),
         (["plan.png"], "put --plan before it"),
+        (["plan.WEBP", "a dungeon"], "put --plan before it"),
+        (["a dungeon", "my level.toml"], "my level.toml: to name the new file, put --out"),
         (["--plan", "missing.png"], "no such file"),
         (["--out", "level.glb"], "ends in .toml"),
         (["--out", "."], "this is a folder"),

@@ -12,7 +12,7 @@ from greylight.errors import GreylightError
 
 _FRESH_SEEDS = 100_000  # few enough digits to type again
 _MOST_SEED = 2**63 - 1  # TOML's largest integer
-_PICTURES = (".png", ".jpg", ".jpeg")
+_PICTURES = (".png", ".jpg", ".jpeg", ".webp", ".tif", ".tiff", ".bmp", ".gif")
 
 
 def new(
@@ -39,6 +39,7 @@ def new(
     """Write a level file to play and edit, from a seed, a sentence or a picture of a plan."""
     import secrets
 
+    from greylight.level.load import LEVEL_FILE_SUFFIX
     from greylight.level.making import saving, summary
     from greylight.level.making.design import design
     from greylight.level.making.sentence import read_sentence
@@ -46,8 +47,11 @@ def new(
     from greylight.materials.prompt import parse_prompt
 
     words = " ".join(" ".join(sentence or ()).split())
-    if words.lower().endswith(_PICTURES) and plan is None:
-        raise GreylightError(f"{words}: to trace a picture, put --plan before it.")
+    for given in (*(sentence or ()), *words.split()):
+        if given.lower().endswith(_PICTURES):
+            raise GreylightError(f"{given}: to trace a picture, put --plan before it.")
+        if given.lower().endswith(LEVEL_FILE_SUFFIX):
+            raise GreylightError(f"{given}: to name the new file, put --out before it.")
     if width is not None and plan is None:
         raise GreylightError(
             "--width is the width of a picture's plan. Add --plan, or leave it out."

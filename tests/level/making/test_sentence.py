@@ -44,6 +44,12 @@ def test_a_mossy_dungeon_with_eight_rooms_and_a_locked_vault():
         ("a hall and no hall", "1 hall", "no hall"),
         ("not dark, no brick", "", "not dark no brick"),
         ("seven pillars and a red key", "1 lock, pillars", "seven red"),
+        ("a red key and a blue key", "2 locks", "red blue"),
+        ("two keys for two locked doors, a lift and a lift", "2 locks, 2 lifts", ""),
+        ("a crypt that isn’t mossy", "the dungeon theme, no mossy", ""),
+        ("it shouldn't be rusty; avoid lifts", "no lifts, no rusty", ""),
+        ("neither pillars nor beams", "no beams, no pillars", ""),
+        ("a sci-fi place with a boss room", "the industrial theme, 1 boss room", ""),
         ("-3 rooms or 2.5 rooms", "", "-3 2.5"),
     ],
 )
@@ -54,6 +60,7 @@ def test_what_is_understood_and_what_is_ignored(sentence, said, ignored):
 
 def test_a_misspelt_word_is_named_with_the_nearest():
     assert read("a courtyrd").ignored_text == "'courtyrd' (did you mean 'courtyard'?)"
+    assert read("an engine").ignored_text == "'engine'"  # which is no slip for "nine"
 
 
 def test_a_picture_settles_the_layout():

@@ -11,6 +11,7 @@ _NOUNS = {
     *words.ROLE_WORDS, *words.THEME_WORDS, *words.FEATURES, *words.SURFACES, *words.ROOM_WORDS,
     *words.LEVEL_WORDS,
 }  # fmt: skip
+_VERBS = ("want", "need", "have", "be")  # a "no" runs on through these
 _BREAKS = {"with", "but", "or", "nor", "in", "at", "for"}
 
 
@@ -59,14 +60,14 @@ def phrases_of(tokens: list[Token]) -> list[Phrase]:
 
 def _ends_denial(token: Token, before: Token, denial: Token, rest: list[Token]) -> bool:
     """A "no" runs on through "pillars, beams or lifts", and "without" through "and" too."""
-    if before is denial or before.word in ("or", "nor", "want", "need", "have"):
+    if before is denial or before.word in ("or", "nor", *_VERBS):
         return False
     if token.word == ",":
         ends = (t.word for t in rest if t.word in {"or", "nor", *words.ARTICLES, *words.NEGATIONS})
         return next(ends, "") not in ("or", "nor")
     if token.word == "and":
         return denial.word != "without"
-    return token.word not in ("or", "nor", "any", "of", "want", "need", "have")
+    return token.word not in ("or", "nor", "any", "of", *_VERBS)
 
 
 def _is_adjective(token: Token, rest: list[Token]) -> bool:

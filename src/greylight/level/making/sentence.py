@@ -1,5 +1,6 @@
 """From a sentence to a brief. It is matched against tables: no language model reads it."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from typing import Any
@@ -28,7 +29,8 @@ class Reading:
         names = []
         for word in self.ignored:
             is_known = word in words.KNOWN or word.removesuffix("s") in words.KNOWN
-            near = [] if is_known else get_close_matches(word, sorted(words.KNOWN), 1, 0.8)
+            alike = sorted(known for known in words.KNOWN if abs(len(known) - len(word)) <= 1)
+            near = [] if is_known else get_close_matches(word, alike, 1, 0.8)
             names.append(f"{word!r} (did you mean {near[0]!r}?)" if near else repr(word))
         return ", ".join(names)
 
@@ -66,6 +68,7 @@ class _Reader:
         self.brief = Brief()
         self.ignored: list[Token] = []
         self._read_material, self._has_plan = read_material, has_plan
+        self._totals: Counter[str] = Counter()  # by noun: two keys add up, a key and its door not
 
     def read(self, phrase: Phrase) -> None:
         noun = phrase.noun.word if phrase.noun else ""
@@ -217,7 +220,8 @@ class _Reader:
                 return True
             usual = _PLURAL if phrase.noun.is_plural else 1
             count = usual if count is None else count
-            self._set(**{feature: max(count, getattr(self.brief, feature) or 0)})
+            self._totals[noun := phrase.noun.word] += count
+            self._set(**{feature: max(self._totals[noun], getattr(self.brief, feature) or 0)})
             return bool(count) or feature != "spawns"
         phrase.take(words.PLENTY)
         self._set(having=self.brief.having | {feature})

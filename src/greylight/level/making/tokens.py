@@ -8,7 +8,8 @@ from typing import Protocol
 from greylight.level.making import words
 
 _WORD = re.compile(
-    r"#[0-9a-f]+\b|(?<!\w)-\d+|\d+(?:[.,]\d+)+|[^\W_]+(?:'[^\W_]+)?|[,;.]|[^\w\s\"'!?():-]+"
+    r"#[0-9a-f]+\b|\bsci-fi\b|(?<!\w)-\d+|\d+(?:[.,]\d+)+|"
+    r"[^\W_]+(?:'[^\W_]+)?|[,;.]|[^\w\s\"'!?():-]+"
 )
 _MOST_DIGITS = 9
 

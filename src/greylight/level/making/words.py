@@ -69,12 +69,17 @@ UNDERFOOT = _each(
 
 ROOM_WORDS = {"room", "chamber", "roomed"}
 LEVEL_WORDS = {"level", "map", "layout", "place"}
-NEGATIONS = {"no", "not", "without", "never", "non", "don't", "dont", "doesn't"}
+NEGATIONS = {"no", "not", "without", "never", "non", "neither", "avoid", "except"} | {
+    verb + ending for verb in ("do", "does", "is", "are", "should") for ending in ("n't", "nt")
+}
 AMOUNTS = {"very", "slightly", "heavily", "lightly", "extremely"}
 ARTICLES = {"a", "an", "the", "some", "with", "but"}
 """These end a "no"."""
 FILLERS = _each(
-    ("and or nor of in on at to for from that which it its is are has have having any all", None),
+    (
+        "and or nor of in on at to for from that which it its is are be has have having any all",
+        None,
+    ),
     ("i me we want need like would please make made build create generate give full", None),
 )
 
