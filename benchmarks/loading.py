@@ -87,7 +87,7 @@ def cost(path: Path) -> tuple[int, float, float]:
 
 
 def growth(formats: list[str]) -> bool:
-    """Each has a spawn and a sun: the survey's cost is capped, and would flatter the ratio."""
+    """Each has a spawn and light: the survey's cost is capped, and would flatter the ratio."""
     print("| Format | Triangles | Seconds | Ratio | Megabytes | Ratio |\n" + "|---" * 6 + "|")
     met = True
     for name in formats:

@@ -2,7 +2,8 @@
 
 import json
 import struct
-from math import ceil, sqrt
+from itertools import product
+from math import ceil, isqrt, sqrt
 from pathlib import Path
 
 import numpy as np
@@ -107,6 +108,28 @@ def quake(folder, count):
     return level_file(folder, "maze.map", (text + "}\n").encode())
 
 
+def hall(folder, count):
+    """One sealed room, whose floor and roof every bay cuts with a pillar, a beam and steps."""
+    columns = max(n for n in range(1, isqrt(count) + 1) if count % n == 0)
+    x, y = UNITS * columns, UNITS * (count // columns)
+    boxes = [
+        ((0, 0, -16), (x, y, 0)), ((0, 0, 192), (x, y, 208)),
+        ((-16, 0, 0), (0, y, 192)), ((x, 0, 0), (x + 16, y, 192)),
+        ((0, -16, 0), (x, 0, 192)), ((0, y, 0), (x, y + 16, 192)),
+    ]  # fmt: skip
+    points = [("info_player_start", "32 32 24")]
+    for u, v in product(range(0, x, UNITS), range(0, y, UNITS)):
+        boxes.append(((u + 96, v + 96, 0), (u + 160, v + 160, 192)))
+        boxes.append(((u, v + 112, 160), (u + UNITS, v + 144, 192)))
+        for edge, top in ((56, 16), (72, 32), (88, 48)):
+            boxes.append(((u + edge, v + edge, 0), (u + UNITS - edge, v + UNITS - edge, top)))
+        points.append(("light", f"{u + 32} {v + 32} 128"))
+    text = '{\n"classname" "worldspawn"\n' + "".join(brush(*box) for box in boxes) + "}\n"
+    text += "".join(f'{{\n"classname" "{name}"\n"origin" "{at}"\n}}\n' for name, at in points)
+    (folder / "hall.map").write_text(text)
+    return folder / "hall.map"
+
+
 def doom(folder, count):
     text = ['namespace = "doom";', "thing { x = 32.0; y = -32.0; type = 1; }"]
     vertices, edges = {}, {}
@@ -138,5 +161,6 @@ WRITERS = {
     "gltf": (gltf, 300),
     "obj": (obj, 300),
     "map": (quake, 250),
+    "map-hall": (hall, 100),
     "wad": (doom, 800),  # with fewer, its fixed costs would flatter it
 }

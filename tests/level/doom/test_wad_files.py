@@ -15,7 +15,7 @@ from greylight import limits
 from greylight.level import parcel
 from greylight.level.dice import Dice
 
-FUZZ_ROUNDS = int(os.environ.get("GREYLIGHT_FUZZ", "80"))
+FUZZ_ROUNDS = int(os.environ.get("GREYLIGHT_FUZZ_ROUNDS", "80"))
 
 
 def busy():
@@ -210,7 +210,7 @@ def test_fuzzed_files_load_or_are_refused(tmp_path, format):
     assert FUZZ_ROUNDS / 5 < loaded < FUZZ_ROUNDS
 
 
-def test_scribbles_load_or_are_refused(tmp_path):
+def test_fuzzed_outlines_load_or_are_refused(tmp_path):
     """Sound records that make no sense: crossing outlines, any heights and any specials."""
     for seed in range(FUZZ_ROUNDS // 3):
         dice, sketch = Dice(seed), Sketch()

@@ -5,7 +5,7 @@ from meshchecks import area, cast, corners, normals, open_edges, volume
 
 import greylight as gl
 from greylight import limits
-from greylight.level.quake import overlaps
+from greylight.level.quake import overlaps, welding
 
 M = 1 / 31
 
@@ -52,6 +52,21 @@ def test_a_floor_under_many_pillars_is_cut_around_each(built):
     pillars = [box((x, y, 0), (x + 31, y + 31, 31)) for x in range(31, 600, 62) for y in (31, 93)]
     skin = shown(built([box((0, 0, -31), (31 * 21, 31 * 5, 0)), *pillars]))
     assert area(skin) == pytest.approx(2 * 105 + 52 + 20 * 4) and not open_edges(skin)
+
+
+def test_a_long_row_of_brushes_is_not_joined_into_slivers(built):
+    skin = shown(built([box((x, 0, 0), (x + 124, 31, 31)) for x in range(0, 124 * 40, 124)]))
+    assert np.ptp(skin[:, :, 0], axis=1).max() == pytest.approx(32) and not open_edges(skin)
+
+
+def test_a_face_with_many_corners_along_one_edge_is_cut_up_in_linear_time(monkeypatch):
+    points = [(float(x), 0.0, 0.0) for x in range(500)] + [(499.0, 99.0, 0.0), (0.0, 99.0, 0.0)]
+    calls, bulge = [], welding.bulge
+    monkeypatch.setattr(welding, "bulge", lambda *given: calls.append(0) or bulge(*given))
+    cut = welding._triangles(list(range(502)), points, (0.0, 0.0, 1.0))
+    face = np.array(points)[cut].reshape(500, 3, 3)
+    assert area(face) == pytest.approx(499 * 99) and normals(face)[:, 2].min() > 0
+    assert len(calls) < 15 * len(points)
 
 
 def test_a_brush_of_many_faces(built):

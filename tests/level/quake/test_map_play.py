@@ -3,7 +3,7 @@ import pytest
 from mapfiles import box, entity, metres, room, start
 
 import greylight as gl
-from greylight.level.quake.footholds import WALKED_M
+from greylight.level.treads import STRIDE_M
 from greylight.world.navigation.reach import survey
 from greylight.world.sliding import STEP_M
 
@@ -50,7 +50,7 @@ def test_a_player_fits_where_quakes_does(built):
 @pytest.mark.parametrize(("rise", "climbs"), [(8, True), (16, True), (18, True), (20, False)])
 @pytest.mark.parametrize("angle", [0, 30])
 def test_a_player_walks_up_quakes_stairs_and_no_steeper(built, rise, climbs, angle):
-    assert WALKED_M < STEP_M
+    assert STRIDE_M < STEP_M
     stairs = [box((48 + 16 * n, -256, 0), (256, 256, rise * (n + 1))) for n in range(4)]
     player = run(joined(built(room() + stairs, start(angle=angle))), 128, forward=1)
     assert player.position[1] == pytest.approx(4 * rise * M if climbs else 0, abs=0.02)

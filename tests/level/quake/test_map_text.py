@@ -130,7 +130,7 @@ WORDS = (
 )  # fmt: skip
 
 
-def test_a_damaged_map_is_a_playable_level_or_a_short_error(read):
+def test_a_fuzzed_map_is_a_playable_level_or_a_short_error(read):
     random, loaded = Random(5), 0
     for _ in range(ROUNDS):
         tokens = re.findall(r"[-+\w.*]+|.|\n", PLAIN)

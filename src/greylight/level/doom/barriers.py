@@ -7,11 +7,11 @@ from greylight.level.doom.plan import Edge
 from greylight.level.doom.records import NO_TEXTURE, NOTHING, Point, is_sky
 from greylight.level.doom.sheets import FIXED, Sheets
 from greylight.level.doom.site import PLAYER_HEIGHT, STEP, Site, between
+from greylight.level.treads import flight, treads_needed
 
 # No scale both fits 1.8 m into 56 units and makes 24 units a step of 0.46 m. So a tall step gets
 # a toehold half-way up, just deep enough to stand on.
 _TOEHOLD_M = 0.15
-_STRIDE_M = 0.455  # just under the movement code's highest step
 _MAX_TOEHOLDS = 4
 # A line that stops players and not shots is a fence of thin rails. One of them always meets the
 # straight 1.2 m of a body, so it slides along them as along a wall and cannot climb them.
@@ -70,10 +70,8 @@ def _toeholds(site: Site, bodies: Bodies, sheets: Sheets, edge: Edge) -> None:
     for sector in (here, there):  # it comes up with a floor that rises
         if (rise := movers.last_floor(sector) - movers.low[sector]) > 0:
             owner, sunk = bodies.of_floor.get(sector, FIXED), rise
-    count = min(ceil((top - foot) * site.rise_m / _STRIDE_M) - 1, _MAX_TOEHOLDS)
-    for number in range(1, count + 1):
-        height = top - (top - foot) * number / (count + 1) - sunk
-        ahead = number * _TOEHOLD_M / site.unit_m
-        outer = [between(edge.start, edge.end, share, ahead) for share in (0, 1)]
-        corners = [(point, height) for point in (*outer, edge.end, edge.start)]
+    count = min(int(treads_needed((top - foot) * site.rise_m)), _MAX_TOEHOLDS)
+    for drop, near, far in flight(top - foot, count, _TOEHOLD_M / site.unit_m):
+        outline = (0, far), (1, far), (1, near), (0, near)
+        corners = [(between(edge.start, edge.end, *at), top - drop - sunk) for at in outline]
         sheets.add_unseen(owner, "toeholds", corners)

@@ -13,9 +13,9 @@ from greylight.geometry.bvh import Bvh
 from greylight.level import shapes
 from greylight.level.affine import lengths
 from greylight.level.quake.overlaps import overlaps
+from greylight.level.treads import STRIDE_M, flight, treads_needed
 from greylight.level.value import Mesh
 
-WALKED_M = 0.45  # a step that needs no help: just under what `world.sliding` climbs
 _STEP_UNITS = 18.25  # Quake's 18, and a little slack
 _BANK_UNITS = 34.0  # above a liquid, the highest bank that a swimmer gets onto
 _DEEPEST_M = 12.0
@@ -46,20 +46,21 @@ def footholds(positions: Array, triangles: Array, pools: Array, unit_m: float) -
     beside = probes.at + probes.out * _BESIDE_M
     hits = bvh.cast(beside + _UP * _BESIDE_M, -_UP, _DEEPEST_M)
     rise = np.where(hits.normal[:, 1] > _FLOOR_COSINE, hits.distance - _BESIDE_M, 0.0)
-    treads = np.where(rise > WALKED_M, rise // WALKED_M, 0).astype(np.int64)
+    treads = treads_needed(rise)
 
     high = np.flatnonzero((rise > _STEP_UNITS * unit_m) & (treads > 0))
     reach = np.minimum(rise[high], _BANK_UNITS * unit_m)[:, None]
     is_bank = np.zeros(len(high), bool)
     for probe, _ in overlaps(np.hstack([beside[high] - _UP * reach, beside[high]]), pools, 0.0):
         is_bank[probe] = True
-    foot = beside[high] - _UP * (rise[high, None] - WALKED_M)
-    is_bank &= bvh.cast(foot, probes.out[high]).distance > 2 * (treads[high] * _TREAD_M + _FREE_M)
+    foot = beside[high] - _UP * (rise[high, None] - STRIDE_M)
+    width = 2 * (treads[high] * _TREAD_M + _FREE_M)
+    is_bank &= bvh.cast(foot, probes.out[high], width.max(initial=0.0)).distance > width
     lintel, inward = (
         beside[high] - _UP * np.minimum(rise[high, None] / 2, _DECK_M),
         -probes.out[high],
     )
-    walled = [bvh.cast(at, inward).distance < _NICHE_M for at in (lintel, foot)]
+    walled = [bvh.cast(at, inward, _NICHE_M).distance < _NICHE_M for at in (lintel, foot)]
     is_bank &= ~walled[0] | walled[1]  # treads would bar the mouth of a sunken tunnel
     treads[high[~is_bank]] = 0
     return _treads(probes, treads, rise) if treads.any() else None
@@ -90,10 +91,9 @@ def _treads(probes: _Probes, treads: Array, rise: Array) -> Mesh:
     for first, last in zip(used[np.append(True, ends)], used[np.append(ends, True)], strict=True):
         left = probes.at[first] - probes.span[first] / 2
         right = probes.at[last] + probes.span[last] / 2
-        down = -_UP * rise[first : last + 1].max() / (treads[first] + 1)
-        out = probes.out[first] * _TREAD_M
-        for tread in range(1, treads[first] + 1):
-            near, far = down * tread + out * (tread - 1), (down + out) * tread
+        out, most = probes.out[first], float(rise[first : last + 1].max())
+        for tread in flight(most, int(treads[first]), _TREAD_M):
+            near, far = (out * reach - _UP * tread.drop for reach in (tread.near, tread.far))
             quads.append((right + near, left + near, left + far, right + far))
     triangles = np.arange(len(quads))[:, None, None] * 4 + np.array([(0, 1, 2), (0, 2, 3)])
     return Mesh(np.array(quads).reshape(-1, 3), triangles.reshape(-1, 3).astype(np.int32))

@@ -1,14 +1,16 @@
 """From pieces of faces to triangles that share their corners, so that no light shows at a seam."""
 
+from collections import deque
 from collections.abc import Callable, Hashable, Sequence
 from typing import TypeVar
 
 import numpy as np
 
 from greylight.arrays import Array, Vec3
+from greylight.geometry.vectors import sub
 from greylight.level.quake.carving import Piece
 from greylight.level.quake.overlaps import groups, overlaps
-from greylight.level.quake.polygons import ON_PLANE, bulge
+from greylight.level.quake.polygons import ON_PLANE, bounds, bulge
 from greylight.level.quake.rays import dots
 
 Key = TypeVar("Key", bound=Hashable)
@@ -17,6 +19,9 @@ Loop = list[int]
 
 _SAME_CORNER = 2 * ON_PLANE
 _STRAIGHT = 1e-3  # units by which a corner may stand off an edge that is still one line
+# Units along any axis that joined pieces may span. A strip across the whole map would be cut into
+# a fan of slivers, and each ray or body near it would have to try them all.
+_WIDEST = 1024.0
 
 
 def welded(pieces: Sequence[Piece], key: Callable[[Piece], Key]) -> dict[Key, tuple[Array, Array]]:
@@ -61,7 +66,7 @@ def _shared_corners(pieces: Sequence[Piece]) -> tuple[list[Vec3], list[Loop]]:
 
 
 def _merged(loops: list[Loop], points: list[Vec3], normal: Vec3) -> list[Loop]:
-    """Join polygons of one plane that share an edge, for as long as they stay convex."""
+    """Join polygons of one plane that share an edge, for as long as they stay convex and small."""
     if len(loops) == 1:
         return loops
     kept: dict[int, Loop] = {}
@@ -82,7 +87,7 @@ def _merged(loops: list[Loop], points: list[Vec3], normal: Vec3) -> list[Loop]:
 
 
 def _union(one: Loop, other: Loop, a: int, b: int, points: list[Vec3], normal: Vec3) -> Loop | None:
-    """Of `one` with the edge a to b and `other` with b to a; None if it would have a dent."""
+    """Of `one` with the edge a to b and `other` with b to a; None if dented or too wide."""
     from_b, from_a = one.index(b), other.index(a)
     one, other = one[from_b:] + one[:from_b], other[from_a:] + other[:from_a]
     at_a = bulge(points[one[-2]], points[a], points[other[1]], normal)
@@ -90,7 +95,10 @@ def _union(one: Loop, other: Loop, a: int, b: int, points: list[Vec3], normal: V
     if min(at_a, at_b) < -_STRAIGHT:
         return None
     union = one[1:-1] + [a] * (at_a > _STRAIGHT) + other[1:-1] + [b] * (at_b > _STRAIGHT)
-    return union if len(set(union)) == len(union) >= 3 else None
+    if not len(set(union)) == len(union) >= 3:
+        return None
+    low, high = bounds([points[k] for k in union])
+    return union if max(sub(high, low)) <= _WIDEST else None
 
 
 def _corners_on_edges(loops: list[Loop], points: Array) -> dict[tuple[int, int], list[int]]:
@@ -113,21 +121,31 @@ def _corners_on_edges(loops: list[Loop], points: Array) -> dict[tuple[int, int],
 
 
 def _triangles(loop: Loop, points: list[Vec3], normal: Vec3) -> list[int]:
-    """Cuts off corners, round and round, and never one that would leave a line of no area."""
-    loop = list(dict.fromkeys(loop))
+    """Cuts off corners, and never one that would leave a line of no area.
+
+    A corner that must stay is tried again only after a cut within two places of it.
+    """
+    edges = _edges(list(dict.fromkeys(loop)))
+    following, preceding = dict(edges), {b: a for a, b in edges}
     corners: list[int] = []
     for least in (2 * _SAME_CORNER, 0.0):  # a sliver may have no corner that stands out
-        at = tried = 0
-        while len(loop) > 3 and tried < len(loop):
-            at %= len(loop)
-            far, before, corner, after, beyond = (
-                points[loop[(at + step) % len(loop)]] for step in (-2, -1, 0, 1, 2)
-            )
-            rest = min(bulge(after, beyond, before, normal), bulge(after, far, before, normal))
-            tried += 1
-            if bulge(before, corner, after, normal) > least and rest > least:
-                corners += loop[at - 1], loop[at], loop[(at + 1) % len(loop)]
-                del loop[at]
-                tried = 0
-            at += 1
-    return corners + [k for edge in _edges(loop)[1:-1] for k in (loop[0], *edge)]
+        queue, waiting = deque(following), set(following)
+        while queue and len(following) > 3:
+            waiting.remove(b := queue.popleft())
+            a, c = preceding[b], following[b]
+            before, after = points[a], points[c]
+            if not bulge(before, points[b], after, normal) > least:
+                continue
+            far, beyond = preceding[a], following[c]
+            if min(bulge(after, points[k], before, normal) for k in (beyond, far)) > least:
+                corners += a, b, c
+                following[a], preceding[c] = c, a
+                del following[b]
+                for k in (far, a, c, beyond):
+                    if k not in waiting:
+                        waiting.add(k)
+                        queue.append(k)
+                if queue[0] == c:  # cutting neighbours in turn would make a fan
+                    queue.rotate(-1)
+    left = list(following)
+    return corners + [k for edge in _edges(left)[1:-1] for k in (left[0], *edge)]
