@@ -11,14 +11,22 @@ from functools import partial
 from pathlib import Path
 
 import av
+import vizdoom
+from editor_picture import editor
 from PIL import Image
 
 import greylight as gl
 from greylight.world.bots.names import add_bots
+from greylight.world.state import EYE_HEIGHT_M
 
 DOCS = Path(__file__).parent
 STYLES = ("natural", "neon-rain", "dungeon", "industrial", "sunlit")
 BAR = ("--camera", "3.9,1.7,-3.3", "--target", "8.5,1.35,-6.6", "--fov", "84")
+SENTENCES = (
+    "a mossy dungeon with eight rooms and a locked vault",
+    "a rainy neon alley",
+    "a rusty factory",
+)
 CELL = (560, 315)
 CLIP_FPS = 15
 
@@ -36,12 +44,44 @@ def compared(*arguments):
     return lambda scratch: render(scratch, *arguments, "--compare", "--size", "960x540")
 
 
-def every_style(level, scratch):
-    sheet, size = Image.new("RGB", (3 * CELL[0], 2 * CELL[1])), "{}x{}".format(*CELL)
-    for cell, option in enumerate([("--look", "classic"), *(("--style", s) for s in STYLES)]):
-        corner = cell % 3 * CELL[0], cell // 3 * CELL[1]
-        sheet.paste(render(scratch, level, *option, "--size", size), corner)
+def sheet_of(stills):
+    """Six of them, in two rows."""
+    sheet = Image.new("RGB", (3 * CELL[0], 2 * CELL[1]))
+    for cell, still in enumerate(stills):
+        sheet.paste(still, (cell % 3 * CELL[0], cell // 3 * CELL[1]))
     return sheet
+
+
+def every_style(level, scratch):
+    options = [("--look", "classic"), *(("--style", style) for style in STYLES)]
+    size = "{}x{}".format(*CELL)
+    return sheet_of(render(scratch, level, *option, "--size", size) for option in options)
+
+
+def from_spawns(level, numbers, style=None):
+    world, spawns = gl.World(level), level.of_kind("spawn")
+    with gl.Renderer(level, CELL, style=style) as renderer:
+        for spawn in (spawns[number] for number in numbers):
+            x, y, z = spawn.at
+            camera = gl.Camera.facing((x, y + EYE_HEIGHT_M, z), spawn.yaw, 0.0)
+            yield Image.fromarray(renderer.draw(world, camera).image)
+
+
+def maps(corpus, scratch):
+    quake = gl.load_level(corpus / "levels" / "librequake_lq_e0m1.map")
+    wads = Path(vizdoom.__file__).parent
+    one, two = (gl.load_level(wads / f"freedoom{number}.wad") for number in (1, 2))
+    views = (quake, (1, 3, 4), "dungeon"), (two, (7, 6), "industrial"), (one, (5,), "industrial")
+    return sheet_of(still for view in views for still in from_spawns(*view))
+
+
+def from_sentences(scratch):
+    stills = []
+    for seed, sentence in enumerate(SENTENCES, 1):
+        path = scratch / f"{seed}.toml"
+        run("-m", "greylight", "new", sentence, "--seed", seed, "--out", path)
+        stills += from_spawns(gl.load_level(path), (0, 1))
+    return sheet_of(stills[0::2] + stills[1::2])
 
 
 def beside_stock(corpus, scratch):
@@ -82,7 +122,8 @@ def main():
     makers = {name: compared(name) for name in ours} | {"bar": compared("alley", *BAR)}
     makers |= {f"styles-{name}": partial(every_style, level) for name, level in levels.items()}
     makers |= {"stock": partial(beside_stock, given.corpus), "materials": contact_sheet}
-    makers |= {"clip": clip, "game": fight}
+    makers |= {"clip": clip, "game": fight, "editor": editor}
+    makers |= {"maps": partial(maps, given.corpus), "new": from_sentences}
     for name in given.names or makers:
         with tempfile.TemporaryDirectory() as scratch:
             made, path = makers[name](Path(scratch)), DOCS / "pictures" / name
