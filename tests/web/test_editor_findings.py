@@ -17,6 +17,7 @@ from greylight.level.load import BUILTIN_FOLDER
 from greylight.level.parcel import pack
 from greylight.web.editor import protocol
 from greylight.web.editor.findings import out_of_reach
+from greylight.web.editor.vocabulary import vocabulary
 from greylight.web.editor.workshop import Workshop
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -172,3 +173,17 @@ def test_the_top_view_looks_under_roofs_but_not_into_blocks():
 def test_a_spawn_is_checked_against_a_model(at, said):
     (found,) = problems(OVER_MODEL | {"entity": [{"kind": "spawn", "at": at}]})
     assert said in found.text
+
+
+@pytest.mark.parametrize("kind", vocabulary().entities)
+def test_a_switch_in_the_inspector_starts_as_the_entity_does(kind):
+    fields = vocabulary().entities[kind].fields
+    needed = {field.key: [2, 1, 2] for field in fields if field.required}
+    thing = {**needed, "kind": kind, "name": "it", "at": [4, 1, 4]}
+    defaults = {field.key: bool(field.default) for field in fields if field.type == "bool"}
+    assert "protected" in defaults
+    unsaid, said = (
+        made({"room": [HALL], "entity": [SPAWN, table]}).trial.level.entities[1]
+        for table in (thing, thing | defaults)
+    )
+    assert (unsaid.name, unsaid) == ("it", said)

@@ -8,6 +8,7 @@ from msgspec import inspect as kinds
 
 from greylight.level import schema
 from greylight.level.palette import GREYS
+from greylight.level.things import Token
 from greylight.level.value import SURFACE_CLASSES
 from greylight.materials.kinds import KINDS
 from greylight.scene.style import DEFAULT_STYLE, built_in_styles
@@ -28,6 +29,7 @@ _TABLES = {
     "dress": schema.DressSpec,
     "amend": schema.AmendSpec,
 }
+_PROTECTED = {spec.__struct_config__.tag for spec in get_args(Token)}  # unless they say otherwise
 _LEVEL_KEYS = ("style", "strength", "seed", "scale", "up", "map")
 _TYPES: dict[str, FieldType] = {
     **dict.fromkeys(("at", "from", "to"), "point"),
@@ -82,11 +84,12 @@ def _field(owner: str, field: kinds.Field) -> Field:
     named = {"class": SURFACE_CLASSES[1:], "style": built_in_styles(), "up": ("y", "z")}
     choices = tuple(named.get(key, getattr(kind, "values", ())))
     type_ = _TYPES.get(f"{owner}.{key}") or _TYPES.get(key) or _PLAIN.get(type(kind), "text")
+    default = None if field.default is msgspec.NODEFAULT else field.default
     return Field(
         key,
         "choice" if choices else type_,
         help.KEYS.get(f"{owner}.{key}") or help.KEYS[key],
-        default=None if field.default is msgspec.NODEFAULT else field.default,
+        default=owner in _PROTECTED if key == "protected" else default,
         required=field.required,
         min=getattr(kind, "ge", None),
         max=getattr(kind, "le", None),
