@@ -118,7 +118,9 @@ def test_a_change_on_disk_is_never_silently_overwritten(file, is_watched, existe
     draft.history.undo()
     file.write_text("seed = 88\n")
     draft.save(overwrite=True)
-    assert file.read_text() == ours
+    assert (file.read_text(), draft.dirty) == (ours, False)
+    draft.history.undo()
+    assert draft.history.now.text == "seed = 88\n"
 
 
 def test_a_read_only_file_is_refused_and_the_draft_kept(file):

@@ -112,8 +112,12 @@ class Draft:
             self._look()
         if self.conflict and not overwrite:
             raise GreylightError(f"{self.conflict} Overwrite it, or revert to it.")
-        filed = replace(self._filed, text=self.history.now.text)
+        ours = self.history.now
+        filed = replace(self._filed, text=ours.text)
         filed.write(self.path)
+        if self._changed:  # so that undo leads to what was written over
+            self.history.take(self._changed[1], "Change on disk")
+            self.history.take(ours, "Overwrite")
         self._named_after, self.made = None, True
         self._settle(filed)
         self.history.end_step()
