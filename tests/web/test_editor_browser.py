@@ -103,6 +103,13 @@ def test_two_rooms_and_a_door_are_drawn_saved_and_walked_through(page, tmp_path)
             "Saved"
         )  # W and E chose no tool, and drew nothing
 
+        game.locator("#stage").click()
+        sketch.press("m")
+        expect(page.locator("#inspector")).to_be_hidden()
+        page.get_by_role("button", name="Select").click()
+        sketch.click((-5, -2))
+        expect(page.locator("#inspector h2")).to_be_visible()
+
 
 def test_drags_stream_and_each_is_one_step_of_undo(page, path):
     with edited(path) as server:
@@ -195,6 +202,36 @@ def test_a_door_keeps_fitting_its_doorway_and_stairs_their_landings(page, path):
         assert (abs(pixels_of(page, "ground") - patched) > 48).sum() == 0
 
 
+def test_a_doorway_stays_joined_to_moved_rooms_and_as_wide_as_its_door(page, path):
+    def doorway():
+        door = draft_of(server, sketch)["entity"][-1]
+        return boxes_of(server, sketch)["doorway 1"], door["at"][::2], door["size"][0]
+
+    with edited(path) as server:
+        sketch = Sketch(page, server.url)
+        sketch.click((6, 3), "d")
+        sketch.drag((6.125, 3.75), (6.125, 4.5), "v")
+        assert doorway() == ((6, 2.25, 6.25, 4.5), [6.125, 3.375], 2.25)
+        sketch.fill("size", "1.25")
+        assert doorway() == ((6, 2.75, 6.25, 4), [6.125, 3.375], 1.25)
+
+        sketch.press("Escape", "-", "-")
+        sketch.drag((3, 4), (1, 4))  # away
+        assert doorway() == ((4, 2.75, 6.25, 4), [5.125, 3.375], 1.25)
+        sketch.drag((1, 4), (2, 7))  # nearer, and so far along that it must slide
+        assert doorway() == ((5, 3, 6.25, 4.25), [5.625, 3.625], 1.25)
+        sketch.press("q")
+        assert doorway() == ((5, 3, 6.25, 4.25), [5.625, 3.625], 1.25)
+        page.keyboard.down("Shift")
+        sketch.click((10, 5))
+        page.keyboard.up("Shift")
+        sketch.press("ArrowUp")  # both rooms
+        assert doorway() == ((5, 2.5, 6.25, 3.75), [5.625, 3.125], 1.25)
+        sketch.click((10, 4))
+        sketch.press("Shift+ArrowUp", "Shift+ArrowUp")  # out of its reach
+        assert doorway() == ((5, 2.5, 6.25, 3.75), [5.625, 3.125], 1.25)
+
+
 def test_dragging_wires_a_switch_and_a_key(page, path):
     with edited(path) as server:
         sketch = Sketch(page, server.url)
@@ -274,6 +311,28 @@ def test_no_edit_is_lost_to_a_lost_connection_or_a_closed_tab(page, path):
         assert path.read_text() == HALLS
 
 
+def test_edits_made_while_the_host_was_dead_follow_its_restored_draft(page, path, tmp_path):
+    with edited(path, cache=tmp_path) as server:
+        sketch = Sketch(page, server.url)
+        sketch.click((9, 1), "h")
+        sketch.settle()
+        page.evaluate("WebSocket.prototype.send = () => {}")
+        sketch.read("editor.lose()")
+        sketch.click((9, 2), "a")
+    page.route("**/check?*", lambda route: route.fulfill(status=403))  # as its next run answers
+    expect(page.locator("#notice")).to_contain_text("last edits will follow")
+    kept = page.evaluate("({ ...localStorage })")
+
+    with edited(path, cache=tmp_path) as server:
+        # The command takes the same port again, and so the same storage. Tests take any.
+        page.add_init_script(f"Object.assign(localStorage, {json.dumps(kept)})")
+        sketch = Sketch(page, server.url)
+        page.get_by_role("button", name="Restore").click()
+        expect(page.locator("#toast")).to_contain_text("were added")
+        kinds = [entity["kind"] for entity in draft_of(server, sketch)["entity"]]
+        assert kinds == ["spawn", "lamp", "health", "ammo"]
+
+
 def test_over_a_mesh_entities_stand_on_its_floors(page, tmp_path):
     write_obj(tmp_path / "yard.obj", box((0, -1, 0), (12, 0, 8)) + box((8, 0, 0), (12, 1, 8)))
     (path := tmp_path / "yard.toml").write_text('source = "yard.obj"\n')
@@ -285,6 +344,14 @@ def test_over_a_mesh_entities_stand_on_its_floors(page, tmp_path):
         assert draft_of(server, sketch)["entity"][0]["at"] == [10, 2, 1]
         sketch.drag((10, 1), (2, 1), "v")
         until(lambda: draft_of(server, sketch)["entity"][0]["at"] == [2, 1, 1])
+
+        page.locator("#cut").fill("0.5")
+        sketch.click((5, 7))
+        sketch.click((2, 1))  # the key is above the cut
+        assert sketch.read("editor.selection.size") == 0
+        page.locator("#cut").fill("1")
+        sketch.click((2, 1))
+        assert sketch.read("editor.selection.size") == 1
 
         x, z = sketch.read("editor.things.find(({ kind }) => kind === 'spawn').point")
         sketch.drag((x, z), (x, z + 1))

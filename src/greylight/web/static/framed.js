@@ -9,6 +9,12 @@ export const frame = {
   tell(news) {
     if (isFramed) parent.postMessage(news, location.origin);
   },
+  /** `heard` is given what the editor says: so far only `closesArt`. */
+  listen(heard) {
+    addEventListener("message", ({ source, origin, data }) => {
+      if (isFramed && source === parent && origin === location.origin) heard(data);
+    });
+  },
   leave() {
     if (isFramed) document.exitPointerLock?.();
     this.tell({ isLeft: true });

@@ -141,6 +141,7 @@ const art = new Art(send, (open) => {
   frame.tell({ isDirecting: open });
   refresh();
 });
+frame.listen(({ closesArt }) => closesArt && art.toggle(false));
 const company = new Company(send, (name) => {
   identity.rename(name);
   link.open();

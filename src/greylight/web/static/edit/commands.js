@@ -43,9 +43,9 @@ export class Commands {
   }
 
   selectAll() {
-    const { plan, things } = this.#editor;
+    const { plan, shown } = this.#editor;
     this.#editor.select(
-      [...plan.rooms, ...things.filter(({ other }) => !other)].map(({ id }) => id),
+      [...plan.rooms, ...shown.filter(({ other }) => !other)].map(({ id }) => id),
     );
   }
 

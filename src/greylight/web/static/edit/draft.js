@@ -4,10 +4,9 @@
 // waits as a pair of levels, so it can be done again on whatever the host holds when its turn comes:
 // after a lost connection, or another tab's edit. Doing one twice changes nothing.
 
-import { key } from "../identity.js";
 import { changesBetween, rebased, recognised } from "./model/level.js";
+import * as unsent from "./unsent.js";
 
-const UNSENT = "greylight unsent edits";
 const MOST_REFUSALS = 3;
 
 export class Draft {
@@ -25,11 +24,12 @@ export class Draft {
   #send;
   #on;
 
-  /** `on` has `change()` and `refusal(text)`. */
+  /** `on` has `change()`, `news(text)` and `refusal(text)`. */
   constructor(send, on) {
     this.#send = send;
     this.#on = on;
-    addEventListener("pagehide", () => this.#leave());
+    addEventListener("pagehide", () => this.leave());
+    unsent.listen(() => this.isOnline && (this.#resume(), this.#advance()));
   }
 
   /** How many edits only this page has. */
@@ -68,7 +68,6 @@ export class Draft {
 
   hear(document) {
     const flight = this.#flight;
-    const isFirst = !this.document;
     const isAnswer = flight && (!this.isOnline || document.ack >= flight.id);
     const known =
       isAnswer && flight.target && !flight.refusal ? [flight.target, this.#base] : [this.#base];
@@ -83,7 +82,7 @@ export class Draft {
       this.#flight = null;
     }
     [this.document, this.isOnline] = [document, true];
-    if (isFirst) this.#resume();
+    this.#resume();
     this.#replay();
   }
 
@@ -124,28 +123,29 @@ export class Draft {
     this.#on.change();
   }
 
-  /** What is still waiting goes now, or else is kept for the next tab. */
-  #leave() {
-    if (!this.unsent) return;
-    const edit = (from) => ({
-      base: this.document.revision,
-      changes: changesBetween(from, this.level),
-      label: "Edit",
-    });
-    if (this.isOnline)
-      this.#send("edit", { id: ++this.#lastId, ...edit(this.#flight?.target ?? this.#base) });
-    try {
-      localStorage.setItem(UNSENT, JSON.stringify({ key, edit: edit(this.#base) }));
-    } catch {} // a browser may forbid storage
+  /** What is still waiting goes now, or else is kept for the next tab. Says whether any was kept. */
+  leave() {
+    if (!this.unsent) return false;
+    if (this.isOnline) {
+      const changes = changesBetween(this.#flight?.target ?? this.#base, this.level);
+      this.#send("edit", { id: ++this.#lastId, ...this.#editOf(changes) });
+    }
+    const changes = changesBetween(this.#base, this.level);
+    if (!unsent.keep(this.document, changes, this.isOnline)) return false;
+    [this.#queue, this.#flight] = [[], null];
+    return true;
+  }
+
+  #editOf(changes) {
+    return { base: this.document.revision, changes, label: "Edit" };
   }
 
   #resume() {
-    try {
-      const kept = JSON.parse(localStorage.getItem(UNSENT));
-      if (kept?.key !== key) return;
-      localStorage.removeItem(UNSENT);
-      if (kept.edit.base === this.document.revision)
-        this.#queue.push({ type: "edit", fields: kept.edit });
-    } catch {}
+    const kept = this.isIdle && unsent.take(this.document);
+    if (kept?.changes) {
+      const done = (isMade) => isMade && this.#on.news("The last edits of another tab were added.");
+      this.#queue.push({ type: "edit", fields: this.#editOf(kept.changes), done });
+    } else if (kept)
+      this.#on.refusal("Another tab's last edits were dropped: the level has changed since.");
   }
 }

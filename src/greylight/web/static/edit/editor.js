@@ -3,8 +3,9 @@
 import { Draft } from "./draft.js";
 import { Camera } from "./map/camera.js";
 import { amended, ID, itemsOf, mapped } from "./model/level.js";
+import { withLinkFitted } from "./model/links.js";
 import { planOf } from "./model/plan.js";
-import { thingsOf } from "./model/things.js";
+import { footOf, thingsOf } from "./model/things.js";
 
 export const GRID_STEPS_M = [0.05, 0.125, 0.25, 0.5, 1, 2, 4];
 const UNWIRED = { key: "", target: [] }; // to leave these out of an amendment would keep the imported wire
@@ -20,19 +21,24 @@ export class Editor {
   corner = null;
   tool = null;
   step = 0.5;
-  /** Floors of the imported mesh above this are hidden. */
+  /** Entities, and floors of the imported mesh, above this are hidden. */
   below = null;
   /** On the map, or null while the mouse is elsewhere. */
   mouse = null;
   #probes = new Map();
   #lastProbe = 0;
+  #shown = { from: [], things: [] };
 
   /** `on` has `refresh()`, for the next frame, and `toast(text, failed)`. */
   constructor(send, on) {
     this.send = send;
     this.refresh = on.refresh;
     this.toast = on.toast;
-    this.draft = new Draft(send, { change: on.refresh, refusal: (text) => on.toast(text, true) });
+    this.draft = new Draft(send, {
+      change: on.refresh,
+      news: on.toast,
+      refusal: (text) => on.toast(text, true),
+    });
   }
 
   get level() {
@@ -43,6 +49,16 @@ export class Editor {
   }
   get things() {
     return thingsOf(this.level, this.findings.others);
+  }
+  /** The things on the map: those under the cut, and the selected. */
+  get shown() {
+    const { things, below, selection } = this;
+    if (below === null) return things;
+    const from = [things, below, selection];
+    const isShown = ({ id, spec }) => footOf(spec) <= below || selection.has(id);
+    if (from.some((part, at) => part !== this.#shown.from[at]))
+      this.#shown = { from, things: things.filter(isShown) };
+    return this.#shown.things;
   }
   get isEmpty() {
     return !itemsOf(this.level, "room").length && !("source" in this.level);
@@ -111,6 +127,7 @@ export class Editor {
     let level = mapped(this.level, "entity", (spec) =>
       own.has(spec[ID]) ? amended(spec, keysFor(own.get(spec[ID]))) : spec,
     );
+    for (const id of own.keys()) level = withLinkFitted(level, id, this.level);
     for (const thing of present.filter(({ other }) => other)) {
       const keys = Object.entries(keysFor(thing)).map(([key, value]) => [
         key,

@@ -13,6 +13,8 @@ import { Toolbox } from "./panels/toolbox.js";
 import { Pointer } from "./pointer.js";
 import { Socket } from "./socket.js";
 
+const NEW_LINK = "prints a new link, and offers any edits that were not saved.";
+
 let isFrameDue = false;
 let awaitsBackdrop = false;
 
@@ -51,18 +53,16 @@ const socket = new Socket({
   notice: ({ text }) => toast(text),
   refused: (refusal) => editor.draft.refused(refusal),
   lost: () => editor.lose(),
-  ended: () =>
-    barred(
-      "Its next start prints a new link, and offers any edits that were not saved.",
-      "Greylight was stopped",
-    ),
-  barred,
+  ended: () => barred(`Its next start ${NEW_LINK}`, "Greylight was stopped"),
+  barred: (why) =>
+    editor.draft.document ? barred(`It ${NEW_LINK}`, "Greylight was started again") : barred(why),
 });
 
 function barred(why, title = "This link does not work") {
+  const kept = editor.draft.leave() ? " This page's last edits will follow." : "";
   Object.assign(element("notice"), { hidden: false, className: "ended" });
   write("notice-title", title);
-  write("notice-text", why);
+  write("notice-text", why + kept);
 }
 
 function refresh() {
@@ -73,6 +73,7 @@ function refresh() {
 function show() {
   if (!editor.draft.document) return;
   map.draw();
+  element("waiting").hidden = !map.isWaiting;
   element("over").style.cursor = pointer.cursor;
   element("welcome").hidden = !editor.isEmpty || editor.tool.isBusy;
   toolbox.show(preview.isPlaying);

@@ -38,7 +38,7 @@ export class MapView {
   }
 
   draw() {
-    const { camera, plan, things, step } = this.#editor;
+    const { camera, plan, shown: things, step } = this.#editor;
     this.#fetchBackdrop();
     camera.isCrowded = things.length > CROWD;
     const { centre, scale, size, isCrowded } = camera;
@@ -49,6 +49,11 @@ export class MapView {
       this.#drawGround(staleBox(before, after));
     this.#drawn = after;
     this.#drawOver();
+  }
+
+  /** The imported mesh's picture is on its way, which takes seconds for a large one. */
+  get isWaiting() {
+    return Boolean(this.#backdrop.isLoading);
   }
 
   #fetchBackdrop() {
@@ -74,7 +79,7 @@ export class MapView {
 
   /** All of it, or only a box. */
   #drawGround(stale) {
-    const { camera, plan, things, step, schema } = this.#editor;
+    const { camera, plan, shown: things, step, schema } = this.#editor;
     const pen = this.#ground;
     const margin = 1 + MARGIN_PX / camera.scale;
     const box = g.grown(stale ?? camera.box, margin);

@@ -15,6 +15,7 @@ import {
   namesIn,
   TABLES,
 } from "./level.js";
+import { linksOf, withLinksKept } from "./links.js";
 import { familyOf, floorAt, planOf } from "./plan.js";
 import { settled } from "./rooms.js";
 import { carried, facingOf, flat, KINDS, placeOf, thingFrom } from "./things.js";
@@ -22,9 +23,13 @@ import { targetsOf } from "./wires.js";
 
 const VECTORS = ["slide", "step", "offset", "direction"];
 
+/** With what is in the rooms, and the doorways between two of them. */
 export function withContents(level, ids) {
   const plan = planOf(level);
-  const rooms = plan.rooms.filter((room) => ids.has(room.id)).flatMap(familyOf);
+  const between = linksOf(plan, ids).flatMap(({ room, mouths }) =>
+    mouths.every(({ other }) => ids.has(other.id)) ? [room] : [],
+  );
+  const rooms = [...plan.rooms.filter((room) => ids.has(room.id)).flatMap(familyOf), ...between];
   const all = new Set([...ids, ...rooms.map((room) => room.id)]);
   const box = g.grown(g.boxOf(rooms.flatMap((room) => g.cornersOf(room.box))), g.TOUCH_M);
   for (const spec of itemsOf(level, "entity")) {
@@ -54,7 +59,7 @@ export function arranged(level, ids, { by = [0, 0], degrees = 0, pivot = [0, 0] 
   const moved = mapped(level, "room", (spec) =>
     roomIds.has(spec[ID]) ? movedRoom(spec, move, degrees) : spec,
   );
-  const next = roomIds.size ? settled(moved, roomIds, level) : moved;
+  const next = roomIds.size ? settled(withLinksKept(moved, all, level), roomIds, level) : moved;
   if (!next) return null;
   const plan = planOf(next);
   return mapped(next, "entity", (spec) => {

@@ -51,6 +51,12 @@ export function sizeOf({ kind, size }) {
   return Number.isFinite(size) ? [size, size, size] : isPoint(size, 3) ? size : KINDS[kind].size;
 }
 
+/** The height of its lowest point, near enough. */
+export function footOf(spec) {
+  if (isPoint(spec.at, 3)) return spec.at[1] - (sizeOf(spec)?.[1] ?? 0) / 2;
+  return Math.min(spec.from[1], spec.to[1]);
+}
+
 export function facingOf(spec) {
   if (Array.isArray(spec.toward) && placeOf(spec))
     return g.yawOf(g.sub(flat(spec.toward), placeOf(spec))) || 0;

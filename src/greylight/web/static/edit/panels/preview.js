@@ -10,6 +10,7 @@ export class Preview {
   isPlaying = false;
   #editor;
   #share = SHARES.usual;
+  #selection = null;
 
   constructor(editor, save) {
     this.#editor = editor;
@@ -26,10 +27,14 @@ export class Preview {
   }
 
   show() {
-    const { isEmpty, findings } = this.#editor;
+    const { isEmpty, findings, selection } = this.#editor;
     const game = element("game");
     if (!game.src)
       game.src = `../?${new URLSearchParams({ key })}#${new URLSearchParams({ host: identity.host })}`;
+    // The art panel covers the inspector, which is wanted as soon as something is selected.
+    if (selection !== this.#selection && selection.size)
+      game.contentWindow.postMessage({ closesArt: true }, location.origin);
+    this.#selection = selection;
     element("no-game").hidden = !isEmpty;
     element("stale").hidden =
       isEmpty || !findings.problems.some(({ severity }) => severity === "error");

@@ -4,6 +4,7 @@ import { faded, INK, metres } from "../map/pen.js";
 import { arranged, withContents } from "../model/arrange.js";
 import * as g from "../model/geometry.js";
 import { ID, mapped } from "../model/level.js";
+import { slackOf } from "../model/links.js";
 import { isDoorway } from "../model/plan.js";
 import { joinedWalls, withCornerMoved, withWallsMoved } from "../model/reshape.js";
 import { carried } from "../model/things.js";
@@ -19,7 +20,7 @@ export function dragBox(editor, from, adds) {
     move({ point }) {
       box = g.boxOf([from, point]);
       const rooms = editor.plan.near(box).filter((room) => g.boxHolds(box, room.box));
-      const things = editor.things.filter((thing) => g.boxHolds(box, g.boxOf([thing.point])));
+      const things = editor.shown.filter((thing) => g.boxHolds(box, g.boxOf([thing.point])));
       editor.select([...kept, ...[...rooms, ...things].map(({ id }) => id)]);
     },
     draw: (pen) =>
@@ -79,12 +80,7 @@ function doorwayOf({ selection, selectedRooms, selectedThings: [thing], plan }) 
 function dragDoorway(editor, { room, mouths }, from) {
   const edit = editor.begin("Move doorway");
   const way = g.heading(mouths[0].a, mouths[0].b);
-  const reachOf = (points) => points.map((point) => g.dot(point, way)).sort((p, q) => p - q);
-  const slack = mouths.map(({ a, b, other }) => {
-    const wall = g.edgesOf(other.ring).find(([c, d]) => g.sharedStretch(a, b, c, d));
-    return g.sub(reachOf(wall), reachOf([a, b]));
-  });
-  const [back, on] = [Math.max(slack[0][0], slack[1][0]), Math.min(slack[0][1], slack[1][1])];
+  const [back, on] = slackOf(mouths, way);
   let far = 0;
   return {
     hint: "The doorway slides along its wall.",

@@ -5,6 +5,7 @@ import { drawWire } from "../map/marks.js";
 import { faded, INK, metres } from "../map/pen.js";
 import * as g from "../model/geometry.js";
 import { patched } from "../model/level.js";
+import { withLinkFitted } from "../model/links.js";
 import { carried, facingOf, sizeOf } from "../model/things.js";
 import { canWire, isWired, rewiring } from "../model/wires.js";
 import { snap, thingAt } from "./aim.js";
@@ -54,7 +55,7 @@ export function dragSize(editor, thing, side) {
         ...carried(thing.spec, (point) => g.add(point, by)),
         size: g.tidy([extent[0], size[1], extent[1]]),
       };
-      edit.to(patched(edit.start, "entity", thing.id, spec));
+      edit.to(withLinkFitted(patched(edit.start, "entity", thing.id, spec), thing.id, edit.start));
     },
     cancel: edit.cancel,
     draw: (pen) =>
@@ -77,7 +78,7 @@ export function dragWire(editor, from) {
       const isNear = (thing) => g.distance(thing.point, point) * editor.camera.scale < 18;
       const fits = (thing) => canWire(from, thing);
       to =
-        thingAt(editor, point, fits) ?? editor.things.find((thing) => fits(thing) && isNear(thing));
+        thingAt(editor, point, fits) ?? editor.shown.find((thing) => fits(thing) && isNear(thing));
     },
     end() {
       if (!to) return;
@@ -85,7 +86,7 @@ export function dragWire(editor, from) {
       editor.setKeys(isWired(from, to) ? "Cut wire" : "Wire", [changed], () => keys);
     },
     draw(pen) {
-      for (const thing of editor.things.filter((each) => canWire(from, each))) {
+      for (const thing of editor.shown.filter((each) => canWire(from, each))) {
         outlineThing(pen, thing, thing === to ? INK.text : faded(from.color, 0.7));
       }
       drawWire(pen, from.point, to?.point ?? point, from.color, {
