@@ -51,7 +51,7 @@ def test_help_imports_nothing_heavy():
         ([*PLAY, "--save", "a", "--record", "./a"], "both name this file"),
         ([*PLAY, "--style", "no-such-style"], "no-such-style"),
         (["render", "missing.glb", "--out", "a.gif"], "cannot write .gif"),
-        (["render", "\x1b[2J.glb", "--out", "a.png"], "?[2J.glb: no such file"),
+        (["render", "\x1b[2J.glb", "--out", "a.png"], "\ufffd[2J.glb: no such file"),
         ([*RENDER, "a.mp4", "--seconds", "nan"], "--seconds nan"),
         ([*RENDER, "a.mp4", "--seconds", "0"], "--seconds 0"),
         ([*RENDER, "a.png", "--fov", "0"], "1 to 170"),

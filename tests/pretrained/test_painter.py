@@ -2,6 +2,7 @@
 
 import shutil
 from dataclasses import replace
+from itertools import combinations
 
 import diffusers
 import numpy as np
@@ -76,8 +77,10 @@ def test_every_input_changes_the_picture(job):
 
 
 def test_each_sampler_is_its_own():
-    pictures = {painter(sampler=name).paint(OVER).tobytes() for name in SAMPLERS}
-    assert len(pictures) == len(SAMPLERS)
+    """But for Euler's method and DDIM, which are one method in two sets of variables."""
+    pictures = {name: painter(sampler=name).paint(OVER) for name in SAMPLERS}
+    alike = [{a, b} for a, b in combinations(SAMPLERS, 2) if apart(pictures[a], pictures[b]) < 1]
+    assert alike == [{"euler", "ddim"}]
 
 
 def test_a_lora_counts_by_its_weight_in_either_format():
