@@ -5,6 +5,7 @@ import numpy as np
 import greylight as gl
 from greylight.level.levelfile import level_from_text
 from greylight.level.value import Entity, Level, Light, Material, Mesh, Node
+from greylight.metrics.psnr import psnr
 from greylight.scene.snapshot import PlayerPose
 
 SIZE = (160, 90)
@@ -114,3 +115,8 @@ def pose(number=0, at=(0.0, 0.0, 0.0), yaw=0.0, pitch=0.0, **more):
     """A player who needs no world, called by her number."""
     eye = (at[0], at[1] + 1.6, at[2])
     return PlayerPose(str(number), 1_000_000 + number, at, eye, yaw, pitch, number, **more)
+
+
+def same(look, first, second):
+    """Whether two images are, as the second law means it. Only `dream` has a history."""
+    return psnr(first, second) >= 35 if look == "dream" else np.array_equal(first, second)

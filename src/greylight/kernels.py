@@ -26,6 +26,12 @@ def kernel(function: Function) -> Function:
     return compiled
 
 
+def inlined_kernel(function: Function) -> Function:
+    """For one that is called for each pixel with large tuples, which a call would copy."""
+    compiled: Any = numba.njit(fastmath=_FAST, forceinline=True, **_OPTIONS)(function)
+    return compiled
+
+
 def exact_kernel(function: Function) -> Function:
     """With arithmetic as written, where two triangles must agree about the edge between them."""
     compiled: Any = numba.njit(**_OPTIONS)(function)

@@ -73,3 +73,6 @@ MAX_WAD_TEXELS = 64_000_000  # made and copied for one map; further textures get
 MAX_WAD_TEXTURES = 4_096  # names in use in one map
 MAX_WAD_CORNERS = 4_000_000  # of the surfaces made from one map
 MAX_WAD_LINKS = 200_000  # from a line to a sector that it moves
+MAX_EPISODE_FRAMES = 100_000  # in one shard of a data set
+MAX_EPISODE_SIDE = 1_024
+MAX_EPISODE_MEMBER_BYTES = 512 * 2**20  # one file in a shard, unpacked

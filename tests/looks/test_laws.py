@@ -9,7 +9,17 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from scenes import HALL_AND_VAULT, IN_HALL, IN_VAULT, SIZE, draw, hall_and_vault, open_gate, shoot
+from scenes import (
+    HALL_AND_VAULT,
+    IN_HALL,
+    IN_VAULT,
+    SIZE,
+    draw,
+    hall_and_vault,
+    open_gate,
+    same,
+    shoot,
+)
 
 import greylight as gl
 from greylight.level.levelfile import level_from_text
@@ -44,14 +54,14 @@ def test_1_drawing_never_changes_the_world(renderer):
 
 
 @every_look
-def test_2_a_view_is_the_same_after_looking_away(renderer):
+def test_2_a_view_is_the_same_after_looking_away(renderer, look):
     world = gl.World(LEVEL)
     before = renderer.draw(world, IN_HALL)
     other = play(lambda world: world.tick % 8 or renderer.draw(world, player="ada"))
     renderer.draw(other, IN_VAULT)
     after = renderer.draw(world, IN_HALL)
-    assert np.array_equal(before.image, after.image)
-    assert np.array_equal(before.radiance, after.radiance)
+    assert same(look, before.image, after.image)
+    assert look == "dream" or np.array_equal(before.radiance, after.radiance)
 
 
 @every_look
@@ -62,7 +72,7 @@ def test_2_a_view_is_the_same_after_a_reload(renderer, look, tmp_path):
     level = hall_and_vault()
     with gl.Renderer(level, SIZE, look, style="neon-rain") as fresh:
         again = fresh.draw(gl.World.load(tmp_path / "a.save", level), IN_HALL)
-    assert np.array_equal(renderer.draw(world, IN_HALL).image, again.image)
+    assert same(look, renderer.draw(world, IN_HALL).image, again.image)
 
 
 @every_look
@@ -160,7 +170,7 @@ def test_3_in_classic_a_shut_door_blocks_direct_light():
 
 
 @every_look
-def test_3_a_bullet_mark_stays(renderer):
+def test_3_a_bullet_mark_stays(renderer, look):
     world, camera = gl.World(LEVEL), gl.Camera((5, 1.6, 4.8), (5, 1.6, 6), fov=50)
     clean = renderer.draw(world, camera).radiance
     shoot(world, (5, 0, 4), (5, 1.6, 6))
@@ -168,7 +178,7 @@ def test_3_a_bullet_mark_stays(renderer):
         world.step({})
     marked = renderer.draw(world, camera).radiance
     assert marked[45, 80].sum() < 0.2 * clean[45, 80].sum()
-    assert np.array_equal(marked[:, :50], clean[:, :50])
+    assert marked[:, :50] == pytest.approx(clean[:, :50], rel=0, abs=0.02 * (look == "dream"))
 
 
 @every_look
@@ -179,12 +189,14 @@ def test_4_protected_objects_and_the_hud_keep_their_classic_pixels(renderer, loo
     frame = renderer.draw(world, player="ada")
     with gl.Renderer(LEVEL, SIZE, "classic") as plain:
         classic = plain.draw(world, player="ada")
-    assert set(frame.ids[frame.protected]) == {world.entity("key").id, world.player("bob").id}
-    assert np.array_equal(frame.protected, classic.protected) and frame.hud.any()
+    key, bob = world.entity("key").id, world.player("bob").id
+    assert set(classic.ids[classic.protected]) == {key, bob}
+    dreamt = (classic.ids == bob) & (look == "dream")
+    assert np.array_equal(frame.protected, classic.protected & ~dreamt) and frame.hud.any()
     kept = frame.protected | frame.hud
     assert np.array_equal(frame.image[kept], classic.image[kept])
     changed = (frame.image != classic.image).any(-1)[~kept].mean()
-    assert changed > 0.9 if look == "neural" else changed == 0, "classic ignores the style"
+    assert changed > 0.9 if look != "classic" else changed == 0, "classic ignores the style"
 
 
 def test_4_a_key_behind_glass_is_still_protected():
@@ -200,22 +212,24 @@ def test_4_a_key_behind_glass_is_still_protected():
     assert np.array_equal(neural.image[key], classic.image[key])
 
 
-def test_5_classic_is_the_same_before_and_after_neural():
+@pytest.mark.parametrize("look", LOOKS[1:])
+def test_5_classic_is_the_same_before_and_after_another_look(look):
     world = gl.World(LEVEL)
     with gl.Renderer(LEVEL, SIZE, "classic", style="neon-rain") as renderer:
         before = renderer.draw(world, IN_HALL).image
-        renderer.look = "neural"
+        renderer.look = look
         assert not np.array_equal(renderer.draw(world, IN_HALL).image, before)
         renderer.look = "classic"
         assert np.array_equal(renderer.draw(world, IN_HALL).image, before)
 
 
-def test_5_classic_loads_no_model_and_neural_no_torch():
+def test_5_classic_loads_no_model_and_the_others_no_torch():
     script = (
         "import sys\ndraw(hall_and_vault(), IN_HALL).image\n"
         "assert 'onnxruntime' not in sys.modules\n"
         "draw(hall_and_vault(), IN_HALL, 'neural').image\nassert 'onnxruntime' in sys.modules\n"
-        "assert 'torch' not in sys.modules"
+        "draw(hall_and_vault(), IN_HALL, 'dream').image\n"
+        "assert not {'torch', 'vizdoom'} & set(sys.modules)"
     )
     result = in_another_process(script)
     assert result.returncode == 0, result.stderr

@@ -19,6 +19,7 @@ def join(
     name: options.Name = "",
     look: options.Look = options.DEFAULT_LOOK,
     style: options.Style = None,
+    models: options.Models = None,
     size: options.Size = options.DEFAULT_SIZE,
     port: Annotated[
         int | None,
@@ -52,7 +53,7 @@ def join(
         server = serve_session(
             listener,
             guest,
-            open_renderer=lambda level: gl.Renderer(level, size=pixels, look=look, style=style),
+            open_renderer=lambda level: gl.Renderer(level, pixels, look, style, models),
             look=look,
             style=style,
             on_warning=warn,

@@ -18,7 +18,7 @@ LevelPath = Annotated[
         metavar="LEVEL", help="A level file, model, WAD or .map. Left out: the default level."
     ),
 ]
-Look = Annotated[str, typer.Option("--look", metavar="NAME", help="classic or neural.")]
+Look = Annotated[str, typer.Option("--look", metavar="NAME", help="neural, classic or dream.")]
 Style = Annotated[
     str | None,
     typer.Option(
@@ -36,6 +36,9 @@ Map = Annotated[
 Rules = Annotated[
     Path | None,
     typer.Option("--rules", metavar="FILE", help="A Python file of extra rules. It is run."),
+]
+Models = Annotated[
+    Path | None, typer.Option("--models", metavar="DIR", help="A folder of your own weights.")
 ]
 Name = Annotated[str, typer.Option("--name", metavar="NAME", help="Your player's name.")]
 

@@ -25,6 +25,7 @@ def render(
     level: options.LevelPath = None,
     look: options.Look = options.DEFAULT_LOOK,
     style: options.Style = None,
+    models: options.Models = None,
     size: options.Size = options.DEFAULT_SIZE,
     seconds: Annotated[
         float | None, typer.Option(metavar="N", help="The length. A tour: 8. A replay: all of it.")
@@ -120,7 +121,7 @@ def render(
     views, count = subject.views(), subject.count
     with (
         progress("Rendering", count) as advance,
-        gl.Renderer(subject.level, size=pixels, look=look, style=style) as renderer,
+        gl.Renderer(subject.level, pixels, look, style, models) as renderer,
     ):
         film(renderer, views, output, fps, compare, advance, restyler)
     for warning in subject.warnings() + renderer.warnings + (restyler.warnings if restyler else []):

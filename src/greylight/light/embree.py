@@ -35,8 +35,9 @@ _SIGNATURES = {
 # From Embree 4's headers.
 _TRIANGLES, _INDEX_BUFFER, _VERTEX_BUFFER, _UINT3, _FLOAT3, _ROBUST = 0, 0, 1, 0x5003, 0x9003, 4
 _DIRECTION, _FAR, _MASK, _PRIMITIVE, _GEOMETRY = 4, 8, 9, 17, 18  # words of an RTCRayHit
-_SCRATCH_WORDS = 128  # room for an RTCRay8 and its eight valid flags
-_VALID = 96
+_SCRATCH_WORDS = 192  # room for an RTCRayHit8, its RTCIntersectArguments and its eight valid flags
+_ARGUMENTS, _VALID, _COHERENT = 172, 184, 1 << 16
+PACKET = 8
 
 
 intrinsic: Any = _intrinsic  # Numba's own typing does not know that it supplies the first argument
@@ -49,6 +50,7 @@ class Rays(NamedTuple):
     intersect: int
     occluded: int
     occluded8: int
+    intersect8: int
 
 
 @cache
@@ -87,7 +89,12 @@ class RayScene:
             embree.rtcAttachGeometry(scene, geometry)
             embree.rtcReleaseGeometry(geometry)
         embree.rtcCommitScene(scene)
-        queries = (embree.rtcIntersect1, embree.rtcOccluded1, embree.rtcOccluded8)
+        queries = (
+            embree.rtcIntersect1,
+            embree.rtcOccluded1,
+            embree.rtcOccluded8,
+            embree.rtcIntersect8,
+        )
         self.rays = Rays(scene, *(ctypes.cast(query, _POINTER).value or 0 for query in queries))
 
 
@@ -142,6 +149,34 @@ def nearest(rays: Rays, origin: Vec3, direction: Vec3, reach_m: float) -> tuple[
     words[_PRIMITIVE] = words[_GEOMETRY] = words[_GEOMETRY + 1] = -1
     _call(rays.intersect, (rays.scene, address, 0))
     return int(words[_PRIMITIVE]), np.float64(floats[_FAR])
+
+
+@kernel
+def nearest_in_row(
+    rays: Rays, origin: Vec3, first: Vec3, step: Vec3, names: Array, found: Array, far: Array
+) -> None:
+    """A fan of rays from one point, in packets. Each reaches as `far` says, and where it meets a
+    triangle it shortens that and puts the triangle's name in `found`."""
+    floats, words, address = _scratch()
+    for word in range(_ARGUMENTS, _VALID):
+        words[word] = 0
+    words[_ARGUMENTS], words[_ARGUMENTS + 1] = _COHERENT, -1  # then: every feature, and no filter
+    for start in range(0, len(far), PACKET):
+        for lane in range(PACKET):
+            n = min(start + lane, len(far) - 1)
+            way = first[0] + n * step[0], first[1] + n * step[1], first[2] + n * step[2]
+            _aim(floats, words, PACKET, lane, origin, way)
+            floats[_FAR * PACKET + lane] = far[n]
+            for field in (_PRIMITIVE, _GEOMETRY, _GEOMETRY + 1):
+                words[field * PACKET + lane] = -1
+            words[_VALID + lane] = -1
+        _call(
+            rays.intersect8, (address + 4 * _VALID, rays.scene, address, address + 4 * _ARGUMENTS)
+        )
+        for lane in range(min(PACKET, len(far) - start)):
+            if words[_PRIMITIVE * PACKET + lane] >= 0:
+                found[start + lane] = names[words[_PRIMITIVE * PACKET + lane]]
+                far[start + lane] = floats[_FAR * PACKET + lane]
 
 
 @kernel

@@ -10,6 +10,7 @@ from greylight.errors import GreylightError, suggest
 from greylight.level.value import Choice, Level
 from greylight.limits import MAX_FRAME_SIDE, MIN_FRAME_SIDE
 from greylight.looks.costume import Costume
+from greylight.looks.dream.look import Dreamer
 from greylight.looks.dresser import Dresser
 from greylight.looks.studio import Studio
 from greylight.looks.wardrobe import Worn
@@ -20,7 +21,7 @@ from greylight.scene.snapshot import PlayerPose, Snapshot
 from greylight.scene.style import DEFAULT_STYLE, load_style, style_name
 from greylight.world.world import World
 
-LOOKS = ("classic", "neural")
+LOOKS = ("classic", "neural", "dream")
 
 
 class Renderer:
@@ -49,7 +50,8 @@ class Renderer:
         self._studio: Studio | None = Studio(level, _checked_size(size))
         self._dresser: Dresser | None = Dresser(self._studio, models, self.warnings.append)
         self._stop = weakref.finalize(self, self._dresser.close)
-        self._neural_failed = False
+        self._models, self._failed = models, set[str]()
+        self._dreamer: Dreamer | None = None
         self.direct(style, level.strength, level.choices)
 
     @property
@@ -91,18 +93,21 @@ class Renderer:
             camera = camera_of(viewer, snapshot.tick)
         if not isinstance(camera, Camera):
             raise GreylightError("Say what to draw from: give a Camera, or player= a name.")
-        if self._look == "neural" and not self._neural_failed:
+        if (look := self._look) != "classic" and look not in self._failed:
             try:
-                return dresser.draw(snapshot, camera, viewer, wait)
+                if look == "neural":
+                    return dresser.draw(snapshot, camera, viewer, wait)
+                self._dreamer = self._dreamer or Dreamer(self._models, self.warnings.append)
+                return self._dreamer.draw(studio, dresser.costume, snapshot, camera, viewer, wait)
             except GreylightError as error:
-                self._neural_failed = True
-                self.warnings.append(f"The neural look is off, so this is classic. {error}")
+                self._failed.add(look)
+                self.warnings.append(f"The {look} look is off, so this is classic. {error}")
         return studio.draw(snapshot, camera, None, viewer, wait)
 
     def close(self) -> None:
         """Stop background work and let go of the level. Frames already drawn stay readable."""
         self._stop()
-        self._studio = self._dresser = None
+        self._studio = self._dresser = self._dreamer = None
 
     def _open(self) -> tuple[Studio, Dresser]:
         if self._studio is None or self._dresser is None:
@@ -123,6 +128,8 @@ class Renderer:
         """Draw this level from now on, as a new Renderer would. A bad one leaves it as it was."""
         (studio, dresser), style = self._open(), self._style or level.style or DEFAULT_STYLE
         load_style(style)
+        if self._dreamer:
+            self._dreamer.leave()
         self._studio = Studio(level, studio.size, studio)
         dresser.move_to(self._studio)
         self.direct(style, level.strength, level.choices)
@@ -146,7 +153,7 @@ class Renderer:
     @property
     def animated(self) -> bool:
         """Whether the neural look changes with the tick alone."""
-        return self._open()[1].costume.style.weather.rain > 0
+        return self._look != "dream" and self._open()[1].costume.style.weather.rain > 0
 
     def __enter__(self) -> Self:
         return self

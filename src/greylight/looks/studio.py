@@ -2,9 +2,14 @@
 
 import weakref
 from collections import deque
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
-from greylight.level.value import Level
+import numpy as np
+
+from greylight.arrays import Array
+from greylight.level.value import SURFACE_CLASSES, Level
 from greylight.light.meter import read_light
 from greylight.light.stage import Scenery
 from greylight.looks.ageing import Ageing
@@ -15,7 +20,8 @@ from greylight.looks.readout import Readout
 from greylight.render import device
 from greylight.render.rasteriser import Rasteriser
 from greylight.render.sheet import Sheet
-from greylight.render.view import Air, View
+from greylight.render.texels import unpack_gbuffer
+from greylight.render.view import Air, View, Window
 from greylight.scene.camera import Camera
 from greylight.scene.frame import Frame
 from greylight.scene.mesh import SceneMesh, scene_mesh
@@ -24,6 +30,7 @@ from greylight.scene.poses import poses_of
 from greylight.scene.snapshot import PlayerPose, Snapshot
 from greylight.scene.style import Style
 
+PLAYER = SURFACE_CLASSES.index("player")
 SPARE_SHEETS = 4  # of each size
 SPARE_SIZES = 8
 NEARLY = 0.95  # the most that a frame counts as settled while shadows or weathering catch up
@@ -39,17 +46,17 @@ class Studio:
         device.device()  # no adapter is the first thing to tell the user
         self.level, self.size = level, size
         self.mesh: SceneMesh = scene_mesh(level, earlier.mesh if earlier else None)
-        self._scenery: Scenery = Scenery(level, self.mesh, earlier._scenery if earlier else None)
-        self._reading = read_light(level, self._scenery)
+        self.scenery: Scenery = Scenery(level, self.mesh, earlier.scenery if earlier else None)
+        self._reading = read_light(level, self.scenery)
         self.air = plain_air(level, self._reading)
         self._ageing: Ageing = Ageing(
             self.mesh,
-            self._scenery.remains.lasting.scene,
+            self.scenery.remains.lasting.scene,
             level.seed,
             earlier._ageing if earlier else None,
         )
         self._rasteriser: Rasteriser = Rasteriser(
-            level, self.mesh, self._scenery.reach, self.air, self._ageing.stains,
+            level, self.mesh, self.scenery.reach, self.air, self._ageing.stains,
             earlier._rasteriser if earlier else None,
         )  # fmt: skip
         self._spare: dict[tuple[int, int], deque[Sheet]] = {}  # the size last used comes last
@@ -71,7 +78,7 @@ class Studio:
     ) -> NeuralLook:
         """Without `paints`, it wears all of the style but its generated materials."""
         paints = paints or Costume(self.level, self.mesh, style, []).paints({})
-        parts = self._rasteriser, self._scenery, self.level.seed
+        parts = self._rasteriser, self.scenery, self.level.seed
         return NeuralLook(*parts, refine, paints, air or self.air_of(style), earlier)
 
     def draw(
@@ -79,19 +86,54 @@ class Studio:
         viewer: PlayerPose | None = None, wait: bool = True,
     ) -> Frame:  # fmt: skip
         """In the classic look if no other is given."""
+        view, before = self._advance(snapshot, camera, viewer)
+        self._ageing.begin_frame(wait)
+        return self._frame(view, before, look, viewer, wait)
+
+    def postponed(
+        self, snapshot: Snapshot, camera: Camera, viewer: PlayerPose | None, wait: bool
+    ) -> Callable[[], Frame]:
+        """A classic draw that counts as made now, for motion, but is made when it is called."""
+        return partial(self._frame, *self._advance(snapshot, camera, viewer), None, viewer, wait)
+
+    def _advance(
+        self, snapshot: Snapshot, camera: Camera, viewer: PlayerPose | None
+    ) -> tuple[View, View]:
+        """This view, and the viewer's last."""
         view = self._view(snapshot, camera, viewer)
         name = viewer.name if viewer else None
         before = replace(self._before.get(name, view), size=self.size)
         here = {None, *(player.name for player in snapshot.players)}
         self._before = {who: seen for who, seen in self._before.items() if who in here}
         self._before[name] = view
-        self._ageing.begin_frame(wait)
-        return self._frame(view, before, look, viewer, wait)
+        return view, before
 
     def classic_again(self, viewer: PlayerPose | None) -> Frame:
         """A viewer's latest view in the classic look. It does not count as a draw, for motion."""
         view = self._before[viewer.name if viewer else None]
         return self._frame(replace(view), view, None, viewer, False)
+
+    def protected_in(self, window: Window, viewer: PlayerPose | None, wait: bool) -> Array:
+        """(H, W, 4): that part of her latest view, where only the protected pixels are drawn.
+
+        They are marked in alpha, but for the players'. It costs far less than a classic frame.
+        """
+        view = replace(self._before[viewer.name if viewer else None], window=window)
+        spare, (left, top, width, height) = self._spare_for(view.size), window
+        sheet = spare.pop() if spare else self._rasteriser.new_sheet(view.size)
+        self._rasteriser.draw(sheet, view, self._rasteriser.plain, wait)
+        part = np.s_[top : top + height, left : left + width]
+        pixels = sheet.image_readback.read()[part]
+        if view.poses.figures and pixels[..., 3].any():
+            pixels[unpack_gbuffer(sheet.read_gbuffer()[part]).classes == PLAYER] = 0
+        spare.append(sheet)
+        return pixels
+
+    def _spare_for(self, size: tuple[int, int]) -> deque[Sheet]:
+        spare = self._spare[size] = self._spare.pop(size, deque(maxlen=SPARE_SHEETS))
+        if len(self._spare) > SPARE_SIZES:
+            self._spare.pop(next(iter(self._spare))).clear()
+        return spare
 
     def _view(self, snapshot: Snapshot, camera: Camera, viewer: PlayerPose | None) -> View:
         poses = poses_of(self.level, snapshot, viewer.name if viewer else None, camera.position)
@@ -101,9 +143,7 @@ class Studio:
         self, view: View, before: View, look: NeuralLook | None, viewer: PlayerPose | None,
         wait: bool,
     ) -> Frame:  # fmt: skip
-        spare = self._spare[view.size] = self._spare.pop(view.size, deque(maxlen=SPARE_SHEETS))
-        if len(self._spare) > SPARE_SIZES:
-            self._spare.pop(next(iter(self._spare))).clear()
+        spare = self._spare_for(view.size)
         sheet = spare.pop() if spare else self._rasteriser.new_sheet(view.size)
         settled = 1.0
         if look:

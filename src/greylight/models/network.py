@@ -29,12 +29,12 @@ class Network:
     """Every way that weights can be wrong becomes a `GreylightError` that names their file."""
 
     def __init__(
-        self, name: str, inputs: Sequence[str], folder: str | os.PathLike[str] | None
+        self, name: str, inputs: Sequence[str] | None, folder: str | os.PathLike[str] | None
     ) -> None:
+        """Without `inputs`, call `expect` once the notes have said what they are."""
         import onnxruntime
 
         self.path = _find(name, folder)
-        self._inputs = list(inputs)
         data = read_bytes(self.path, MAX_MODEL_BYTES)
         self.sha256 = hashlib.sha256(data).hexdigest()
         options = onnxruntime.SessionOptions()
@@ -50,9 +50,13 @@ class Network:
         except Exception as error:  # ONNX Runtime's errors share no other base class
             raise self._failed("is not a usable ONNX model", error) from None
         self.notes: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
-        found = [item.name for item in self._session.get_inputs()]
-        if found != self._inputs:
-            raise GreylightError(f"{self.path}: takes {found}, where {self._inputs} is expected.")
+        self._inputs = [item.name for item in self._session.get_inputs()]
+        if inputs is not None:
+            self.expect(inputs)
+
+    def expect(self, inputs: Sequence[str]) -> None:
+        if self._inputs != (wanted := list(inputs)):
+            raise GreylightError(f"{self.path}: takes {self._inputs}, where {wanted} is expected.")
 
     def run(self, *values: Array) -> Array:
         """The first output."""

@@ -176,6 +176,7 @@ def begin(
     color: wgpu.GPUTextureView | None,
     depth: wgpu.GPUTextureView | None = None,
     clear: bool = False,
+    window: tuple[int, int, int, int] | None = None,
 ) -> wgpu.GPURenderPassEncoder:
     """A pass over these attachments, which start as they are unless cleared to zero."""
     load = "clear" if clear else "load"
@@ -186,10 +187,13 @@ def begin(
         "depth_store_op": "store",
         "depth_clear_value": 0.0,
     }
-    return encoder.begin_render_pass(
+    drawing = encoder.begin_render_pass(
         color_attachments=colors if color else [],
         depth_stencil_attachment=depths if depth else None,
     )
+    if window:
+        drawing.set_scissor_rect(*window)
+    return drawing
 
 
 @cache

@@ -116,7 +116,7 @@ class Rasteriser:
         sheet.lighting = self._lighting(coat, hinted=indirect is not None)
 
         encoder = gpu.device().create_command_encoder()
-        drawing = gpu.begin(encoder, sheet.gbuffer, sheet.depth, clear=True)
+        drawing = gpu.begin(encoder, sheet.gbuffer, sheet.depth, clear=True, window=view.window)
         drawing.set_bind_group(0, sheet.view_group)
         if dress:
             drawing.set_vertex_buffer(3, dress[0])
@@ -143,9 +143,12 @@ class Rasteriser:
         sheet.edges.write(lines)
         sheet.edge_vertices = len(lines)
         encoder = gpu.device().create_command_encoder()
-        sheet.light(encoder)
+        if view.window:
+            gpu.begin(encoder, sheet.lit, clear=True).end()
+        else:
+            sheet.light(encoder)
         self._overlay(encoder, sheet, view, coat, rain)
-        sheet.develop(encoder, coat.air.grade != UNGRADED)
+        sheet.develop(encoder, coat.air.grade != UNGRADED, view.window)
         commands = encoder.finish()
         if indirect:
             sheet.write_indirect(indirect(sheet.guide_readback.collect()))
@@ -162,7 +165,7 @@ class Rasteriser:
         rain: Array | None,
     ) -> None:  # fmt: skip
         meshes, plain = self._meshes, self._lighting(self.plain, hinted=False)
-        drawing = gpu.begin(encoder, sheet.lit, sheet.depth)
+        drawing = gpu.begin(encoder, sheet.lit, sheet.depth, window=view.window)
         if coat.dress and coat.air.clouds:
             drawing.set_bind_group(1, coat.dress.laid()[1])
             cover(drawing, pipelines.clouds(), sheet.view_group)

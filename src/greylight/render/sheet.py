@@ -12,7 +12,7 @@ from greylight.render import device as gpu
 from greylight.render import pipelines
 from greylight.render.pipelines import IMAGE, RADIANCE, TEXELS, Lighting
 from greylight.render.transfer import Readback, Stream, write_texture
-from greylight.render.view import VIEW_BYTES
+from greylight.render.view import VIEW_BYTES, Window
 
 HINTS_WANTED = 128 * 72  # whatever the picture's size, so the light costs and looks the same
 COMPOSE_GROUP, MEND_GROUP = (16, 4), 64  # as in compose.wgsl
@@ -113,13 +113,13 @@ class Sheet:
         computing.dispatch_workgroups_indirect(self._mend_groups, 0)
         computing.end()
 
-    def develop(self, encoder: wgpu.GPUCommandEncoder, graded: bool) -> None:
+    def develop(self, encoder: wgpu.GPUCommandEncoder, graded: bool, window: Window | None) -> None:
         """Bloom, tone mapping and anti-aliasing: from `lit` to `image`."""
-        for entry, target, group in self._bloom_steps:
+        for entry, target, group in () if window else self._bloom_steps:
             drawing = gpu.begin(encoder, target)
             cover(drawing, pipelines.bloom(entry), group)
             drawing.end()
-        self._present(encoder, self.image, pipelines.present(False, graded))
+        self._present(encoder, self.image, pipelines.present(False, graded), window)
 
     def read_gbuffer(self) -> Array:
         return Readback(self._gbuffer).read()
@@ -137,10 +137,10 @@ class Sheet:
 
     def _present(
         self, encoder: wgpu.GPUCommandEncoder, target: wgpu.GPUTextureView,
-        stages: tuple[wgpu.GPURenderPipeline, wgpu.GPURenderPipeline],
+        stages: tuple[wgpu.GPURenderPipeline, wgpu.GPURenderPipeline], window: Window | None = None,
     ) -> None:  # fmt: skip
         whole, edges = stages
-        drawing = gpu.begin(encoder, target, self.depth)
+        drawing = gpu.begin(encoder, target, self.depth, window=window)
         cover(drawing, whole, self._present_group)
         if self.edge_vertices:
             drawing.set_pipeline(edges)

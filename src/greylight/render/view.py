@@ -16,6 +16,8 @@ from greylight.scene.lamps import LampGrid
 from greylight.scene.poses import Poses
 from greylight.scene.snapshot import Snapshot
 
+Window = tuple[int, int, int, int]  # left, top, width and height, in pixels
+
 VIEW_BYTES = 21 * 16
 NEAR_M = 0.02
 ZENITH_FOG_M, HORIZON_FOG_M = 12.0, 60.0  # how much fog the sky is seen through
@@ -60,6 +62,7 @@ class View:
     size: tuple[int, int]
     snapshot: Snapshot
     poses: Poses
+    window: Window | None = None  # with one, only the protected pixels inside it are drawn
 
     @cached_property
     def eye(self) -> Array:
@@ -79,7 +82,12 @@ class View:
 
     @cached_property
     def planes(self) -> Array:
-        return frustum_planes(self.matrix)
+        if self.window is None:
+            return frustum_planes(self.matrix)
+        (left, top, wide, high), (width, height), crop = self.window, self.size, np.eye(4)
+        crop[0] = width / wide, 0, 0, (width - 2 * left - wide) / wide
+        crop[1] = 0, height / high, 0, (2 * top + high - height) / high
+        return frustum_planes(crop @ self.matrix)
 
     @property
     def focal(self) -> float:

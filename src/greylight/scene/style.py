@@ -22,6 +22,7 @@ FORMAT = 1
 DEFAULT_STYLE = "natural"
 BUILT_IN = Path(__file__).parent / "styles"
 MOST_BASES = 8
+DREAM_THEMES = ("tech", "factory", "castle", "brick", "temple", "desert")
 
 Prompt = Annotated[str, Meta(min_length=1, max_length=400)]
 
@@ -91,6 +92,7 @@ class Style(Struct, frozen=True):
     repaint: bool = False  # finished textures too
     exposure: Annotated[float, Meta(ge=0.001, le=1000)] = 1.0  # times the level's own
     bloom: Share = 0.04
+    dream: str | None = None  # the theme of the dream look; by default the level's seed picks one
     lamps: tuple[Color, ...] = ()  # white lamps take these colours in turn
     sky: SkyStyle = SkyStyle()
     fog: Fog = Fog()
@@ -127,6 +129,11 @@ def _check(style: Style, document: Document) -> None:
         for key in ("color", "zenith", "horizon", "sun", "tint", "shadows"):
             if (color := getattr(table, key, None)) is not None:
                 parse_color(color, document.place(*keys, key))
+    if style.dream not in (None, *DREAM_THEMES):
+        raise GreylightError(
+            f"{document.place('dream')}: there is no theme {style.dream!r}. "
+            f"{suggest(str(style.dream), DREAM_THEMES)}"
+        )
     for color in style.lamps:
         parse_color(color, document.place("lamps"))
     for name, finish in style.surface.items():

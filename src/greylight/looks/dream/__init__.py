@@ -1,0 +1,1 @@
+"""The dream look: a diffusion model paints the frame from a guide that is cast from the world."""
