@@ -14,6 +14,7 @@ from greylight.cli.join import join
 from greylight.cli.material import material
 from greylight.cli.new import new
 from greylight.cli.play import play
+from greylight.cli.record import record
 from greylight.cli.render import render
 from greylight.cli.replay import replay
 from greylight.cli.report import complain
@@ -35,6 +36,7 @@ app.command()(join)
 app.command()(new)
 app.command()(render)
 app.command()(replay)
+app.command()(record)
 app.command()(info)
 app.command()(material)
 app.add_typer(train.app, name="train")

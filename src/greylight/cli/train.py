@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from greylight.cli.report import warn
 from greylight.errors import GreylightError
 
 app = typer.Typer(
@@ -17,6 +18,7 @@ app = typer.Typer(
 Steps = Annotated[int, typer.Option(min=1, help="Optimiser steps.")]
 Seed = Annotated[int, typer.Option(min=0, help="Seed of the first weights and the batches.")]
 Batch = Annotated[int, typer.Option(min=1, max=1024, help="Crops in each step.")]
+Data = Annotated[Path, typer.Argument(metavar="DATA", help="A folder that `record` has filled.")]
 Device = Annotated[
     Literal["auto", "cpu", "cuda"], typer.Option(help="Where to train: auto is CUDA if present.")
 ]
@@ -94,3 +96,59 @@ def materials(
         recipe = Recipe(steps, distilling_steps, seed, licence, batch, crop)
         weights = train_materials(scans, out, recipe, progress, device)
     print(f"Wrote {weights}. Use it: greylight material brick --models {out}")
+
+
+@app.command()
+def dream(
+    data: Data,
+    out: Annotated[
+        Path, typer.Option(help="Folder for the checkpoint, curves, samples and dream.onnx.")
+    ] = Path("out/dream"),
+    preset: Annotated[
+        Literal["cpu", "gpu"], typer.Option(help="The network's size, the steps and the batch.")
+    ] = "cpu",
+    conditioning: Annotated[
+        Literal["world", "columns", "frames"],
+        typer.Option(help="Ours; or MultiGen's or GameNGen's, to compare with it."),
+    ] = "world",
+    context: Annotated[int, typer.Option(min=1, max=32, help="Earlier frames that it sees.")] = 4,
+    steps: Annotated[int | None, typer.Option(min=1, help="In place of the preset's.")] = None,
+    batch: Annotated[
+        int | None, typer.Option(min=1, max=256, help="In place of the preset's.")
+    ] = None,
+    seed: Seed = 0,
+    device: Device = "auto",
+) -> None:
+    """Train the dream look on recorded play. Run it again to resume."""
+    with _training() as progress:
+        from msgspec.structs import replace
+
+        from greylight.train.dream.training import PRESETS, Recipe, train_dream
+
+        usual = PRESETS[preset]
+        design = replace(usual.design, conditioning=conditioning, context=context)
+        recipe = Recipe(design, steps or usual.steps, batch or usual.batch, seed)
+        last = train_dream(data, out, recipe, progress, warn, device)
+    print(f"Held out: SSIM {last.ssim:.3f}, PSNR {last.psnr:.1f} dB. See {out / 'samples.png'}.")
+    use = f" Play it: greylight play --look dream --models {out}" * (conditioning == "world")
+    print(f"Wrote {out / 'dream.onnx'}.{use}")
+
+
+@app.command()
+def dynamics(
+    data: Data,
+    out: Annotated[Path, typer.Option(help="Folder for the checkpoint and dynamics.onnx.")] = Path(
+        "out/dream"
+    ),
+    steps: Steps = 4_000,
+    seed: Seed = 0,
+) -> None:
+    """Train the learned dynamics on recorded play. Run it again to resume."""
+    with _training() as progress:
+        from greylight.train.dream.dynamics import train_dynamics
+
+        learned, held = train_dynamics(data, out, steps, seed, progress, warn)
+    print(f"Held-out error: {learned:.3f} m/s. Keeping the last velocity: {held:.3f} m/s.")
+    print(
+        f"Wrote {out / 'dynamics.onnx'}. Use it: greylight play --dynamics learned --models {out}"
+    )

@@ -1,8 +1,9 @@
 """ViZDoom as ground truth: what Doom's own renderer sees from a pose in a map.
 
-It runs as one player, with no window, sound, monsters or network.
+It runs as one player, with no window, sound or network.
 """
 
+from collections.abc import Sequence
 from contextlib import chdir
 from dataclasses import dataclass
 from importlib import import_module
@@ -48,40 +49,57 @@ def bundled(name: str) -> Path:
     return Path(load_vizdoom().__file__).parent / name
 
 
+def new_game(
+    wad: Path, map: str, folder: Path, buttons: Sequence[str], variables: Sequence[str], size: str
+) -> Any:
+    """Not yet started. `wad` is a whole game, or a patch that is played over Freedoom 2."""
+    doom, wad = load_vizdoom(), wad.absolute()
+    with wad.open("rb") as file:
+        is_whole = file.read(4) == b"IWAD"
+    game = doom.DoomGame()
+    game.set_doom_game_path(str(wad if is_whole else bundled("freedoom2.wad")))
+    game.set_doom_scenario_path("" if is_whole else str(wad))
+    game.set_doom_map(map)
+    game.set_doom_config_path(str(folder / "vizdoom.ini"))
+    game.add_game_args("+movebob 0")
+    game.set_seed(0)
+    game.set_window_visible(False)
+    game.set_sound_enabled(False)
+    game.set_screen_resolution(getattr(doom.ScreenResolution, f"RES_{size}"))
+    game.set_screen_format(doom.ScreenFormat.RGB24)
+    game.set_labels_buffer_enabled(True)
+    for extra in ("hud", "weapon", "crosshair", "messages", "screen_flashes", "particles"):
+        getattr(game, f"set_render_{extra}")(False)
+    game.set_available_buttons([getattr(doom.Button, name) for name in buttons])
+    game.set_available_game_variables([getattr(doom.GameVariable, name) for name in variables])
+    return game
+
+
+def start(game: Any, wad: Path, map: str, folder: Path) -> None:
+    doom = load_vizdoom()
+    try:
+        with chdir(folder):  # it makes a folder of its own wherever it starts
+            game.init()
+    except (doom.ViZDoomErrorException, doom.ViZDoomUnexpectedExitException) as error:
+        game.close()
+        raise GreylightError(f"{wad}: ViZDoom cannot play {map}: {str(error).strip()}") from None
+
+
 class DoomGame:
-    """One map, running. `wad` is a whole game, or a patch that is played over Freedoom 2."""
+    """One map, running with no monsters."""
 
     def __init__(self, wad: Path, map: str, *, deathmatch: bool = False) -> None:
         """`deathmatch` is for a map that has no other kind of start."""
-        doom, wad = load_vizdoom(), wad.absolute()
-        with wad.open("rb") as file:
-            is_whole = file.read(4) == b"IWAD"
         self._folder = TemporaryDirectory(prefix="greylight-vizdoom-")
-        self._game = game = doom.DoomGame()
-        game.set_doom_game_path(str(wad if is_whole else bundled("freedoom2.wad")))
-        game.set_doom_scenario_path("" if is_whole else str(wad))
-        game.set_doom_map(map)
-        game.set_doom_config_path(str(Path(self._folder.name, "vizdoom.ini")))
-        game.add_game_args("-nomonsters +sv_cheats 1 +movebob 0" + " -deathmatch" * deathmatch)
-        game.set_seed(0)
-        game.set_window_visible(False)
-        game.set_sound_enabled(False)
-        game.set_screen_resolution(doom.ScreenResolution.RES_320X240)
-        game.set_screen_format(doom.ScreenFormat.RGB24)
+        folder, size = Path(self._folder.name), "{}X{}".format(*SIZE)
+        self._game = game = new_game(wad, map, folder, ["TURN_LEFT_RIGHT_DELTA"], _POSE, size)
+        game.add_game_args("-nomonsters +sv_cheats 1" + " -deathmatch" * deathmatch)
         game.set_depth_buffer_enabled(True)
-        game.set_labels_buffer_enabled(True)
-        for extra in ("hud", "weapon", "crosshair", "messages", "screen_flashes", "particles"):
-            getattr(game, f"set_render_{extra}")(False)
-        game.set_available_buttons([doom.Button.TURN_LEFT_RIGHT_DELTA])
-        game.set_available_game_variables([getattr(doom.GameVariable, name) for name in _POSE])
         try:
-            with chdir(self._folder.name):  # it makes a folder of its own wherever it starts
-                game.init()
-        except (doom.ViZDoomErrorException, doom.ViZDoomUnexpectedExitException) as error:
-            self.close()
-            raise GreylightError(
-                f"{wad}: ViZDoom cannot play {map}: {str(error).strip()}"
-            ) from None
+            start(game, wad, map, folder)
+        except GreylightError:
+            self._folder.cleanup()
+            raise
         game.send_game_command("god")
 
     def view(self) -> DoomView:

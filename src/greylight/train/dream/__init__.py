@@ -1,0 +1,1 @@
+"""Recording data sets, and training the dream look and its dynamics on them."""

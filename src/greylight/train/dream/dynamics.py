@@ -1,0 +1,124 @@
+"""`greylight train dynamics`: a small transformer that predicts a player's next move."""
+
+import math
+import warnings
+from collections.abc import Callable
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.lib.stride_tricks import sliding_window_view
+from torch import Tensor, nn
+from torch.nn import functional
+
+from greylight.arrays import Array
+from greylight.capture.shard import Shard
+from greylight.errors import GreylightError
+from greylight.files import replacing
+from greylight.level.value import Level
+from greylight.net.dynamics import STEPS, TOKEN, WENT, axes_of, token_of
+from greylight.scene.snapshot import Snapshot
+from greylight.train.dream.training import open_episodes, split
+from greylight.train.fitting import Progress, Stage, fit
+from greylight.world.collision import Collision, collision_of
+from greylight.world.movement import RUN_M_S
+
+WIDTH, HEADS, LAYERS, BATCH = 48, 4, 2, 256
+RATE, COOLING = 4e-3, 0.7
+HUBER = 0.02  # in running speeds. Bumping into a player, whom it cannot feel, is an outlier
+FASTEST = 4.0  # a faster move is a respawn
+JITTER = 0.01  # in past moves, which in play are the engine's and not the recording's
+
+
+def _linear(inputs: int, outputs: int) -> nn.Conv2d:
+    """As a convolution, which is what `Optimiser` gives to Muon. Steps lie along the last axis."""
+    return nn.Conv2d(inputs, outputs, 1)
+
+
+class Layer(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.asks, self.mixes = _linear(WIDTH, 3 * WIDTH), _linear(WIDTH, WIDTH)
+        self.thinks = nn.Sequential(_linear(WIDTH, 2 * WIDTH), nn.ReLU(), _linear(2 * WIDTH, WIDTH))
+
+    def forward(self, x: Tensor) -> Tensor:
+        query, key, value = self.asks(x).reshape(-1, 3, HEADS, WIDTH // HEADS, STEPS).unbind(1)
+        heed = (key.transpose(2, 3) @ query / math.sqrt(WIDTH // HEADS)).softmax(2)
+        x = x + self.mixes((value @ heed).reshape(-1, WIDTH, 1, STEPS))
+        return x + self.thinks(x)
+
+
+class DynamicsNet(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.embed, self.head = _linear(TOKEN, WIDTH), nn.Linear(WIDTH, 2)
+        self.places = nn.Parameter(0.1 * torch.randn(WIDTH, 1, STEPS))
+        self.layers = nn.Sequential(*(Layer() for _ in range(LAYERS)))
+
+    def forward(self, steps: Tensor) -> Tensor:
+        """From (B, STEPS, TOKEN) to (B, 2): forward and right, in running speeds."""
+        x = self.layers(self.embed(steps.transpose(1, 2)[:, :, None]) + self.places)
+        return steps[:, -1, WENT : WENT + 2] + 0.25 * self.head(x[:, :, 0, -1])
+
+
+def arrange(collision: Collision, level: Level, snapshot: Snapshot) -> None:
+    """Put what moves or vanishes where it is."""
+    openness = dict(snapshot.openness)
+    for entity in level.entities:
+        if entity.slides or entity.vanishes:
+            x, y, z = (part * openness.get(entity.id, 0.0) for part in entity.slide)
+            collision.place(entity.id, (x, y, z), entity.id not in snapshot.gone)
+
+
+def examples_of(shard: Shard) -> tuple[Array, Array]:
+    """(N, STEPS, TOKEN) windows, and the (N, 2) moves that followed them."""
+    collision, fps = collision_of(shard.level), shard.header.fps
+    tokens, moves, velocity, turning = [], [], np.zeros(2), 0.0
+    for now, then in pairwise(shard.moment(number) for number in range(len(shard))):
+        arrange(collision, shard.level, now.snapshot)
+        tokens.append(token_of(collision, now.eye, now.yaw, then.action, velocity, turning))
+        velocity = np.subtract(then.eye, now.eye)[::2] * fps
+        turning = math.remainder(then.yaw - now.yaw, 360) * fps
+        moves.append(axes_of(now.yaw) @ velocity / RUN_M_S)
+    if not tokens:
+        return np.zeros((0, STEPS, TOKEN), np.float32), np.zeros((0, 2), np.float32)
+    windows = sliding_window_view(np.array(tokens[:1] * (STEPS - 1) + tokens), STEPS, 0)
+    sound = (np.abs(windows[:, WENT : WENT + 2]).max((1, 2)) < FASTEST) & (
+        np.abs(moves).max(1) < FASTEST
+    )
+    return windows.transpose(0, 2, 1)[sound], np.array(moves, np.float32)[sound]
+
+
+def train_dynamics(
+    data: Path, out: Path, steps: int, seed: int, progress: Progress, warn: Callable[[str], None]
+) -> tuple[float, float]:
+    """The held-out error in metres a second, and that of keeping the last velocity."""
+    (windows, moves), (held_windows, held_moves) = (
+        [torch.from_numpy(np.concatenate(part)) for part in zip(*examples, strict=True)]
+        for episodes in split(open_episodes(data, progress, warn))
+        for examples in [[examples_of(episode.shard) for episode in episodes]]
+    )
+    if not len(moves):
+        raise GreylightError(f"{data}: no shard has two frames to learn a move from. Record more.")
+    torch.manual_seed(seed)
+    network = DynamicsNet()
+
+    def loss() -> Tensor:
+        chosen = torch.randint(len(moves), (BATCH,))
+        given = windows[chosen]
+        given[..., WENT : WENT + 2] += JITTER * torch.randn(BATCH, STEPS, 2)
+        return functional.smooth_l1_loss(network(given), moves[chosen], beta=HUBER)
+
+    stage = Stage("Training", steps, RATE, COOLING, seed)
+    fit(network, loss, stage, out / f"dynamics-{seed}.pt", progress)
+    with replacing(out / "dynamics.onnx") as scratch, warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # the newer exporter needs another package, for no gain
+        torch.onnx.export(
+            network.eval(), (windows[:2],), scratch, input_names=["steps"], output_names=["move"],
+            opset_version=17, dynamo=False, dynamic_axes={"steps": {0: "n"}, "move": {0: "n"}},
+        )  # fmt: skip
+    with torch.no_grad():
+        guesses = network(held_windows), held_windows[:, -1, WENT : WENT + 2]
+    learned, held = ((g - held_moves).norm(dim=1).mean().item() * RUN_M_S for g in guesses)
+    return learned, held

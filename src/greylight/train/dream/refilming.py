@@ -1,0 +1,114 @@
+"""A Greylight replay, drawn again as shards of a data set."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from itertools import groupby
+from pathlib import Path
+from zlib import crc32
+
+import numpy as np
+from PIL import Image
+
+from greylight.arrays import Array
+from greylight.capture.footage import TICKS_PER_S, Footage
+from greylight.capture.shard import Header, write_shard
+from greylight.level import parcel
+from greylight.level.value import Level
+from greylight.looks.dream.look import LEAST_SIZE
+from greylight.looks.renderer import Renderer
+from greylight.scene.camera import Camera, camera_of
+from greylight.scene.moment import Moment
+from greylight.scene.publish import snapshot_of
+from greylight.scene.style import DEFAULT_STYLE, DREAM_THEMES, load_style
+from greylight.train.dream.recording import Warn, is_recorded
+from greylight.world.changes import Change, Stepped
+from greylight.world.inputs import Input
+from greylight.world.replay.playback import Playback
+from greylight.world.replay.reader import Replay
+from greylight.world.world import watching
+
+TICKS, FINE = 4, 2  # to a frame; and how many times as wide it is drawn
+
+
+class Refilming:
+    def __init__(
+        self, path: Path, player: str | None, look: str, style: str | None, rules: Path | None,
+        warn: Warn,
+    ) -> None:  # fmt: skip
+        replay = Replay(path)
+        footage = Footage.of(replay, player)
+        self._playback = Playback(replay, rules, footage.ticks.start)
+        self._player, self._ticks = str(footage.player), footage.ticks[::TICKS]
+        self._look, self._style, self._warn = look, style, warn
+        self.count = len(self._ticks)
+        for text in (*replay.warnings, *self._playback.caveats):
+            warn(text)
+        # Two games may be saved under one name, and one game may be drawn in many ways.
+        told = repr((self._playback.world.digest(), replay.last_tick, self._player, look, style))
+        self._stem = f"{path.stem[:64]}-{crc32(told.encode()):08x}"
+
+    def write(self, folder: Path, frames: int, advance: Callable[[], None]) -> tuple[int, int]:
+        """How many shards were new, and how many there are. An edit or an absence ends one."""
+        drawn, new, total = self._playback.world.level, 0, 0
+        size = LEAST_SIZE[0] * FINE, LEAST_SIZE[1] * FINE
+        with Renderer(drawn, size, self._look, self._style) as renderer:
+            for (level, first), run in groupby(self._moments(frames), lambda pair: pair[0]):
+                moments, total = [moment for _, moment in run], total + 1
+                path = folder / f"{self._stem}-{first:09}.zip"
+                if is_recorded(path, len(moments), self._warn):
+                    for _ in moments:
+                        advance()
+                    continue
+                if level is not drawn:
+                    renderer.relevel(drawn := level)
+                style = load_style(self._style or level.style or DEFAULT_STYLE)
+                theme = style.dream or DREAM_THEMES[level.seed % len(DREAM_THEMES)]
+                header = Header(LEAST_SIZE, Camera.fov, TICKS_PER_S / TICKS, theme)
+                files = {"level.parcel": parcel.pack(level)}
+                write_shard(path, header, level, files, _drawn(renderer, moments, advance))
+                new += 1
+            for text in renderer.warnings:
+                self._warn(text)
+        return new, total
+
+    def _moments(self, most: int) -> Iterator[tuple[tuple[Level, int], Moment]]:
+        """Each comes with its shard's level and first tick."""
+        playback, name = self._playback, self._player
+        shard, count = (playback.world.level, -1), most
+        for tick in self._ticks:
+            heard: list[Change] = []
+            with watching(playback.world, heard.append):
+                playback.advance(tick)
+            snapshot, level = snapshot_of(playback.world), playback.world.level
+            own = next((pose for pose in snapshot.players if pose.name == name), None)
+            if own is None:
+                count = most
+                continue
+            if count == most or level is not shard[0]:
+                shard, count = (level, tick), 0
+            count += 1
+            steps = [{**s.bot_inputs, **s.inputs} for s in heard if isinstance(s, Stepped)]
+            action = _merged([step.get(name, Input()) for step in steps] or [Input()])
+            others = tuple(pose for pose in snapshot.players if pose is not own)
+            camera = camera_of(own, tick)
+            pitch = math.degrees(math.asin(camera.axes[2, 1]))
+            state = replace(snapshot, players=others, marks=())
+            yield shard, Moment(state, camera.position, own.yaw, pitch, action)
+
+
+def _merged(inputs: list[Input]) -> Input:
+    forward, strafe, turn, pitch, *pressed = np.sum(
+        [(i.forward, i.strafe, i.turn, i.pitch, i.jump, i.fire, i.use) for i in inputs], 0
+    ).tolist()
+    jump, fire, use = (count > 0 for count in pressed)
+    return Input(forward / len(inputs), strafe / len(inputs), turn, pitch, jump, fire, use)
+
+
+def _drawn(
+    renderer: Renderer, moments: Iterable[Moment], advance: Callable[[], None]
+) -> Iterator[tuple[Array, Moment]]:
+    for moment in moments:
+        image = renderer.draw(moment.snapshot, moment.camera(Camera.fov)).image
+        yield np.asarray(Image.fromarray(image).reduce(FINE)), moment
+        advance()
