@@ -6,7 +6,7 @@ import webbrowser
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 from urllib.parse import urlsplit
 
 import typer
@@ -57,6 +57,10 @@ Public = Annotated[
     typer.Option(metavar="URL", help="The name or URL that guests use, as behind a tunnel."),
 ]
 NoOpen = Annotated[bool, typer.Option("--no-open", help="Do not open a browser.")]
+Dynamics = Annotated[
+    Literal["engine", "learned"],
+    typer.Option(help="learned lets a network propose each move, as it saw Doom's player move."),
+]
 DEFAULT_HOST = "127.0.0.1"
 
 
@@ -71,6 +75,8 @@ def play(
     save: Save = None,
     record: Record = None,
     players: Players = None,
+    dynamics: Dynamics = "engine",
+    models: options.Models = None,
     host: Host = DEFAULT_HOST,
     port: Port = None,
     public: Public = None,
@@ -82,7 +88,7 @@ def play(
     """Host a level and play it in the browser."""
     from greylight.web.game import Match
 
-    match = Match(bots, rules, save, record, name, players)
+    match = Match(bots, rules, save, record, name, players, dynamics == "learned", models)
     game = game_of(lambda: _open_level(level, map_name, scale, up), look, style, size, match)
     serve(game, host, port, public, no_open)
 
@@ -96,7 +102,7 @@ def game_of(
     _check_match(match.name, match.save, match.record)
     return Game(
         open_level=open_level,
-        open_renderer=lambda loaded: gl.Renderer(loaded, size=pixels, look=look, style=style),
+        open_renderer=lambda loaded: gl.Renderer(loaded, pixels, look, style, match.models),
         look=look,
         style=style,
         tell=complain,

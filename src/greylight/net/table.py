@@ -23,6 +23,8 @@ from greylight.world import editing
 from greylight.world.inputs import Input
 from greylight.world.world import World, live_of
 
+Steer = Callable[[World, dict[str, Input]], dict[str, Input]]
+
 DEFAULT_PLAYERS = 32
 _MAX_MOVES = 16  # in one tick
 _WARNINGS_A_MINUTE = 40  # one who keeps coming back to be dropped must not fill the terminal
@@ -43,6 +45,8 @@ class Table:
         if not 1 <= max_players <= MAX_PLAYERS:
             raise GreylightError(f"A game takes 1 to {MAX_PLAYERS:,} players, not {max_players}.")
         self.world, self._on_warning = world, on_warning
+        self.steer: Steer = lambda world, inputs: inputs
+        """It may change what people ask for, before the world hears it."""
         self._warned_at: deque[float] = deque(maxlen=_WARNINGS_A_MINUTE)
         self.feed = Feed(self.warn)
         self._clients: tuple[Client, ...] = ()
@@ -170,7 +174,7 @@ class Table:
         try:
             self._seat()
             given = {name: command for name, command in inputs.items() if name in self._playing}
-            self.world.step(given | self._bench.inputs(self.world))
+            self.world.step(self.steer(self.world, given) | self._bench.inputs(self.world))
             self.halt = None
         except GreylightError as error:
             if self._first_things <= _named_things(self.played):

@@ -29,6 +29,8 @@ class Match:
     record: Path | None = None
     name: str = ""  # the host's
     players: int | None = None
+    learned_dynamics: bool = False
+    models: Path | None = None  # a folder of other weights
 
 
 @dataclass(frozen=True)

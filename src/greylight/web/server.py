@@ -144,6 +144,7 @@ class PlayServer:
             keeper = game.open_level()
             level = keeper.level
             # These are slow, so not before the page is up.
+            from greylight.net.dynamics import LearnedDynamics
             from greylight.net.table import DEFAULT_PLAYERS, Table
             from greylight.scene.style import style_name
             from greylight.web.keeping import Keeping
@@ -162,6 +163,8 @@ class PlayServer:
             self.loaded.set()
             keeping.prepare()
             table = Table(keeping.world, match.players or DEFAULT_PLAYERS, self._on_warning)
+            if match.learned_dynamics:
+                table.steer = LearnedDynamics(match.models, self._warn)
             table.show(shown)
             self._table = table
         self._start("Changing the level", lambda: change_levels(table, lobby))

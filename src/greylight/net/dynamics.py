@@ -1,0 +1,114 @@
+"""Learned dynamics: a network proposes each person's move, as an ordinary, recorded input.
+
+The world never runs the network. Collision and rules still decide, and a replay needs no weights.
+"""
+
+import math
+import os
+from collections import deque
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from greylight.arrays import Array, Vec3
+from greylight.errors import GreylightError
+from greylight.models.network import Network
+from greylight.world.collision import Collision
+from greylight.world.inputs import Input
+from greylight.world.movement import RUN_M_S
+from greylight.world.state import TICK_S
+from greylight.world.world import World, live_of
+
+STEPS, STEP_TICKS = 8, 4  # that the network looks back over; each is about a recorded frame
+FEELERS = 12
+ASKED, WENT, TURNED, WALLS, TOKEN = 0, 2, 4, 5, 5 + FEELERS
+FEELER_BELOW_EYE_M, FEELER_M = 0.9, 2.0
+TURN_SCALE = 180.0  # degrees a second
+QUANTA = 64  # in a full input, so that a replay holds the move exactly in few bits
+RESTING_M_S = 0.25
+LEAP_M = 1.5  # in one tick: a respawn
+_FEELER_TURNS = np.arange(FEELERS) * 2 * np.pi / FEELERS
+
+
+def axes_of(yaw: float) -> Array:
+    """(2, 2): forward and right, in x and z."""
+    sine, cosine = math.sin(math.radians(yaw)), math.cos(math.radians(yaw))
+    return np.array([(sine, -cosine), (cosine, sine)])
+
+
+def token_of(
+    collision: Collision, eye: Vec3, yaw: float, asked: Input, velocity: Array, turning: float
+) -> Array:
+    """One step, from her own point of view. `velocity` is her last, in x and z."""
+    turns = _FEELER_TURNS + math.radians(yaw)
+    ways = np.column_stack([np.sin(turns), 0 * turns, -np.cos(turns)])
+    starts = np.tile((eye[0], eye[1] - FEELER_BELOW_EYE_M, eye[2]), (FEELERS, 1))
+    walls = 1 - np.minimum(collision.bvh.cast(starts, ways, FEELER_M).distance / FEELER_M, 1)
+    went = axes_of(yaw) @ velocity / RUN_M_S
+    return np.array([asked.forward, asked.strafe, *went, turning / TURN_SCALE, *walls], np.float32)
+
+
+class _Trail:
+    """One person's latest ticks."""
+
+    def __init__(self) -> None:
+        self.poses: deque[tuple[float, float, float]] = deque(maxlen=STEP_TICKS + 1)  # x, z, yaw
+        self.tokens: deque[Array] = deque(maxlen=(STEPS - 1) * STEP_TICKS + 1)
+
+    def window(self, collision: Collision, eye: Vec3, yaw: float, asked: Input) -> Array:
+        if self.poses and math.dist(self.poses[-1][:2], eye[::2]) > LEAP_M:
+            self.poses.clear()
+            self.tokens.clear()
+        self.poses.append((eye[0], eye[2], yaw))
+        change = np.subtract(self.poses[-1], self.poses[0])
+        seconds = max(len(self.poses) - 1, 1) * TICK_S
+        turning = math.remainder(change[2], 360) / seconds
+        self.tokens.append(token_of(collision, eye, yaw, asked, change[:2] / seconds, turning))
+        last = len(self.tokens) - 1
+        return np.array([self.tokens[max(last - n * STEP_TICKS, 0)] for n in range(STEPS)][::-1])
+
+
+class LearnedDynamics:
+    """A `Steer`. If its network fails, people move by the engine alone, and it says so once."""
+
+    def __init__(self, models: str | os.PathLike[str] | None, warn: Callable[[str], None]) -> None:
+        self._warn, self._trails = warn, dict[str, _Trail]()
+        self._network: Network | None = None
+        try:
+            self._network = Network("dynamics", ["steps"], models)
+        except GreylightError as error:
+            self._give_up(error)
+
+    def __call__(self, world: World, inputs: dict[str, Input]) -> dict[str, Input]:
+        live = live_of(world)
+        movers = {n: p for n in inputs if (p := live.players.get(n)) and p.alive}
+        self._trails = {name: self._trails.get(name) or _Trail() for name in movers}
+        if not movers or not self._network:
+            return inputs
+        windows = [
+            self._trails[name].window(live.collision, player.eye, player.yaw, inputs[name])
+            for name, player in movers.items()
+        ]
+        try:
+            moves = self._network.run(np.array(windows))
+            if moves.shape != (len(movers), 2) or not np.isfinite(moves).all():
+                raise GreylightError(f"{self._network.path}: gave no move, or one not finite.")
+        except GreylightError as error:
+            self._give_up(error)
+            return inputs
+        return inputs | {
+            n: proposed(inputs[n], move) for n, move in zip(movers, moves, strict=True)
+        }
+
+    def _give_up(self, error: GreylightError) -> None:
+        self._network = None
+        self._warn(f"Learned dynamics are off, so the engine moves everyone. {error}")
+
+
+def proposed(asked: Input, move: Array) -> Input:
+    """`move` is forward and right, in running speeds. Aim and buttons stay the player's own."""
+    if not (asked.forward or asked.strafe) and math.hypot(*move) * RUN_M_S < RESTING_M_S:
+        return asked
+    forward, strafe = (round(float(part) * QUANTA) / QUANTA for part in move)
+    return replace(asked, forward=forward, strafe=strafe)
