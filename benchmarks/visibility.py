@@ -26,6 +26,7 @@ import greylight as gl
 from greylight.geometry.bvh import Bvh
 from greylight.level.generator import generate
 from greylight.level.value import merged
+from greylight.looks.renderer import LOOKS
 from greylight.scene.figure.body import body
 from greylight.scene.figure.rig import bones_of, points_of, present_triangles
 from greylight.scene.mesh import face_normals
@@ -164,7 +165,7 @@ def measure(cases, looks, size):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--views", type=int, default=1000)
-    parser.add_argument("--looks", nargs="+", choices=("classic", "neural"))
+    parser.add_argument("--looks", nargs="+", choices=LOOKS)
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     looks, total = arguments.looks or ("classic", "neural"), max(arguments.views, 1)
