@@ -65,12 +65,14 @@ def quality(models, episodes, spotter, table, sheet):
         for number in range(1, 2 * HALF + 1):
             truth, span = episode.truth(number), "1–128" if number <= HALF else "129–256"
             pictures = {name: next(run) for name, run in runs.items()}
-            present = in_sight(episode, episode.shard.moment(number))
+            moment = episode.shard.moment(number)
+            present = in_sight(episode, moment, dead=False)
+            is_clear = present == in_sight(episode, moment)  # the columns are not told of corpses
             real = number % LPIPS_EVERY == 0 and lpips.features(truth)
             for name, picture in (pictures | {HELD: held, TRUE: truth}).items():
-                scores[f"Opponent {'seen' if present else 'absent'}", name].append(
-                    spotter.sees(picture) == present
-                )
+                if is_clear:
+                    row = "Opponent seen" if present else "Opponent absent"
+                    scores[row, name].append(spotter.sees(picture) == present)
                 if name != TRUE:
                     scores[f"SSIM {span}", name].append(ssim(picture, truth))
                     scores[f"PSNR {span}", name].append(psnr(picture, truth))
@@ -87,20 +89,26 @@ def quality(models, episodes, spotter, table, sheet):
     Image.fromarray((np.hstack(rows[:SOME_MAPS]) * 255 + 0.5).astype(np.uint8)).save(sheet)
 
 
+def lap(path):
+    """Along a path and back in reverse, then a full turn, to meet the first view anew."""
+    out = [replace(m, snapshot=path[0].snapshot, shot_at=path[0].shot_at) for m in path]
+    undone = [Input(-m.action.forward, -m.action.strafe, -m.action.turn) for m in path[:0:-1]]
+    home = [replace(m, action=action) for m, action in zip(out[-2::-1], undone, strict=True)]
+    turning = replace(out[0], action=Input(turn=10))
+    return out + home + [replace(turning, yaw=turning.yaw + 10 * n) for n in range(1, 37)]
+
+
 def memory(name, model, episodes, table):
-    """Against the first view, which ours paints from nothing and the others must be given."""
+    """Against its first view, which ours paints from nothing and the others from the truth."""
     still, back = [], []
     for episode in episodes:
         path = [episode.shard.moment(number) for number in range(AWAY_FRAMES)]
         first = None if model.design.conditioning == "world" else episode.truth(0)
-        start, *rest = dreamt(
-            model, episode, [replace(path[0], action=Input())] * STILL_FRAMES, first
-        )
+        resting, given = replace(path[0], action=Input()), int(first is not None)
+        moments = [resting] * (given + STILL_FRAMES)
+        start, *rest = list(dreamt(model, episode, moments, first))[given:]
         still.append(min(psnr(picture, start) for picture in rest))
-        out = [replace(m, snapshot=path[0].snapshot, shot_at=path[0].shot_at) for m in path]
-        undone = [Input(-m.action.forward, -m.action.strafe, -m.action.turn) for m in path[:0:-1]]
-        home = [replace(m, action=action) for m, action in zip(out[-2::-1], undone, strict=True)]
-        start, *_, last = dreamt(model, episode, out + home, first)
+        *_, last = dreamt(model, episode, [resting] * given + lap(path), first)
         back.append(psnr(last, start))
     table["Still, worst dB", name], table["Revisit, worst dB", name] = min(still), min(back)
 
@@ -133,7 +141,9 @@ def main():
     parser.add_argument("--work", type=Path, default=Path("out/dream-benchmark"))
     parser.add_argument("--maps", type=int, default=12)
     given, table = parser.parse_args(), {}
-    models = {"shipped": DreamModel(None)} | {p.name: DreamModel(p, True) for p in given.models}
+    models = {"shipped": DreamModel(None)} | {str(p): DreamModel(p, True) for p in given.models}
+    if len(lengths := {model.training for model in models.values()}) > 1:
+        raise SystemExit(f"These were not trained equally: {', '.join(sorted(lengths))}.")
     episodes = recorded(given.work, range(FIRST_SEED, FIRST_SEED + given.maps), 2 * HALF + 1)
     spotter = trained_spotter(
         lambda: [Episode(Shard(path)) for path in shard_paths(given.data)],
@@ -156,11 +166,9 @@ def main():
     ages = [ours[f"SSIM of the same 128 frames, at {age:,}"] for age in (LONG, 2 * HALF)]
     targets = {
         "SSIM of 0.80": ours["SSIM 129–256"] >= 0.8,
-        **{
-            f"0.15 over {n}": ours["SSIM 129–256"] - table["SSIM 129–256", n] >= 0.15
-            for n in columns
-        },
-        "no worse at 5,000": round(ages[0], 3) >= round(ages[1], 3),
+        "0.15 over the columns, at equal training": bool(columns)
+        and all(ours["SSIM 129–256"] - table["SSIM 129–256", n] >= 0.15 for n in columns),
+        "no worse at 5,000": round(ages[0], 3) >= max(round(ages[1], 3), 0.8),
         "35 dB": min(ours["Still, worst dB"], ours["Revisit, worst dB"]) >= 35,
         "opponent presence of 95%": ours["Opponent presence"] >= 0.95,
     }

@@ -2,8 +2,9 @@
 
 python benchmarks/dreaming.py [LEVEL ...] [--seconds 15]
 
-Frames are 640×360, with a player's weapon and HUD. Each added player is in the others' views, and
-has her own drawn in turn. Exits with 1 if a target is missed.
+Frames are 640×360, with a player's weapon and HUD. On the tour, two opponents keep ahead. For the
+cost of more players, bots play, and each one's view is drawn in turn.
+Exits with 1 if a target is missed.
 """
 
 import argparse
@@ -45,9 +46,18 @@ def measure(path, seconds):
     level = gl.load_level(path)
     world = gl.World(level)
     world.join("ada")
-    players = snapshot_of(world).players
+    (ada,) = snapshot_of(world).players
+
+    def players(camera):
+        ways = [(-0.7, -1.6, 3), (0.7, -1.6, 5)] @ camera.axes + camera.position
+        others = (
+            replace(ada, name=str(n), id=ada.id + n, color=n, position=tuple(at))
+            for n, at in enumerate(ways.tolist(), 1)
+        )
+        return ada, *others
+
     stops = [
-        (replace(stop.snapshot, players=players), stop.camera)
+        (replace(stop.snapshot, players=players(stop.camera)), stop.camera)
         for stop in tour(level, int(seconds * FPS), FPS)
     ]
     peer, times = Reference(level, matte=True), defaultdict(list)
@@ -67,15 +77,16 @@ def measure(path, seconds):
             times["dream"].append(timed(draw, stop))
             if index % PEER_EVERY == 0:
                 times["peer"].append(timed(peer.denoised, stop[1], SIZE))
-        back = psnr([draw(stop) for stop in stops[::-1]][-1], first)
+        (state, camera), (x, y, z) = stops[0], stops[0][1].axes[2]
+        yaw, pitch = np.degrees([np.arctan2(x, -z), np.arcsin(y)])
+        turn = [(state, gl.Camera.facing(camera.position, yaw + 10 * n, pitch)) for n in range(37)]
+        back = psnr([draw(stop) for stop in stops[::-1] + turn][-1], first)
     ours, theirs = (np.percentile(times[name], [50, 95]) for name in ("dream", "peer"))
     ratios, rounds = ours / theirs, [round_ms(level, count) for count in (1, 2, MOST_PLAYERS)]
     print(f"{level.name}: median and 95th percentile")
     print("  dream {:.0f}, {:.0f} ms   peer {:.0f}, {:.0f} ms".format(*ours, *theirs))
     print("  dream over peer {:.3f}, {:.3f}".format(*ratios), f"  target {TARGET_RATIO}")
-    print(
-        f"  still for a minute {still:.1f} dB   there and back {back:.1f} dB   target {TARGET_DB}"
-    )
+    print(f"  still {still:.1f} dB   there, back and round {back:.1f} dB   target {TARGET_DB}")
     print("  all views of 1, 2 and 4 players {:.0f}, {:.0f}, {:.0f} ms".format(*rounds))
     return ratios.max() <= TARGET_RATIO and min(still, back) >= TARGET_DB
 

@@ -2,8 +2,9 @@
 
 python benchmarks/dynamics.py [--work out/dream-benchmark] [--maps 12] [--models DIR]
 
-Each run starts from a true pose and velocity, on a map that was never trained on. Doors do what
-they did in the recording. Doom's opponents are solid, and no model here is told of them.
+Each run starts from a true pose, on a map that was never trained on. Only the position can drift,
+as a turn is the action itself. Doors do what they did in the recording.
+ Doom's opponents are solid, and no model here is told of them.
 """
 
 import argparse
@@ -29,7 +30,7 @@ STARTS = range(1, HALF, 32)
 
 
 def alone(network, shard, moments, velocity):
-    """The network's own poses, with no collision: what MultiGen's module does."""
+    """The network's own poses, with no collision."""
     collision, fps, tokens, turning = collision_of(shard.level), shard.header.fps, [], 0.0
     place = np.array(moments[0].eye[::2])
     for now, then in pairwise(moments):
@@ -43,7 +44,7 @@ def alone(network, shard, moments, velocity):
 
 
 def in_world(steer, shard, moments, velocity):
-    """As in play. Without `steer`, the engine's own movement."""
+    """As in play, from a true velocity that `steer` has not seen. Or else by the engine alone."""
     world, (x, y, z) = gl.World(shard.level), moments[0].eye
     world.join("ada", at=(x, y - EYE_HEIGHT_M + 0.1, z))
     live = live_of(world)

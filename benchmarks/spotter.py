@@ -13,14 +13,17 @@ FRAMES_EACH, STEPS, BATCH = 100, 2500, 32
 UPRIGHT_M, FALLEN_M = (0.3, 0.9, 1.6), (0.15,)  # heights of the points that are looked for
 
 
-def in_sight(episode, moment):
-    """Geometry's answer: whether a ray reaches the feet, middle or head of anyone in the frame."""
+def in_sight(episode, moment, dead=True):
+    """Geometry's answer: whether a ray reaches the feet, middle or head of anyone in the frame.
+
+    With `dead=False`, only the living count.
+    """
     header, guider = episode.shard.header, episode.guider
     lens = lens_of(moment.camera(header.fov), header.size)
     poses = poses_of(guider.level, moment.snapshot, None, moment.eye)
     solids, matrix = guider.solids(moment.snapshot, poses), to_screen(lens)
     for player in poses.figures:
-        for height in UPRIGHT_M if player.alive else FALLEN_M:
+        for height in UPRIGHT_M if player.alive else FALLEN_M * dead:
             way = np.add(player.position, (0, height, 0)) - moment.eye
             x, y, depth = matrix @ way
             framed = 0 < x < header.size[0] * depth and 0 < y < header.size[1] * depth

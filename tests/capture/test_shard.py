@@ -85,6 +85,7 @@ def test_all_that_was_written_is_read(make, tmp_path):
         ),
         ("moments.jsonl", b"[2.0,", b"[1e99,", "frame 1"),
         ("level.toml", b"outline", b"outlines", "level.toml"),
+        ("frames/000002.png", b"IDAT", b"IDAT!", "000002.png"),
         ("frames/000002.png", None, None, "000002.png: it is missing"),
         ("level.toml", None, None, "level.toml: it is missing"),
     ],

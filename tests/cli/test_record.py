@@ -35,6 +35,7 @@ def test_a_replay_becomes_shards_of_what_its_player_saw_and_did(greylight):
 
     assert "0 new, 3 already" in greylight(*RECORD, "--player", "bob").out
     assert "3 new, 0 already" in greylight(*RECORD).out
+    assert "another --frames" in greylight(*RECORD[:-1], 30).err
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,7 @@ ROOT = Path(__file__).parents[2]
 GAME = ROOT / "tests" / "fixtures" / "level-1-game.toml"
 ID = "greylight.envs:Greylight-v0"
 SMALL = {"size": (48, 32), "look": "classic"}
-LOOKS = [{"look": "classic"}, {"look": "neural", "style": "clay"}]
+LOOKS = [{"look": "classic"}, {"look": "neural", "style": "clay"}, {"look": "dream"}]
 STILL = np.zeros(7, np.float32)
 FIRE = np.array([0, 0, 0, 0, 0, 1, 0], np.float32)
 

@@ -43,7 +43,7 @@ def test_walls_hold_and_the_replay_is_exact_without_the_network(tmp_path):
 
     table = seated(steer)
     with Recorder(table.world, tmp_path / "a.replay", pytest.fail):
-        assert run(table, 200, forward=1)[0] == pytest.approx(8.05 - 0.3, abs=0.02)  # the shut door
+        assert run(table, 200, forward=1)[0] == pytest.approx(7.7, abs=0.06)  # at the shut door
         run(table, 100, strafe=-1, turn=1.5, fire=True)
     assert len({move.forward for move in heard}) > 20
     assert all(

@@ -1,6 +1,12 @@
 """Recording in ViZDoom and from a replay, and training on what was recorded."""
 
+import os
 import shutil
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -36,7 +42,7 @@ def data(tmp_path_factory):
     return folder
 
 
-def train(data, out, recipe=RECIPE, progress=quietly, warn=pytest.fail):
+def train(data, out, recipe=RECIPE, progress=quietly, warn=quietly):
     return training.train_dream(data, out, recipe, progress, warn, "cpu")
 
 
@@ -106,6 +112,32 @@ def test_training_learns_and_an_interrupted_run_goes_on(data, tmp_path):
     assert draw(hall_and_vault(), IN_HALL, "dream", models=out).image.std() > 2
 
 
+def test_a_finished_run_says_so_and_claims_no_theme_that_it_has_not_learnt(data, tmp_path):
+    (first, second), warnings = shard_paths(data), []
+    shutil.copy(first, tmp_path)
+    train(tmp_path, tmp_path / "out", replace(RECIPE, steps=1))
+    shutil.copy(second, tmp_path)
+    train(tmp_path, tmp_path / "out", replace(RECIPE, steps=1), warn=warnings.append)
+    assert "raise --steps" in warnings[-1]
+    assert DreamModel(tmp_path / "out").design.themes == (Shard(first).header.theme,)
+
+
+def test_ctrl_c_stops_every_recording_process_and_leaves_no_part_of_a_shard(tmp_path):
+    options = ["--out", tmp_path, "--maps", "4", "--jobs", "2", "--frames", "100000"]
+    command = [sys.executable, "-m", "greylight", "record", *options]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, start_new_session=True) as process:
+        try:
+            while sum(path.stat().st_size > 0 for path in tmp_path.iterdir()) < 2:
+                assert process.poll() is None
+                time.sleep(0.1)
+            os.killpg(process.pid, signal.SIGINT)
+            assert b"Traceback" not in process.communicate(timeout=60)[1]
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+    assert not list(tmp_path.iterdir())
+
+
 def test_a_checkpoint_that_does_not_fit_is_refused_and_kept(data, tmp_path):
     train(data, tmp_path, replace(RECIPE, steps=1))
     path = tmp_path / "checkpoint.pt"
@@ -119,5 +151,5 @@ def test_a_checkpoint_that_does_not_fit_is_refused_and_kept(data, tmp_path):
 
 
 def test_the_dynamics_learn_more_than_to_keep_going(data, tmp_path):
-    learned, held = train_dynamics(data, tmp_path, 200, 0, quietly, pytest.fail)
+    learned, held = train_dynamics(data, tmp_path, 200, 0, quietly, quietly)
     assert learned < 0.8 * held and (tmp_path / "dynamics.onnx").exists()

@@ -100,11 +100,16 @@ class Shard:
         return len(self._lines)
 
     def image(self, number: int) -> Array:
+        with self._png(number) as png:
+            return np.asarray(png.convert("RGB"))
+
+    @contextmanager
+    def _png(self, number: int) -> Iterator[Image.Image]:
         name = _frame_name(number)
         with self._blamed(name), Image.open(io.BytesIO(self._read(name)), formats=["PNG"]) as png:
             if png.size != self.header.size:
                 raise ValueError(f"its size is {png.size}, and {HEADER} says {self.header.size}")
-            return np.asarray(png.convert("RGB"))
+            yield png
 
     def moment(self, number: int) -> Moment:
         names = self._names
@@ -122,12 +127,11 @@ class Shard:
             return load_level(Path(folder, name))
 
     def check(self) -> None:
-        """Read every moment, and test every frame's checksum."""
-        self.image(0)
+        """Read every moment, and test every frame's size and checksums."""
         for number in range(len(self)):
             self.moment(number)
-            with self._blamed(_frame_name(number)):
-                self._read(_frame_name(number))
+            with self._png(number) as png:
+                png.verify()
 
     @cached_property
     def _names(self) -> Names:

@@ -129,7 +129,7 @@ def dream(
         design = replace(usual.design, conditioning=conditioning, context=context)
         recipe = Recipe(design, steps or usual.steps, batch or usual.batch, seed)
         last = train_dream(data, out, recipe, progress, warn, device)
-    print(f"Held out: SSIM {last.ssim:.3f}, PSNR {last.psnr:.1f} dB. See {out / 'samples.png'}.")
+    print(f"SSIM {last.ssim:.3f}, PSNR {last.psnr:.1f} dB. See {out / 'samples.png'}.")
     use = f" Play it: greylight play --look dream --models {out}" * (conditioning == "world")
     print(f"Wrote {out / 'dream.onnx'}.{use}")
 
@@ -148,7 +148,7 @@ def dynamics(
         from greylight.train.dream.dynamics import train_dynamics
 
         learned, held = train_dynamics(data, out, steps, seed, progress, warn)
-    print(f"Held-out error: {learned:.3f} m/s. Keeping the last velocity: {held:.3f} m/s.")
+    print(f"Error: {learned:.3f} m/s. Keeping the last velocity: {held:.3f} m/s.")
     print(
         f"Wrote {out / 'dynamics.onnx'}. Use it: greylight play --dynamics learned --models {out}"
     )

@@ -79,6 +79,8 @@ class Arena:
         if settings.bots:
             add_bots(world, int(settings.bots))
         self._world, self._steps = world, 0
+        if self._renderer:
+            self._renderer.forget()
 
     def step(self, actions: Mapping[str, object]) -> Outcome:
         """An agent left out stands still. A refused step changes nothing."""

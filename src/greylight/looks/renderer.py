@@ -134,6 +134,11 @@ class Renderer:
         dresser.move_to(self._studio)
         self.direct(style, level.strength, level.choices)
 
+    def forget(self) -> None:
+        """Drop the dream's history, so that what follows is as a new Renderer would draw it."""
+        if self._dreamer:
+            self._dreamer.forget()
+
     def worn_at(self, frame: Frame, x: int, y: int) -> Worn | None:
         return self._open()[1].costume.worn_at(frame, x, y)
 

@@ -62,6 +62,11 @@ class Studio:
         self._spare: dict[tuple[int, int], deque[Sheet]] = {}  # the size last used comes last
         self._before: dict[str | None, View] = {}  # by viewer
 
+    @property
+    def settled(self) -> float:
+        """Of the shadows in the latest draw."""
+        return 1.0 if self._rasteriser.settled else NEARLY
+
     def close(self) -> None:
         self._ageing.close()
 

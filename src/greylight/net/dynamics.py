@@ -27,6 +27,7 @@ FEELER_BELOW_EYE_M, FEELER_M = 0.9, 2.0
 TURN_SCALE = 180.0  # degrees a second
 QUANTA = 64  # in a full input, so that a replay holds the move exactly in few bits
 RESTING_M_S = 0.25
+LEAST_PUSH = 0.12  # of what is asked: or one who has stood still would be taken to be stuck
 LEAP_M = 1.5  # in one tick: a respawn
 _FEELER_TURNS = np.arange(FEELERS) * 2 * np.pi / FEELERS
 
@@ -110,5 +111,8 @@ def proposed(asked: Input, move: Array) -> Input:
     """`move` is forward and right, in running speeds. Aim and buttons stay the player's own."""
     if not (asked.forward or asked.strafe) and math.hypot(*move) * RUN_M_S < RESTING_M_S:
         return asked
+    wish = np.array([asked.forward, asked.strafe])
+    if (size := wish @ wish) and abs(share := move @ wish / size) < LEAST_PUSH:
+        move = move + (LEAST_PUSH - share) * wish
     forward, strafe = (round(float(part) * QUANTA) / QUANTA for part in move)
     return replace(asked, forward=forward, strafe=strafe)

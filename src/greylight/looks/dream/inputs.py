@@ -14,6 +14,7 @@ from greylight.looks.dream.sheets import LAYOUT
 Conditioning = Literal["world", "columns", "frames"]
 STRIDE = 8  # a picture's sides are multiples of this
 NOTE = "greylight.dream"  # the key of a `Design` in an ONNX file's metadata
+TRAINING_NOTE = "greylight.training"  # and that of how long it was trained, in words
 
 
 class Design(msgspec.Struct, frozen=True):

@@ -35,7 +35,7 @@ class Dreamer:
         self._model, self._warn, self._warned = DreamModel(models), warn, set[str]()
         self._ready: tuple[Guider, Protected] | None = None
         self._pasts: dict[str | None, deque[Past]] = {}  # by viewer
-        self._broken: frozenset[int] = frozenset()
+        self._setting: object = None
         self._scars = Scars()
         self._readouts: WeakSet[DreamReadout] = WeakSet()
 
@@ -44,6 +44,9 @@ class Dreamer:
         for readout in list(self._readouts):
             _ = readout.classic
         self._ready = None
+
+    def forget(self) -> None:
+        self._pasts.clear()
 
     def draw(
         self, studio: Studio, costume: Costume, snapshot: Snapshot, camera: Camera,
@@ -68,12 +71,15 @@ class Dreamer:
         marked = self._scars.over(picture, guide, snapshot.marks, poses)
         readout = DreamReadout(marked, studio.size, classic, patch, costume, snapshot, viewer)
         self._readouts.add(readout)
-        return Frame(readout, "dream", camera)
+        if costume.needs_classic:
+            return Frame(readout, "dream", camera, readout.classic.settled)
+        return Frame(readout, "dream", camera, studio.settled if window else 1.0)
 
     def _history(self, snapshot: Snapshot, name: str | None) -> deque[Past]:
-        """None is kept across a change of lamps, or a broken one's light would linger."""
+        """None is kept across a change of lamps or of what blocks them, or light would linger."""
+        setting = snapshot.broken, snapshot.gone, frozenset(dict(snapshot.openness))
         here = {None, *(player.name for player in snapshot.players)}
-        same_light, self._broken = snapshot.broken == self._broken, snapshot.broken
+        same_light, self._setting = setting == self._setting, setting
         self._pasts = {who: own for who, own in self._pasts.items() if same_light and who in here}
         return self._pasts.setdefault(name, deque(maxlen=self._model.design.context))
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from greylight.arrays import Array
 from greylight.errors import GreylightError
-from greylight.looks.dream.inputs import NOTE, Design, Inputs
+from greylight.looks.dream.inputs import NOTE, TRAINING_NOTE, Design, Inputs
 from greylight.looks.dream.sheets import LAYOUT
 from greylight.models.network import Network
 
@@ -19,7 +19,7 @@ class DreamModel:
     def __init__(self, folder: str | os.PathLike[str] | None, any_kind: bool = False) -> None:
         """Only a benchmark asks for `any_kind`: play needs the `world` conditioning."""
         self._network = network = Network("dream", None, folder)
-        self.path = network.path
+        self.path, self.training = network.path, network.notes.get(TRAINING_NOTE, "")
         try:
             self.design = msgspec.json.decode(network.notes.get(NOTE, ""), type=Design)
         except msgspec.DecodeError:

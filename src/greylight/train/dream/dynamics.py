@@ -19,14 +19,15 @@ from greylight.files import replacing
 from greylight.level.value import Level
 from greylight.net.dynamics import STEPS, TOKEN, WENT, axes_of, token_of
 from greylight.scene.snapshot import Snapshot
-from greylight.train.dream.training import open_episodes, split
+from greylight.train.dream.episodes import open_episodes, split
 from greylight.train.fitting import Progress, Stage, fit
 from greylight.world.collision import Collision, collision_of
 from greylight.world.movement import RUN_M_S
 
 WIDTH, HEADS, LAYERS, BATCH = 48, 4, 2, 256
 RATE, COOLING = 4e-3, 0.7
-HUBER = 0.02  # in running speeds. Bumping into a player, whom it cannot feel, is an outlier
+HUBER = 0.02  # in running speeds
+TOUCHING_M = 1.0  # it cannot feel other players, so it is not taught moves beside one
 FASTEST = 4.0  # a faster move is a respawn
 JITTER = 0.01  # in past moves, which in play are the engine's and not the recording's
 
@@ -74,19 +75,20 @@ def arrange(collision: Collision, level: Level, snapshot: Snapshot) -> None:
 def examples_of(shard: Shard) -> tuple[Array, Array]:
     """(N, STEPS, TOKEN) windows, and the (N, 2) moves that followed them."""
     collision, fps = collision_of(shard.level), shard.header.fps
-    tokens, moves, velocity, turning = [], [], np.zeros(2), 0.0
+    tokens, moves, alone, velocity, turning = [], [], [], np.zeros(2), 0.0
     for now, then in pairwise(shard.moment(number) for number in range(len(shard))):
         arrange(collision, shard.level, now.snapshot)
         tokens.append(token_of(collision, now.eye, now.yaw, then.action, velocity, turning))
         velocity = np.subtract(then.eye, now.eye)[::2] * fps
         turning = math.remainder(then.yaw - now.yaw, 360) * fps
+        others = (player for player in now.snapshot.players if player.alive)
+        alone.append(all(math.dist(player.eye, now.eye) > TOUCHING_M for player in others))
         moves.append(axes_of(now.yaw) @ velocity / RUN_M_S)
-    if not tokens:
-        return np.zeros((0, STEPS, TOKEN), np.float32), np.zeros((0, 2), np.float32)
     windows = sliding_window_view(np.array(tokens[:1] * (STEPS - 1) + tokens), STEPS, 0)
     sound = (np.abs(windows[:, WENT : WENT + 2]).max((1, 2)) < FASTEST) & (
         np.abs(moves).max(1) < FASTEST
     )
+    sound &= alone
     return windows.transpose(0, 2, 1)[sound], np.array(moves, np.float32)[sound]
 
 
@@ -99,8 +101,8 @@ def train_dynamics(
         for episodes in split(open_episodes(data, progress, warn))
         for examples in [[examples_of(episode.shard) for episode in episodes]]
     )
-    if not len(moves):
-        raise GreylightError(f"{data}: no shard has two frames to learn a move from. Record more.")
+    if not (len(moves) and len(held_moves)):
+        raise GreylightError(f"{data}: no shard has a move to learn from. Record more.")
     torch.manual_seed(seed)
     network = DynamicsNet()
 

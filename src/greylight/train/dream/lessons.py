@@ -18,8 +18,8 @@ OWN_EVERY = 4  # one place in so many is given the model's own frames as its con
 MEAN_FRAMES = {False: 12, True: 40}  # of a walk, by whether it is the model's own
 FIRST_STEP_SHARE, CLEAN_CONTEXT_SHARE, SHORT_CONTEXT_SHARE = 0.6, 0.4, 0.1
 LOW_SIGMAS = (0.04, 0.4)
-CARD_WEIGHT, PRIOR_WEIGHT = 2.0, 0.5
-HAZE_WEIGHT = 0.006  # against cards that are half clear, whose boxes would show
+CARD_WEIGHT, PRIOR_WEIGHT = 2.0, 1.5
+HAZE_WEIGHT = 0.01  # against cards that are half clear, whose boxes would show
 TRIES, NEAR_M = 3, 5.0  # for a walk that starts near a player: each pose and side needs close views
 
 
@@ -85,7 +85,7 @@ class Lessons:
 
     def _levels(self) -> Tensor:
         chance, count = self._chance, self._batch
-        low = np.exp(chance.uniform(*np.log(LOW_SIGMAS), size=count))
+        low = LOW_SIGMAS[0] * (LOW_SIGMAS[1] / LOW_SIGMAS[0]) ** chance.random(count)
         sigma = np.where(chance.random(count) < FIRST_STEP_SHARE, SIGMAS[0], low)
         context = chance.uniform(0, MOST_CONTEXT_NOISE, count)
         context *= chance.random(count) > CLEAN_CONTEXT_SHARE

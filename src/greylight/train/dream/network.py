@@ -17,6 +17,7 @@ SIGMA_DATA = 0.2
 MOST_CONTEXT_NOISE = 0.3
 GUIDANCE = 1.1  # 1 is the clean context alone; more leans away from the noised one
 SHADER_WIDTH = 16
+MOST_NORM = 1.2  # of the weights of one output channel
 
 
 class Prior(NamedTuple):
@@ -81,30 +82,38 @@ class Denoiser(nn.Module):
         for parameter in self.heads.parameters():
             nn.init.zeros_(parameter)
 
+    @torch.no_grad()
+    def constrain(self) -> None:
+        """After each step. With no normalising layers, kernels that grew freely would blow up."""
+        for kernel in (parameter for parameter in self.parameters() if parameter.ndim == 4):
+            norms = kernel.square().sum((1, 2, 3), keepdim=True).sqrt()
+            kernel.mul_((MOST_NORM / (norms + 1e-9)).clamp(max=1))
+
     def prior(self, features: Tensor, history: Tensor) -> Prior:
         """From (B, H, W, F) and (B, C, H, W). Without codes, the first guess is the last frame."""
         if self.shader:
-            picture = features[..., :3] * (2 * self.shader(features).float().sigmoid())
+            picture = features[..., :3] * (2 * self.shader(features.detach()).float().sigmoid())
             cover = features[..., 3:4]
         else:
             picture = history[:, :3].permute(0, 2, 3, 1)
             cover = torch.zeros_like(picture[..., :1])
-        stem = self.of_features(planes(torch.cat([features, picture], 3)))
+        stem = self.of_features(planes(torch.cat([features.detach(), picture.detach()], 3)))
         return Prior(planes(picture), planes(cover), stem)
 
     def forward(self, prior: Prior, context: Tensor, noisy: Tensor, levels: Tensor) -> Tensor:
         """The clean frame. `levels` is (B, 2): the noise in `noisy`, and that in the context."""
-        sigma, unexplained = levels[:, :1, None, None], noisy - prior.picture
+        first = prior.picture.detach()  # the codes' optimiser needs a loss of known curvature
+        sigma, unexplained = levels[:, :1, None, None], noisy - first
         told = self.of_levels(torch.cat([levels[:, :1].log() / 2, levels[:, 1:] * 4], 1))
         x = self.of_noisy(
             unexplained * (sigma**2 + SIGMA_DATA**2).rsqrt() * (SIGMA_DATA / sigma).clamp(max=1)
         )
         x = self.unet(functional.relu(x + prior.stem + context + told[..., None, None]))
         offset, more = (functional.pixel_shuffle(head(x), 2).float() for head in self.heads)
-        change = 0.25 * offset + more[:, :1] * prior.picture
+        change = 0.25 * offset + more[:, :1] * first
         # For Gaussian errors of the size that it predicts, this is the exact posterior mean.
         trust = (2 * (more[:, 1:] * 4 - 3 - sigma.log())).sigmoid()
-        return prior.picture + change + trust * (unexplained - change)
+        return first + change + trust * (unexplained - change)
 
 
 def planes(picture: Tensor) -> Tensor:

@@ -1,8 +1,10 @@
 """`greylight record`: shards from ViZDoom, or from a replay. Sound shards are not made again."""
 
 import multiprocessing
+import os
+import signal
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor, as_completed
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, ProcessPoolExecutor, wait
 from pathlib import Path
 
 from greylight.capture.shard import Header, Shard, write_shard
@@ -58,14 +60,51 @@ def record_arenas(
             record_arena(path, seed, frames)
             advance()
         return len(missing)
-    # ViZDoom changes the working folder as it starts, so threads will not do.
-    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"))
-    try:
-        for job in as_completed(
-            pool.submit(record_arena, p, s, frames) for s, p in missing.items()
-        ):
-            job.result()
-            advance()
-    finally:
-        pool.shutdown(cancel_futures=True)
+    _in_processes([(path, seed, frames) for seed, path in missing.items()], jobs, advance)
     return len(missing)
+
+
+def _in_processes(
+    orders: list[tuple[Path, int, int]], jobs: int, advance: Callable[[], None]
+) -> None:
+    """ViZDoom changes the working folder as it starts, so threads will not do."""
+    with ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _leave_ctrl_c) as pool:
+        running: set[Future[None]] = set()
+        try:
+            while orders or running:
+                while orders and len(running) < jobs:  # a queued job could not be cancelled
+                    running.add(pool.submit(_work, *orders.pop(0)))
+                done, running = wait(running, return_when=FIRST_COMPLETED)
+                for job in done:
+                    job.result()
+                    advance()
+        except BrokenExecutor:
+            raise GreylightError(
+                "A recording process died. Run it again, with fewer --jobs."
+            ) from None
+        except BaseException:
+            for worker in multiprocessing.active_children():
+                worker.terminate()
+            raise
+
+
+def _leave_ctrl_c() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
+def _work(path: Path, seed: int, frames: int) -> None:
+    """When terminated, it first closes its game and removes its unfinished shard."""
+
+    def unwind(*_: object) -> None:
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        raise SystemExit
+
+    signal.signal(signal.SIGTERM, unwind)
+    try:
+        record_arena(path, seed, frames)
+    except BaseException:
+        if signal.getsignal(signal.SIGTERM) == signal.SIG_IGN:
+            os._exit(1)
+        raise
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)

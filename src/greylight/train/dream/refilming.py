@@ -1,5 +1,6 @@
 """A Greylight replay, drawn again as shards of a data set."""
 
+import glob
 import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
@@ -13,6 +14,7 @@ from PIL import Image
 from greylight.arrays import Array
 from greylight.capture.footage import TICKS_PER_S, Footage
 from greylight.capture.shard import Header, write_shard
+from greylight.errors import GreylightError
 from greylight.level import parcel
 from greylight.level.value import Level
 from greylight.looks.dream.look import LEAST_SIZE
@@ -52,10 +54,16 @@ class Refilming:
         """How many shards were new, and how many there are. An edit or an absence ends one."""
         drawn, new, total = self._playback.world.level, 0, 0
         size = LEAST_SIZE[0] * FINE, LEAST_SIZE[1] * FINE
+        suffix = f"-of{frames}.zip"
+        for other in folder.glob(f"{glob.escape(self._stem)}-*.zip"):
+            if not other.name.endswith(suffix):
+                raise GreylightError(
+                    f"{other}: holds this game, cut by another --frames. Give another --out."
+                )
         with Renderer(drawn, size, self._look, self._style) as renderer:
             for (level, first), run in groupby(self._moments(frames), lambda pair: pair[0]):
                 moments, total = [moment for _, moment in run], total + 1
-                path = folder / f"{self._stem}-{first:09}.zip"
+                path = folder / f"{self._stem}-{first:09}{suffix}"
                 if is_recorded(path, len(moments), self._warn):
                     for _ in moments:
                         advance()

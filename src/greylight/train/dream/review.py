@@ -44,7 +44,7 @@ def review(model: Dream, episodes: Sequence[Episode], sheet: Path) -> tuple[floa
         rows.append(np.hstack([pairs[n] for n in np.linspace(0, len(pairs) - 1, SHOWN, dtype=int)]))
     with replacing(sheet) as scratch:
         Image.fromarray((np.vstack(rows) * 255 + 0.5).astype(np.uint8)).save(scratch)
-    mean_psnr, mean_ssim = np.mean(scores, 0) if scores else (np.nan, np.nan)
+    mean_psnr, mean_ssim = np.mean(scores, 0)
     return float(mean_psnr), float(mean_ssim)
 
 

@@ -10,12 +10,12 @@ import msgspec
 import onnx
 import torch
 
-from greylight.capture.shard import Shard, shard_paths
 from greylight.errors import GreylightError
 from greylight.files import replacing
-from greylight.looks.dream.inputs import NOTE, STRIDE, Design, Inputs
+from greylight.looks.dream.inputs import NOTE, TRAINING_NOTE, Design, Inputs
 from greylight.train.devices import choose_device, placed, reseed
 from greylight.train.dream.code_fitting import CodeFitter
+from greylight.train.dream.episodes import check_sizes, open_episodes, split
 from greylight.train.dream.lessons import Lessons
 from greylight.train.dream.network import Dream
 from greylight.train.dream.review import Point, review, write_curves
@@ -23,9 +23,8 @@ from greylight.train.dream.rollout import Episode, Rollout, batched
 from greylight.train.fitting import Progress, Stage
 from greylight.train.optimiser import Optimiser
 
-HELD_OUT_EVERY = 20  # one shard in so many is only used to measure
 CHECKPOINT_EVERY = 500
-RATE, COOLING = 3e-3, 0.6
+RATE, COOLING = 2e-3, 0.6
 OWN_FRAMES_AFTER = 0.15  # of the steps
 
 
@@ -38,44 +37,9 @@ class Recipe:
 
 
 PRESETS = {
-    "cpu": Recipe(Design(), 10_000, 4),
+    "cpu": Recipe(Design(), 6_000, 4),
     "gpu": Recipe(Design(widths=(64, 128, 192), blocks=2), 60_000, 16),
 }
-
-
-def open_episodes(folder: Path, progress: Progress, warn: Callable[[str], None]) -> list[Episode]:
-    """A faulty shard is left out, with a warning."""
-    episodes, paths = [], shard_paths(folder)
-    for done, path in enumerate(paths, 1):
-        try:
-            (shard := Shard(path)).check()
-            episodes.append(Episode(shard))
-        except GreylightError as error:
-            warn(f"This shard is left out. {error}")
-        progress("Checking shards", done, len(paths))
-    if not episodes:
-        raise GreylightError(
-            f"{folder}: it has no sound shard. Run: greylight record --out {folder}"
-        )
-    return episodes
-
-
-def split(episodes: list[Episode]) -> tuple[list[Episode], list[Episode]]:
-    """Those to train on, and those held out. A lone episode is both."""
-    held_out = episodes[::-1][::HELD_OUT_EVERY]
-    return [episode for episode in episodes if episode not in held_out] or episodes, held_out
-
-
-def _check_sizes(episodes: list[Episode]) -> None:
-    first = episodes[0].shard
-    for shard in (episode.shard for episode in episodes):
-        size = "{}×{}".format(*shard.header.size)
-        if shard.header.size != first.header.size:
-            raise GreylightError(
-                f"{shard.path}: its frames are {size}, unlike {first.path.name}'s."
-            )
-        if any(side % STRIDE for side in shard.header.size):
-            raise GreylightError(f"{shard.path}: {size} is not a multiple of {STRIDE} each way.")
 
 
 class Run:
@@ -96,6 +60,7 @@ class Run:
         loss.backward()
         self._optimiser.rate.fill_(rate)
         self._optimiser.step()
+        self.model.denoiser.constrain()
         if self._codes:
             self._codes.step(rate / RATE, pixels)
         self.step += 1
@@ -123,6 +88,7 @@ class Run:
                         f"{self.path}: it was trained with {key} {getattr(was, key)}, and this "
                         f"run has {getattr(now, key)}. {mend}"
                     )
+            self.model.design = was
             self.model.load_state_dict(saved["model"])
             self._optimiser.load_state_dict(saved["optimiser"])
             if self._codes:
@@ -141,11 +107,16 @@ def train_dream(
 ) -> Point:  # fmt: skip
     """Returns the last review. An interrupted run saves the step that it has reached."""
     device, episodes = choose_device(where), open_episodes(data, progress, warn)
-    _check_sizes(episodes)
+    check_sizes(episodes)
     taught, held_out = split(episodes)
-    themes = tuple(sorted({episode.shard.header.theme for episode in taught}))
     torch.manual_seed(recipe.seed)
-    run = Run(msgspec.structs.replace(recipe.design, themes=themes), device, out / "checkpoint.pt")
+    run = Run(recipe.design, device, out / "checkpoint.pt")
+    if run.step >= recipe.steps:
+        warn(f"{run.path} already has {run.step:,} steps. To learn more, raise --steps.")
+    else:
+        themes = {*run.model.design.themes, *(episode.shard.header.theme for episode in taught)}
+        run.model.design = msgspec.structs.replace(run.model.design, themes=tuple(sorted(themes)))
+        run.save()  # a folder that cannot be written is found before any work is done
     stage = Stage("Training", recipe.steps, RATE, COOLING, recipe.seed)
     lessons, losses = Lessons(taught, run.model, recipe.batch, recipe.seed * 2**32 + run.step), []
     pixels = recipe.batch * math.prod(taught[0].shard.header.size)
@@ -154,7 +125,7 @@ def train_dream(
             reseed(device, stage.seed, run.step)
             loss = lessons.loss(own_frames=run.step >= OWN_FRAMES_AFTER * stage.steps)
             if not loss.isfinite():
-                raise GreylightError(f"Training diverged at step {run.step}. Try another --seed.")
+                raise FloatingPointError
             run.learn(loss, stage.rate_at(run.step), pixels)
             losses.append(loss.item())
             if run.step % CHECKPOINT_EVERY == 0 or run.step == stage.steps:
@@ -164,16 +135,18 @@ def train_dream(
                 run.save()
                 write_curves(run.curve, out)
             progress(stage.name, run.step, stage.steps)
-    except (KeyboardInterrupt, SystemExit):
+    except FloatingPointError:
+        raise GreylightError(f"Training diverged at step {run.step}. Try another --seed.") from None
+    except (KeyboardInterrupt, SystemExit, GreylightError):
         run.save()
         warn(f"Stopped at step {run.step:,}, which is saved. Run the same command to go on.")
         raise
-    write_dream(run.model, held_out[0], out / "dream.onnx")
+    write_dream(run.model, held_out[0], out / "dream.onnx", f"{run.step} steps of {recipe.batch}")
     scores = review(run.model, held_out, out / "samples.png")
     return Point(run.step, run.curve[-1].loss if run.curve else float("nan"), *scores)
 
 
-def write_dream(model: Dream, episode: Episode, path: Path) -> None:
+def write_dream(model: Dream, episode: Episode, path: Path, training: str) -> None:
     """The whole sampler as one graph, for a batch of one picture of any size."""
     weights, model = model.state_dict(), Dream(model.design).eval()
     model.load_state_dict(weights)
@@ -191,5 +164,6 @@ def write_dream(model: Dream, episode: Episode, path: Path) -> None:
             dynamic_axes=axes | {"frame": {1: "height", 2: "width"}},
         )  # fmt: skip
         graph = onnx.load(scratch)
-        onnx.helper.set_model_props(graph, {NOTE: msgspec.json.encode(model.design).decode()})
+        notes = {NOTE: msgspec.json.encode(model.design).decode(), TRAINING_NOTE: training}
+        onnx.helper.set_model_props(graph, notes)
         onnx.save(graph, scratch)
