@@ -32,6 +32,7 @@ TAP_PLACES = np.array([(0.375, 0.125), (0.875, 0.375), (0.125, 0.625), (0.625, 0
 HALF_NEAR_M = 3.0
 SKY = -1  # in place of a triangle
 SKY_TOP = 0.74  # the slope at which a 4:3 picture ends. Higher, the sky fades to its mean
+SKY_BAND = 0.45  # of slope. Lower, walls hid the sky in training, so this band is mirrored
 SKY_REPEATS = 4
 LAMP, LAMP_OUT = NUMBERS["lamp"], NUMBERS["lamp out"]
 
@@ -139,7 +140,8 @@ def _sky_place(lens: Lens, way: Vec3) -> tuple[float, float, float]:
     ahead = unit((lens.across[2], 0.0, -lens.across[0]))
     slope = way[1] / max(dot(way, ahead), 1e-3)
     u = math.atan2(way[0], -way[2]) * (SKY_REPEATS * LARGE_SIDE / (2 * math.pi))
-    v = min(max(SKY_TOP - slope, 0.0) * LARGE_SIDE, LARGE_SIDE - 1.0)
+    below = max(SKY_TOP - slope, 0.0) % (2 * SKY_BAND)
+    v = min(below, 2 * SKY_BAND - below) * LARGE_SIDE
     return u, v, 12 * max(slope - SKY_TOP, 0.0) - 1.0
 
 

@@ -13,7 +13,7 @@ from greylight.looks.dream.casting import TAPS, TINT
 CHANNELS = 5  # a colour, the share of it that takes a player's tint, and a card's opacity
 TINTED, OPACITY = 3, 4
 FIRST_GREY = 0.3
-CLEAR_BELOW = 0.06  # of opacity, in what is exported
+CLEAR_BELOW, SOLID = 0.08, 0.55  # of opacity
 
 
 class Codes(nn.Module):
@@ -38,13 +38,13 @@ class Codes(nn.Module):
             stack[..., OPACITY] = stack.amax(-1)
 
     def shrink(self) -> None:
-        """To bytes, for export. It cannot be trained after this."""
-        self.stacks = nn.ParameterList(
-            nn.Parameter(
-                (stack * 255 * (stack[..., OPACITY:] > CLEAR_BELOW)).round().to(torch.uint8), False
-            )
-            for stack in self.stacks
-        )
+        """To bytes for export, less the haze that is far from any card's solid part."""
+        for number, stack in enumerate(self.stacks):
+            opacity = stack[:, None, ..., OPACITY]
+            solid = functional.avg_pool2d(opacity, 3, 1, 1, count_include_pad=False) > SOLID
+            near = functional.max_pool2d(solid.float(), 5, 1, 2) * (opacity > CLEAR_BELOW)
+            kept = (stack * near[:, 0, ..., None] * 255).round().to(torch.uint8)
+            self.stacks[number] = nn.Parameter(kept, requires_grad=False)
 
     def table(self) -> Tensor:
         """(cells, CHANNELS), as `sheets` lays it out."""
