@@ -73,7 +73,9 @@ def test_a_broken_lamps_light_is_gone_in_the_next_frame(dream):
     out = frozenset([IDS["sign"], IDS["bulb"]])
     lit = [dream(IN_HALL) for _ in range(5)][-1]
     first, *_, last = (dream(IN_HALL, broken=out) for _ in range(6))
-    assert first.mean() < 0.6 * lit.mean() and first.mean() == pytest.approx(last.mean(), abs=1)
+    assert first.mean() < 0.6 * lit.mean() and psnr(first / 255, last / 255) > 35
+    with gl.Renderer(LEVEL, SIZE, "dream", style="dungeon") as never_lit:
+        assert np.array_equal(never_lit.draw(Snapshot(100, broken=out), IN_HALL).image, first)
 
 
 def test_an_open_door_shows_what_is_beyond(dream):

@@ -1,7 +1,7 @@
 """One arena, played in ViZDoom by the agent, and read back in Greylight's terms."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Generator
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -76,7 +76,7 @@ class Arena:
         text = udmf.textmap(tiles, guider_of(level, theme), Snapshot(broken=self._broken), things)
         self.wad = udmf.wad_of(text, art.lumps(theme))
 
-    def play(self, frames: int) -> Iterator[tuple[Array, Moment]]:
+    def play(self, frames: int) -> Generator[tuple[Array, Moment], None, None]:
         agent, action = Agent(self._ground, Dice(self._seed)), Input()
         with TemporaryDirectory(prefix="greylight-vizdoom-") as folder:
             wad = Path(folder, "arena.wad")
@@ -87,8 +87,8 @@ class Arena:
             game.set_seed(self._seed % 2**31)
             game.set_objects_info_enabled(True)
             game.set_render_weapon(self._shows_weapon)
-            start(game, wad, "MAP01", Path(folder))
             try:
+                start(game, wad, "MAP01", Path(folder))
                 game.make_action([0] * len(_BUTTONS.split()), _WAKING_TICS)
                 for number in range(frames):
                     state = game.get_state()

@@ -5,6 +5,7 @@ import os
 import signal
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, ProcessPoolExecutor, wait
+from contextlib import closing
 from pathlib import Path
 
 from greylight.capture.shard import Header, Shard, write_shard
@@ -41,7 +42,8 @@ def record_arena(path: Path, seed: int, frames: int) -> None:
     arena = Arena(seed, theme)
     files = {"level.toml": arena.text.encode(), "map.wad": arena.wad}
     header = Header(SIZE, FOV, 1 / FRAME_S, theme, FREEDOOM)
-    write_shard(path, header, arena.level, files, arena.play(frames))
+    with closing(arena.play(frames)) as played:  # or an interrupted game's process lives on
+        write_shard(path, header, arena.level, files, played)
 
 
 def record_arenas(
