@@ -13,6 +13,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import onnx
 from perceptual import Lpips
 from PIL import Image
 from rich.progress import track
@@ -31,6 +32,22 @@ FIRST_SEED, LONG_SEED = 1_000_000, 2_000_000  # far from those that are trained 
 HALF, LONG, LONG_MAPS, LPIPS_EVERY = 128, 5_000, 2, 16
 STILL_FRAMES, AWAY_FRAMES, SOME_MAPS = 1_050, 128, 3  # a minute is 1,050 frames
 HELD, TRUE = "first frame held", "ViZDoom"
+
+
+class FirstGuess(DreamModel):
+    """The shipped codes with no U-Net: with its heads and the noise at zero, it adds nothing."""
+
+    def __init__(self, folder):
+        graph = onnx.load(DreamModel(None).path)
+        for weight in graph.graph.initializer:
+            if ".heads." in weight.name:
+                weight.raw_data = bytes(len(weight.raw_data))
+        folder.mkdir(parents=True, exist_ok=True)
+        onnx.save(graph, folder / "dream.onnx")
+        super().__init__(folder)
+
+    def paint(self, given):
+        return super().paint(given._replace(noise=0 * given.noise))
 
 
 def recorded(folder, seeds, frames):
@@ -149,14 +166,15 @@ def main():
         lambda: [Episode(Shard(path)) for path in shard_paths(given.data)],
         given.work / "spotter.pt",
     )
-    quality(models, episodes, spotter, table, given.work / "rollouts.png")
+    bare = {"no U-Net": FirstGuess(given.work / "bare")}
+    quality(models | bare, episodes, spotter, table, given.work / "rollouts.png")
     for name, model in track(models.items(), "Remembering", transient=True):
         memory(name, model, episodes[:SOME_MAPS], table)
         context(name, model, episodes[:SOME_MAPS], table)
     long = recorded(given.work, range(LONG_SEED, LONG_SEED + LONG_MAPS), LONG + 1)
     endurance("shipped", models["shipped"], long, table)
 
-    names = [*models, HELD, TRUE]
+    names = [*models, *bare, HELD, TRUE]
     print(f"| | {' | '.join(names)} |\n|{'---|' * (len(names) + 1)}")
     for row in sorted({row for row, _ in table}):
         cells = (f"{table[row, name]:.3f}" if (row, name) in table else "" for name in names)

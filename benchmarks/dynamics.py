@@ -4,7 +4,7 @@ python benchmarks/dynamics.py [--work out/dream-benchmark] [--maps 12] [--models
 
 Each run starts from a true pose, on a map that was never trained on. Only the position can drift,
 as a turn is the action itself. Doors do what they did in the recording.
- Doom's opponents are solid, and no model here is told of them.
+Doom's opponents are solid, and no model here is told of them.
 """
 
 import argparse

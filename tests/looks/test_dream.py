@@ -95,6 +95,13 @@ def test_two_players_see_one_wall_alike_whatever_each_saw_before():
     assert 40 < psnr(ada, bob) < np.inf
 
 
+def test_a_still_view_of_geometry_unlike_dooms_does_not_drift():
+    with gl.Renderer(gl.load_level("alley"), SIZE, "dream") as renderer:
+        camera = gl.Camera((0, 1.6, 2), (0, 2, -9))
+        first, *_, last = (renderer.draw(Snapshot(), camera).image for _ in range(30))
+    assert psnr(first, last) > 38
+
+
 def test_the_style_or_else_the_seed_picks_the_theme(tmp_path):
     seeded = [replace(LEVEL, seed=seed) for seed in range(len(DREAM_THEMES))]
     pictures = [draw(level, ACROSS, "dream", SIZE).image for level in seeded]

@@ -72,7 +72,7 @@ class Lessons:
             seen = torch.cat([truth, prior.cover], 1).permute(0, 2, 3, 1).contiguous()
             if own_frames:
                 own = [s for s in range(0, self._batch, OWN_EVERY) if self._goes_alone(walks[s])]
-                seen[own] = model.sample(features[own], history[own], noise[own], 1.0)
+                seen[own] = model.sample(features[own], history[own], noise[own], in_play=False)
         for walk, picture in zip(walks, seen.cpu().numpy(), strict=True):
             walk.rollout.remember(picture.copy())
             walk.number += 1

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from greylight.looks.dream.casting import FEATURES
+from greylight.looks.dream.history import COVERED
 from greylight.looks.dream.inputs import Design
 from greylight.train.dream.codes import Codes
 from greylight.train.dream.rivals import RIVAL_FEATURES
@@ -16,6 +17,7 @@ SIGMAS = (5.0, 0.1)  # the sampler's noise levels, for pictures from 0 to 1
 SIGMA_DATA = 0.2
 MOST_CONTEXT_NOISE = 0.3
 GUIDANCE = 1.1  # 1 is the clean context alone; more leans away from the noised one
+MEMORY = 0.5  # of how an earlier frame differs from the first guess; at 1, errors build up
 SHADER_WIDTH = 16
 MOST_NORM = 1.2  # of the weights of one output channel
 
@@ -129,6 +131,17 @@ def noised(history: Tensor, noise: Tensor, amount: Tensor | float) -> Tensor:
     return (frames + added).flatten(1, 2)
 
 
+def anchored(history: Tensor, length: int, prior: Prior) -> Tensor:
+    """Drawn towards the first guess, which also stands in for surfaces that were not seen."""
+    guess, is_bare, parts = prior.picture, (prior.cover < COVERED).float(), []
+    bare = guess * is_bare
+    seen = (1 - MEMORY) * guess - bare
+    for start in range(0, 4 * length, 4):
+        color, known = history[:, start : start + 3], history[:, start + 3 : start + 4]
+        parts += [bare + known * seen + MEMORY * color, torch.maximum(known, is_bare)]
+    return torch.cat(parts, 1)
+
+
 class Dream(nn.Module):
     def __init__(self, design: Design) -> None:
         super().__init__()
@@ -141,12 +154,15 @@ class Dream(nn.Module):
 
     def forward(self, features: Tensor, history: Tensor, noise: Tensor, *cells: Tensor) -> Tensor:
         """Takes a batch of `Inputs`. Gives (B, H, W, 4): the frame, and where cards cover it."""
-        return self.sample(self.described(features, *cells), history, noise, self.guidance)
+        return self.sample(self.described(features, *cells), history, noise, in_play=True)
 
-    def sample(self, features: Tensor, history: Tensor, noise: Tensor, guidance: float) -> Tensor:
+    def sample(self, features: Tensor, history: Tensor, noise: Tensor, in_play: bool) -> Tensor:
+        """In training there is no guidance and no anchor, so that it meets its own drift."""
         net, history, noise = self.denoiser, planes(history), planes(noise)
-        prior, clean = net.prior(features, history), net.of_history(history)
-        picture = prior.picture
+        prior, guidance = net.prior(features, history), self.guidance if in_play else 1
+        if in_play and self.codes:
+            history = anchored(history, self.design.context, prior)
+        picture, clean = prior.picture, net.of_history(history)
         for step, sigma in enumerate(SIGMAS):
             noisy = picture + sigma * noise
             picture = net(prior, clean, noisy, noise.new_tensor([[sigma, 0.0]]))
