@@ -7,17 +7,29 @@ if TYPE_CHECKING:
     from greylight.errors import GreylightError
     from greylight.level.load import load_level
     from greylight.level.value import Level
+    from greylight.looks.enhance.live import Enhancer
     from greylight.looks.renderer import Renderer
     from greylight.scene.camera import Camera
     from greylight.scene.frame import Frame
     from greylight.world.inputs import Input
     from greylight.world.world import World
 
-__all__ = ["Camera", "Frame", "GreylightError", "Input", "Level", "Renderer", "World", "load_level"]
+__all__ = [
+    "Camera",
+    "Enhancer",
+    "Frame",
+    "GreylightError",
+    "Input",
+    "Level",
+    "Renderer",
+    "World",
+    "load_level",
+]
 
 # Names load on first use, so that a headless world or `--help` does not pay for wgpu.
 _HOMES = {
     "Camera": "scene.camera",
+    "Enhancer": "looks.enhance.live",
     "Frame": "scene.frame",
     "GreylightError": "errors",
     "Input": "world.inputs",

@@ -35,9 +35,14 @@ LAYERS = {
 
 
 def write_buffers(path: Path, frame: Frame) -> None:
+    write_layers(path, {name: getattr(frame, name) for name in LAYERS})
+
+
+def write_layers(path: Path, buffers: dict[str, Array]) -> None:
+    """Any of `LAYERS`."""
     channels: dict[str, Array] = {}
-    for name, layer in LAYERS.items():
-        planes = np.atleast_3d(getattr(frame, name))
+    for name, values in buffers.items():
+        layer, planes = LAYERS[name], np.atleast_3d(values)
         for index, channel in enumerate(layer.channels):
             channels[channel] = np.ascontiguousarray(planes[..., index], layer.stored)
     header = {"compression": OpenEXR.ZIP_COMPRESSION, "type": OpenEXR.scanlineimage}
@@ -48,7 +53,7 @@ def write_buffers(path: Path, frame: Frame) -> None:
 
 
 def read_buffers(path: Path, size: tuple[int, int]) -> dict[str, Array]:
-    """Each of `LAYERS`, shaped and typed as in a `Frame` of `size` (width, height)."""
+    """Those of `LAYERS` that it has, as in a `Frame` of `size` (width, height)."""
     mend = "Render the capture again."
     if not path.is_file():
         raise GreylightError(f"{path}: no such file. {mend}")
@@ -62,7 +67,10 @@ def read_buffers(path: Path, size: tuple[int, int]) -> dict[str, Array]:
         raise GreylightError(f"{path}: this is not a whole OpenEXR file. {mend}") from None
     buffers: dict[str, Array] = {}
     for name, layer in LAYERS.items():
-        if missing := [channel for channel in layer.channels if channel not in channels]:
+        missing = [channel for channel in layer.channels if channel not in channels]
+        if channels and len(missing) == len(layer.channels):
+            continue
+        if missing:
             raise GreylightError(f"{path}: the channel {missing[0]} is missing. {mend}")
         planes = [channels[channel].pixels for channel in layer.channels]
         stacked = np.stack(planes, axis=-1) if len(planes) > 1 else planes[0]

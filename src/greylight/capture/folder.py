@@ -3,6 +3,7 @@
 import secrets
 import shutil
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
@@ -13,9 +14,11 @@ from greylight.arrays import Array
 from greylight.capture.exr import LAYERS, read_buffers, write_buffers
 from greylight.capture.manifest import NAME, Entry, read_manifest, write_manifest
 from greylight.errors import GreylightError
+from greylight.scene.camera import Camera
 from greylight.scene.frame import Frame
 
 DESKTOP_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}  # left by merely looking at a folder
+UNKNOWN_CAMERA = Camera((0, 0, 0), (0, 0, -1))
 
 
 class Capture:
@@ -33,27 +36,35 @@ class Capture:
 
     def __getitem__(self, index: int) -> Frame:
         entry, size = self.manifest.frames[index], self.manifest.size
-        buffers = cache(lambda: read_buffers(self.folder / entry.buffers, size))
+        exr = self.folder / entry.buffers if entry.buffers else None
+        buffers = cache(lambda: read_buffers(exr, size) if exr else {})
 
         def read(name: str) -> Array:
-            if name == "image":
+            if name == "image" and entry.color:
                 return _read_png(self.folder / entry.color, size)
-            if name not in LAYERS:
-                raise GreylightError(f"{self.folder}: a capture does not hold {name}.")
+            if name not in LAYERS or name not in buffers():
+                raise GreylightError(f"{exr or self.folder}: this capture does not hold {name}.")
             return buffers()[name]
 
-        return Frame(read, entry.look, entry.camera)
+        return Frame(read, entry.look, entry.camera or UNKNOWN_CAMERA)
 
 
 def write_capture(folder: Path, frames: Iterable[tuple[Frame, Frame | None]], fps: float) -> None:
-    """Write frames, each with its classic twin or None. The folder appears whole or not at all."""
+    """Write frames, each with its classic twin or None."""
+    with replacing_capture(folder) as new:
+        _fill(new, frames, fps)
+
+
+@contextmanager
+def replacing_capture(folder: Path) -> Iterator[Path]:
+    """Yield an empty folder to fill. The capture appears whole or not at all."""
     check_replaceable(folder)
     place = folder.resolve()
     scratch = place.with_name(f".{place.name[:64]}.{secrets.token_hex(4)}")
     new, old = scratch / "new", scratch / "old"
     try:
         new.mkdir(parents=True)
-        _fill(new, frames, fps)
+        yield new
         check_replaceable(folder)  # drawing took a while
         try:
             if place.exists():
@@ -94,15 +105,16 @@ def check_replaceable(folder: Path) -> None:
 def _fill(folder: Path, frames: Iterable[tuple[Frame, Frame | None]], fps: float) -> None:
     entries = []
     for index, (frame, classic) in enumerate(frames):
+        color, buffers = f"color.{index:06}.png", f"buffers.{index:06}.exr"
         entry = Entry(
             camera=frame.camera,
             look=frame.look,
-            color=f"color.{index:06}.png",
-            buffers=f"buffers.{index:06}.exr",
+            color=color,
+            buffers=buffers,
             classic=f"classic.{index:06}.png" if classic else None,
         )
-        Image.fromarray(frame.image).save(folder / entry.color)
-        write_buffers(folder / entry.buffers, frame)
+        Image.fromarray(frame.image).save(folder / color)
+        write_buffers(folder / buffers, frame)
         if classic and entry.classic:
             Image.fromarray(classic.image).save(folder / entry.classic)
         entries.append(entry)

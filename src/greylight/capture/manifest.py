@@ -1,5 +1,6 @@
 """`capture.json`: what a capture folder holds and how to read it."""
 
+import codecs
 from pathlib import Path
 from typing import Annotated
 
@@ -17,7 +18,7 @@ VERSION = 1
 CONVENTIONS = {
     "space": "metres, right-handed, +Y up",
     "pixels": "top row first, square, principal point at the picture's centre",
-    "camera": "pinhole at position, looking at target, no roll; fov is horizontal, in degrees",
+    "camera": "pinhole at position, looking at target, then rolled; fov is horizontal, in degrees",
     "color": "8-bit sRGB, after exposure, bloom and tone mapping",
     "radiance": "linear RGB with sRGB primaries, before exposure, bloom and tone mapping",
     "depth": "metres along the view axis; infinity for sky",
@@ -35,21 +36,22 @@ Side = Annotated[int, msgspec.Meta(ge=1, le=MAX_FRAME_SIDE)]
 
 
 class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
-    """One frame."""
+    """One frame. `render` gives all but `roll`; another engine gives what it has."""
 
-    camera: Camera
-    look: str  # the one really used
-    color: FileName
-    buffers: FileName
-    classic: FileName | None = None  # the same view in the classic look
+    camera: Camera | None = None
+    look: str = ""  # the one really used
+    color: FileName | None = None
+    buffers: FileName | None = None
+    classic: FileName | None = None  # the same view in the classic look, or before `enhance`
+    roll: Annotated[float, msgspec.Meta(ge=-360, le=360)] = 0.0  # degrees, clockwise from behind
 
 
-class Manifest(msgspec.Struct, frozen=True):
+class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     format: str
     version: int
     size: tuple[Side, Side]  # width, height
-    fps: Annotated[float, msgspec.Meta(gt=0)]
-    conventions: dict[str, str]
+    fps: Annotated[float, msgspec.Meta(gt=0, le=1e6)]
+    conventions: dict[str, str] = {}  # for people; they are the same in every capture
     frames: list[Entry]
 
     @property
@@ -66,13 +68,15 @@ class _Identity(msgspec.Struct):
 
 
 def write_manifest(folder: Path, size: tuple[int, int], fps: float, frames: list[Entry]) -> None:
-    manifest = Manifest(FORMAT, VERSION, size, fps, CONVENTIONS, frames)
+    manifest = Manifest(
+        format=FORMAT, version=VERSION, size=size, fps=fps, conventions=CONVENTIONS, frames=frames
+    )
     write_bytes(folder / NAME, msgspec.json.format(msgspec.json.encode(manifest), indent=1) + b"\n")
 
 
 def read_manifest(folder: Path) -> Manifest:
     path = folder / NAME
-    text = read_bytes(path, MAX_SAVE_BYTES)
+    text = read_bytes(path, MAX_SAVE_BYTES).removeprefix(codecs.BOM_UTF8)  # as .NET writes it
     try:
         identity = msgspec.json.decode(text, type=_Identity)
         if identity.format != FORMAT:

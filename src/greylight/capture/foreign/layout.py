@@ -1,0 +1,145 @@
+"""Where each pass of each frame is: by a capture's manifest, or by its files' names."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from greylight.capture import manifest
+from greylight.capture.foreign.names import role_of, sort_labels
+from greylight.capture.foreign.pictures import MAIN, SUFFIXES, read_header
+from greylight.capture.foreign.presets import PRESETS, Preset, guess_preset
+from greylight.capture.foreign.series import Series, check_whole, find_series, split
+from greylight.errors import GreylightError
+
+
+class Place(NamedTuple):
+    path: Path
+    layer: str
+
+
+@dataclass(frozen=True)
+class Layout:
+    count: int
+    places: Callable[[int], dict[str, Place]]  # of a frame, by pass
+    preset: Preset
+    manifest: manifest.Manifest | None = None
+
+
+def _in_layers(path: Path, chosen: Mapping[str, str]) -> dict[str, str]:
+    """The layer of each pass in a file that may hold several."""
+    layers = read_header(path).layers
+    sorted_ = sort_labels((layer for layer in layers if layer != MAIN), chosen)
+    for role, tied in sorted_.items():
+        if len(tied) > 1 and not (role == "color" and MAIN in layers):
+            raise GreylightError(
+                f"{path}: {tied[0]} and {tied[1]} could each be the {role}. "
+                f"Choose with --pass {role}={tied[0]}."
+            )
+    found = {role: tied[0] for role, tied in sorted_.items()}
+    return (
+        found | {"color": MAIN}
+        if MAIN in layers and "color" not in chosen.keys() & found
+        else found
+    )
+
+
+def _own_layer(path: Path, role: str) -> str:
+    """In a file that is named for one pass."""
+    layers = read_header(path).layers
+    named = [layer for layer in layers if (role_of(layer) or ("",))[0] == role]
+    return min(named or layers)
+
+
+def _of_manifest(folder: Path, chosen: Mapping[str, str]) -> Layout:
+    told = manifest.read_manifest(folder)
+    if not told.frames:
+        raise GreylightError(
+            f"{folder / manifest.NAME}: lists no frames. Render the capture again."
+        )
+    first = told.frames[0].buffers
+    layers = _in_layers(folder / first, chosen) if first else {}
+
+    def places(index: int) -> dict[str, Place]:
+        entry, found = told.frames[index], {}
+        if layers and not entry.buffers:
+            raise GreylightError(f"{folder / manifest.NAME}: frames[{index}] names no buffers.")
+        if entry.buffers:
+            found = {role: Place(folder / entry.buffers, layer) for role, layer in layers.items()}
+        if entry.color:
+            found["image" if "color" in found else "color"] = Place(folder / entry.color, MAIN)
+        return found
+
+    return Layout(len(told.frames), places, PRESETS["greylight"], told)
+
+
+def _one(folder: Path, role: str, tied: list[Series], numbers: dict[Series, list[int]]) -> Series:
+    """An EXR file is preferred to a PNG file of the same name."""
+    if len({series.label for series in tied}) > 1:
+        first, second = (s.path(numbers[s][0]).relative_to(folder) for s in (tied[0], tied[-1]))
+        raise GreylightError(
+            f"{folder}: {first} and {second} could each be the {role}. "
+            f"Keep one clip to a folder, or choose with --pass {role}=NAME."
+        )
+    return min(tied, key=lambda series: series.after.lower())
+
+
+def _of_files(source: Path, chosen: Mapping[str, str]) -> Layout:
+    folder = source if source.is_dir() else source.parent
+    numbers = find_series(folder)
+    if not numbers:
+        raise GreylightError(f"{folder}: holds no .exr or .png files, and no {manifest.NAME}.")
+    by_role = sort_labels({series.label for series in numbers}, chosen)
+    tied = {role: [s for s in numbers if s.label in labels] for role, labels in by_role.items()}
+    if source.is_file():
+        before, figures, after = split(source)
+        own = (folder, before, after, bool(figures))
+        tied["color"] = [s for s in numbers if (s.folder, s.before, s.after, s.digits > 0) == own]
+        if not tied["color"]:
+            raise GreylightError(f"{source}: this is a hidden file. Rename it.")
+    elif "color" not in tied:
+        plain = [s for s in numbers if not any(s in others for others in tied.values())]
+        plain = [s for s in plain if s.folder == folder] or plain
+        tied["color"] = [s for s in plain if s.digits] or plain
+        if not plain:
+            raise GreylightError(
+                f"{folder}: the color pass is missing: there is only {', '.join(by_role)}. "
+                "Add the pictures, or name them with --pass color=NAME."
+            )
+    main = _one(folder, "color", tied.pop("color"), numbers)
+    if source.is_file():
+        frames = range(number := int(figures or 0), number + 1)
+    else:
+        frames = range(numbers[main][0], numbers[main][-1] + 1)
+    check_whole(main, numbers[main], frames, "color")
+    first = main.path(frames[0])
+    found = {role: (main, layer) for role, layer in _in_layers(first, chosen).items()}
+    for role in sorted(tied.keys() - found.keys()):
+        series = _one(folder, role, tied[role], numbers)
+        if series.digits or not main.digits or role in ("mask", "hud"):
+            check_whole(series, numbers[series], frames, role)
+            found[role] = series, _own_layer(series.path(frames[0]), role)
+    header = read_header(first)
+    preset = guess_preset([*header.notes, *header.layers, *(s.label for s, _ in found.values())])
+
+    def places(index: int) -> dict[str, Place]:
+        return {role: Place(s.path(frames[index]), layer) for role, (s, layer) in found.items()}
+
+    return Layout(len(frames), places, preset)
+
+
+def find_layout(source: Path, chosen: Mapping[str, str]) -> Layout:
+    """`source` is a folder, a capture's manifest, or one frame's picture."""
+    try:
+        if not source.exists():
+            raise GreylightError(f"{source}: no such file or folder. Check the path.")
+        folder = source.parent if source.name == manifest.NAME else source
+        if (folder / manifest.NAME).is_file():
+            return _of_manifest(folder, chosen)
+        if not source.is_dir() and (source.suffix.lower() not in SUFFIXES or not source.is_file()):
+            raise GreylightError(
+                f"{source}: this is not a frame. Give an .exr or .png file, or a folder of them."
+            )
+    except OSError as error:
+        raise GreylightError(f"{source}: cannot be read: {error.strerror}.") from None
+    return _of_files(source, chosen)

@@ -1,0 +1,1 @@
+"""Bounce light and a grade for frames that have no world behind them: arrays in, arrays out."""
