@@ -13,6 +13,7 @@ from greylight.level.importing import printable
 from greylight.level.schema import EntitySpec
 
 Table = dict[str, Any]
+OWN_KEY = "greylight"  # what an export adds to the table: see `exported.py`
 
 # The node's transform and materials stand for `at` and `material`. `up` names the values' axes.
 KEYS = {
@@ -44,6 +45,7 @@ class Extras:
         if not isinstance(extras, dict):
             return None
         given = {key.strip().lower(): value for key, value in extras.items()}
+        given.pop(OWN_KEY, None)
         kind = _word(given.get("kind"))
         if kind not in KEYS:
             self._doubt(given, kind, node)

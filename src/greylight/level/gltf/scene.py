@@ -14,10 +14,12 @@ from greylight.level.gltf import schema
 from greylight.level.gltf.accessors import Accessors
 from greylight.level.gltf.document import Document
 from greylight.level.gltf.entities import OWN_MESH_ONLY, Thing, add_things, check_things
+from greylight.level.gltf.exported import restored
 from greylight.level.gltf.extras import Extras
 from greylight.level.gltf.lights import as_authored, read_light
 from greylight.level.gltf.meshes import Meshes
 from greylight.level.gltf.placing import Space
+from greylight.level.gltf.sightings import Sightings
 from greylight.level.gltf.suffixes import Colliders
 from greylight.level.gltf.tree import Tree
 from greylight.level.importing import ImportOptions, counted, printable
@@ -28,10 +30,15 @@ _INSTANCE_PARTS = {"TRANSLATION": (0.0,) * 3, "ROTATION": (0.0, 0.0, 0.0, 1.0), 
 
 def read_gltf(path: Path, options: ImportOptions) -> Level:
     """The default scene of a .gltf or .glb file. The content says which it is, not the name."""
+    level, sightings = read_with_sightings(path, options)
+    return restored(level, sightings)
+
+
+def read_with_sightings(path: Path, options: ImportOptions) -> tuple[Level, Sightings]:
     builder = LevelBuilder(path)
     with np.errstate(all="ignore"):  # NaN and overflow are found in the results, and reported
-        _Scene(Document(builder), options).add_all()
-        return builder.finish()
+        sightings = _Scene(Document(builder), options).add_all()
+        return builder.finish(), sightings
 
 
 class _Scene:
@@ -42,7 +49,7 @@ class _Scene:
         self._options, self._tree = options, Tree(document, options.to_world)
         self._to_world, self._colliders = self._tree.to_world, Colliders()
 
-    def add_all(self) -> None:
+    def add_all(self) -> Sightings:
         builder, tree, shown = self._builder, self._tree, self._tree.shown()
         self._check_counts(shown)
         extras = Extras(builder)
@@ -50,7 +57,8 @@ class _Scene:
         lights = as_authored(builder, self._gltf)
         stood_in_for = {tree.suffixes[i].rest for i in shown if self._is_collider(i)}
         owners: dict[int | None, Thing | None] = {}
-        scenery: list[list[Node] | tuple[str, Light]] = []
+        scenery: list[list[Node] | tuple[int, str, Light]] = []
+        seen = Sightings(self._gltf, tree, shown)
         for index in shown:
             node, name = self._gltf.nodes[index], tree.names[index]
             use = node.extensions.KHR_lights_punctual
@@ -60,6 +68,7 @@ class _Scene:
                 cause = "its transform, or a parent's, is NaN or infinite"
                 raise self._document.error(f"node {name!r}", cause, "Reset it and export again.")
             for parts in self._objects(index, name):
+                seen.copies.setdefault(index, []).extend(part.transform for part in parts[:1])
                 if name in stood_in_for:
                     parts = [replace(part, solid=False) for part in parts]
                 if owner and (index in things or owner.kind not in OWN_MESH_ONLY):
@@ -74,18 +83,21 @@ class _Scene:
                 if owner and owner.kind == "lamp" and not owner.light:
                     owner.light = light
                 elif light:
-                    scenery.append((own, light))
+                    scenery.append((index, own, light))
         entities = add_things(builder, list(things.values()), self._space())
+        seen.entities.update(zip(things, (entity.name for entity in entities), strict=True))
         for item in scenery:
             if isinstance(item, list):
                 builder.add_nodes(item)
             else:
-                builder.add_lamp(*item)
+                builder.add_lamp(*item[1:])
+                seen.lamps[item[0]] = builder.entities[-1].name
         check_things(builder, list(things.values()), entities, extras.doubts)
         extras.finish()
         self._document.check_buffers()
         if self._gltf.animations:
             builder.note("skipped", f"{counted(len(self._gltf.animations), 'animation')}.")
+        return seen
 
     def _is_collider(self, index: int) -> bool:
         return self._tree.suffixes[index].hidden and self._gltf.nodes[index].mesh is not None
@@ -141,7 +153,7 @@ class _Scene:
         joints = None if node.skin is None else self._joints(node.skin, place)
         meshes = self._meshes.convert(mesh, node.weights, joints)
         # A skin's joints place its vertices, and glTF says to ignore the node's own transform.
-        transform = self._to_world[index] if joints is None else affine.IDENTITY
+        transform = self._to_world[index] if joints is None else affine.IDENTITY.copy()
         attributes = node.extensions.EXT_mesh_gpu_instancing.attributes
         if not attributes:
             yield name, self._builder.parts(name, meshes, transform, skinned=joints is not None)

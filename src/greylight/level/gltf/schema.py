@@ -220,6 +220,7 @@ class Node(Part):
 
 class Scene(Part):
     nodes: list[Whole] = []
+    extras: Any = None
 
 
 class Spot(Part):
@@ -245,6 +246,7 @@ class RootExtensions(Extensions):
 
 class Asset(Part):
     generator: str = ""
+    copyright: Any = None
 
 
 class Gltf(Part):

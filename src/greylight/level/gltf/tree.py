@@ -22,6 +22,7 @@ class Tree:
         self._roots = [i for i in range(len(self._gltf.nodes)) if i not in self.parents]
         self._left_out = 0
         self.to_world = self._place_nodes(root)
+        self.as_written = np.array_equal(root, affine.IDENTITY)
 
     def is_scaled(self, index: int) -> bool:
         node = self._gltf.nodes[index]
