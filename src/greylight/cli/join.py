@@ -21,6 +21,8 @@ def join(
     style: options.Style = None,
     models: options.Models = None,
     size: options.Size = options.DEFAULT_SIZE,
+    upscale: options.Upscale = None,
+    model: options.OwnModel = None,
     port: Annotated[
         int | None,
         typer.Option(
@@ -40,6 +42,7 @@ def join(
     with suppress(KeyboardInterrupt), ExitStack() as stack:
         options.check_look(look)
         options.check_style(style)
+        finish = options.finishing(look, pixels, upscale, model)
         from greylight.net.guest import Guest
         from greylight.web.server import serve_session
 
@@ -53,7 +56,7 @@ def join(
         server = serve_session(
             listener,
             guest,
-            open_renderer=lambda level: gl.Renderer(level, pixels, look, style, models),
+            open_renderer=lambda level: gl.Renderer(level, pixels, look, style, models, **finish),
             look=look,
             style=style,
             on_warning=warn,

@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -40,6 +40,18 @@ Rules = Annotated[
 Models = Annotated[
     Path | None, typer.Option("--models", metavar="DIR", help="A folder of your own weights.")
 ]
+Upscale = Annotated[
+    bool | None,
+    typer.Option(
+        "--upscale/--no-upscale",
+        help="Draw at half the size, and enlarge that.  [default: where it costs less]",
+        show_default=False,
+    ),
+]
+OwnModel = Annotated[
+    Path | None,
+    typer.Option("--model", metavar="FILE", help="An ONNX network of your own to finish frames."),
+]
 Name = Annotated[str, typer.Option("--name", metavar="NAME", help="Your player's name.")]
 
 
@@ -62,6 +74,28 @@ def check_look(look: str) -> None:
 
     if look not in LOOKS:
         raise GreylightError(f"--look {look}: no such look. {suggest(look, LOOKS)}")
+
+
+def finishing(
+    look: str, size: tuple[int, int], upscale: bool | None, model: Path | None
+) -> dict[str, Any]:
+    """A `Renderer`'s arguments for `--upscale` and `--model`. An unfit model is refused now."""
+    if upscale and model:
+        raise GreylightError("--upscale and --model each finish the picture. Give one.")
+    if (upscale or model) and look != DEFAULT_LOOK:
+        check_look(look)
+        flag = "--model" if model else "--upscale"
+        raise GreylightError(f"{flag} applies only to the neural look. Leave out --look {look}.")
+    if upscale and any(side % 2 or side < 2 * MIN_FRAME_SIDE for side in size):
+        raise GreylightError(
+            f"--size {size[0]}x{size[1]}: --upscale halves it, so give even sides of "
+            f"{2 * MIN_FRAME_SIDE} or more."
+        )
+    if model is None:
+        return {"upscale": "auto" if upscale is None else upscale}
+    from greylight.models.custom import CustomModel
+
+    return {"model": CustomModel(model)}
 
 
 def check_style(style: str | None) -> None:

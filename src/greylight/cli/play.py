@@ -5,6 +5,7 @@ import threading
 import webbrowser
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 from urllib.parse import urlsplit
@@ -77,6 +78,8 @@ def play(
     players: Players = None,
     dynamics: Dynamics = "engine",
     models: options.Models = None,
+    upscale: options.Upscale = None,
+    model: options.OwnModel = None,
     host: Host = DEFAULT_HOST,
     port: Port = None,
     public: Public = None,
@@ -89,20 +92,23 @@ def play(
     from greylight.web.game import Match
 
     match = Match(bots, rules, save, record, name, players, dynamics == "learned", models)
-    game = game_of(lambda: _open_level(level, map_name, scale, up), look, style, size, match)
+    open_level = partial(_open_level, level, map_name, scale, up)
+    game = game_of(open_level, look, style, size, match, upscale, model)
     serve(game, host, port, public, no_open)
 
 
 def game_of(
-    open_level: Callable[[], "Keeper"], look: str, style: str | None, size: str, match: "Match"
-) -> "Game":
+    open_level: Callable[[], "Keeper"], look: str, style: str | None, size: str, match: "Match",
+    upscale: bool | None = False, model: Path | None = None,
+) -> "Game":  # fmt: skip
     from greylight.web.game import Game
 
     pixels = options.parse_size(size)
     _check_match(match.name, match.save, match.record)
+    finish = options.finishing(look, pixels, upscale, model)
     return Game(
         open_level=open_level,
-        open_renderer=lambda loaded: gl.Renderer(loaded, pixels, look, style, match.models),
+        open_renderer=lambda level: gl.Renderer(level, pixels, look, style, match.models, **finish),
         look=look,
         style=style,
         tell=complain,

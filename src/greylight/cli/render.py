@@ -27,6 +27,10 @@ def render(
     style: options.Style = None,
     models: options.Models = None,
     size: options.Size = options.DEFAULT_SIZE,
+    upscale: Annotated[
+        bool, typer.Option("--upscale", help="Draw at half the size, and enlarge that.")
+    ] = False,
+    own_model: options.OwnModel = None,
     seconds: Annotated[
         float | None, typer.Option(metavar="N", help="The length. A tour: 8. A replay: all of it.")
     ] = None,
@@ -99,7 +103,8 @@ def render(
     options.check_style(style)
     flags = diffusion.Flags(model, control, lora, negative, steps, guidance, sampler, resolution)
     order = _chosen_restyle(restyle, flags, denoise, seed)
-    output.protect(Path(name) for name in (style, replay, rules) if name)
+    output.protect(Path(name) for name in (style, replay, rules, own_model) if name)
+    finish = options.finishing(look, pixels, upscale, own_model)
     loaded = None
     if level or not replay:
         loaded = gl.load_level(level, map=map_name, scale=scale, up=up)
@@ -121,7 +126,7 @@ def render(
     views, count = subject.views(), subject.count
     with (
         progress("Rendering", count) as advance,
-        gl.Renderer(subject.level, pixels, look, style, models) as renderer,
+        gl.Renderer(subject.level, pixels, look, style, models, **finish) as renderer,
     ):
         film(renderer, views, output, fps, compare, advance, restyler)
     for warning in subject.warnings() + renderer.warnings + (restyler.warnings if restyler else []):

@@ -7,7 +7,7 @@ from greylight.arrays import Array
 from greylight.looks.bounds import held
 from greylight.looks.costume import Costume
 from greylight.looks.neural import NeuralLook, light_network
-from greylight.looks.studio import Studio
+from greylight.looks.studio import Reduced, Studio
 from greylight.looks.tailor import Tailor
 from greylight.looks.wardrobe import Order
 from greylight.render.view import Air
@@ -59,6 +59,16 @@ class Dresser:
             frame.image = self.hold(frame.image, frame, self._studio.classic_again(viewer))
             frame.protected = frame.protected | self.costume.kept(frame.ids, frame.classes)
         return frame
+
+    def reduced(
+        self, snapshot: Snapshot, camera: Camera, viewer: PlayerPose | None, wait: bool,
+        size: tuple[int, int], toned: bool = False,
+    ) -> Reduced:  # fmt: skip
+        """As `Studio.reduced`. The style's limits are left to whoever enlarges it."""
+        look, complete = self._dressed(wait)
+        reduced = self._studio.reduced(snapshot, camera, look, viewer, wait, size, toned)
+        reduced.frame.settled *= 1.0 if complete else UNDRESSED
+        return reduced
 
     def hold(self, painted: Array, frame: Frame, classic: Frame) -> Array:
         keep = frame.protected | frame.hud | self.costume.kept(frame.ids, frame.classes)

@@ -13,7 +13,9 @@ from greylight.looks.costume import Costume
 from greylight.looks.dream.look import Dreamer
 from greylight.looks.dresser import Dresser
 from greylight.looks.studio import Studio
+from greylight.looks.upscale.look import Finisher, Upscale
 from greylight.looks.wardrobe import Worn
+from greylight.models.custom import CustomModel
 from greylight.scene.camera import Camera, camera_of
 from greylight.scene.frame import Frame
 from greylight.scene.publish import snapshot_of
@@ -34,13 +36,25 @@ class Renderer:
         look: str = "neural",
         style: str | os.PathLike[str] | None = None,
         models: str | os.PathLike[str] | None = None,
+        *,
+        upscale: Upscale = False,
+        model: str | os.PathLike[str] | CustomModel | None = None,
     ) -> None:
-        """`style` is a name or a file, by default the level's. `models` is a folder of weights."""
+        """`style` is a name or a file, by default the level's. `models` is a folder of weights.
+
+        `upscale` draws the neural look at half the size and enlarges it: always, never, or with
+        "auto" where that costs less. `model` is an ONNX file of your own to finish that look with.
+        """
         if not isinstance(level, Level):
             raise GreylightError(f"A Renderer draws a Level, not {level!r}. Call load_level first.")
-        for name, path in (("style", style), ("models", models)):
+        file = model.path if isinstance(model, CustomModel) else model
+        for name, path in (("style", style), ("models", models), ("model", file)):
             if not isinstance(path, str | os.PathLike | None):
                 raise GreylightError(f"{name} is {path!r}. Give a name or a path, as text.")
+        if not isinstance(upscale, bool | str) or upscale not in (True, False, "auto"):
+            raise GreylightError(f'upscale is {upscale!r}. Give True, False or "auto".')
+        if upscale is True and model is not None:
+            raise GreylightError("A model of your own takes the upscaler's place. Give only one.")
         self.look = look
         self.warnings: list[str] = []
         """Why a frame was not drawn in the look asked for, or not dressed as asked."""
@@ -52,6 +66,7 @@ class Renderer:
         self._stop = weakref.finalize(self, self._dresser.close)
         self._models, self._failed = models, set[str]()
         self._dreamer: Dreamer | None = None
+        self._finisher = Finisher(upscale, model, models, self.warnings.append)
         self.direct(style, level.strength, level.choices)
 
     @property
@@ -96,7 +111,7 @@ class Renderer:
         if (look := self._look) != "classic" and look not in self._failed:
             try:
                 if look == "neural":
-                    return dresser.draw(snapshot, camera, viewer, wait)
+                    return self._finisher.draw(studio, dresser, snapshot, camera, viewer, wait)
                 self._dreamer = self._dreamer or Dreamer(self._models, self.warnings.append)
                 return self._dreamer.draw(studio, dresser.costume, snapshot, camera, viewer, wait)
             except GreylightError as error:
@@ -130,6 +145,7 @@ class Renderer:
         load_style(style)
         if self._dreamer:
             self._dreamer.leave()
+        self._finisher.leave()
         self._studio = Studio(level, studio.size, studio)
         dresser.move_to(self._studio)
         self.direct(style, level.strength, level.choices)

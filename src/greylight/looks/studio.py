@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,6 +22,7 @@ from greylight.render import device
 from greylight.render.rasteriser import Rasteriser
 from greylight.render.sheet import Sheet
 from greylight.render.texels import unpack_gbuffer
+from greylight.render.tones import ToneSheet
 from greylight.render.view import Air, View, Window
 from greylight.scene.camera import Camera
 from greylight.scene.frame import Frame
@@ -34,6 +36,15 @@ PLAYER = SURFACE_CLASSES.index("player")
 SPARE_SHEETS = 4  # of each size
 SPARE_SIZES = 8
 NEARLY = 0.95  # the most that a frame counts as settled while shadows or weathering catch up
+
+
+class Reduced(NamedTuple):
+    """A view drawn small, to be enlarged."""
+
+    frame: Frame  # with no HUD
+    classic: Callable[[], Frame]  # draws the same view at full size
+    tones: tuple[Array, Array] | None  # at the frame's size, and at full size
+    before: View  # the viewer's last
 
 
 class Studio:
@@ -61,6 +72,7 @@ class Studio:
         )  # fmt: skip
         self._spare: dict[tuple[int, int], deque[Sheet]] = {}  # the size last used comes last
         self._before: dict[str | None, View] = {}  # by viewer
+        self._tone_sheets: dict[tuple[int, int], ToneSheet] = {}
 
     @property
     def settled(self) -> float:
@@ -101,6 +113,24 @@ class Studio:
         """A classic draw that counts as made now, for motion, but is made when it is called."""
         return partial(self._frame, *self._advance(snapshot, camera, viewer), None, viewer, wait)
 
+    def reduced(
+        self, snapshot: Snapshot, camera: Camera, look: NeuralLook, viewer: PlayerPose | None,
+        wait: bool, size: tuple[int, int], toned: bool = False,
+    ) -> Reduced:  # fmt: skip
+        """As `draw`, but at `size`, which must be half the studio's to be `toned`."""
+        view, before = self._advance(snapshot, camera, viewer)
+        self._ageing.begin_frame(wait)
+        small, sheet, tones = replace(view, size=size), self._sheet_for(size), None
+        frame = self._frame(small, replace(before, size=size), look, None, wait, sheet)
+        if toned:
+            target = self._tone_sheets[size] = self._tone_sheets.get(size) or ToneSheet(size)
+            tones = self._rasteriser.draw_tones(target, sheet, small, replace(view), look.coat)
+        return Reduced(frame, partial(self._frame, view, before, None, viewer, wait), tones, before)
+
+    def take_back(self, viewer: PlayerPose | None, reduced: Reduced) -> None:
+        """That draw is not shown, so it does not count for motion."""
+        self._before[viewer.name if viewer else None] = reduced.before
+
     def _advance(
         self, snapshot: Snapshot, camera: Camera, viewer: PlayerPose | None
     ) -> tuple[View, View]:
@@ -118,26 +148,33 @@ class Studio:
         view = self._before[viewer.name if viewer else None]
         return self._frame(replace(view), view, None, viewer, False)
 
-    def protected_in(self, window: Window, viewer: PlayerPose | None, wait: bool) -> Array:
+    def protected_in(
+        self, window: Window, viewer: PlayerPose | None, wait: bool, players: bool = False
+    ) -> Array:
         """(H, W, 4): that part of her latest view, where only the protected pixels are drawn.
 
-        They are marked in alpha, but for the players'. It costs far less than a classic frame.
+        They are marked in alpha, players' only if asked. It costs far less than a classic frame.
         """
         view = replace(self._before[viewer.name if viewer else None], window=window)
-        spare, (left, top, width, height) = self._spare_for(view.size), window
-        sheet = spare.pop() if spare else self._rasteriser.new_sheet(view.size)
+        sheet, (left, top, width, height) = self._sheet_for(view.size), window
         self._rasteriser.draw(sheet, view, self._rasteriser.plain, wait)
         part = np.s_[top : top + height, left : left + width]
         pixels = sheet.image_readback.read()[part]
-        if view.poses.figures and pixels[..., 3].any():
+        if view.poses.figures and not players and pixels[..., 3].any():
             pixels[unpack_gbuffer(sheet.read_gbuffer()[part]).classes == PLAYER] = 0
-        spare.append(sheet)
+        self._spare_for(view.size).append(sheet)
         return pixels
+
+    def _sheet_for(self, size: tuple[int, int]) -> Sheet:
+        spare = self._spare_for(size)
+        return spare.pop() if spare else self._rasteriser.new_sheet(size)
 
     def _spare_for(self, size: tuple[int, int]) -> deque[Sheet]:
         spare = self._spare[size] = self._spare.pop(size, deque(maxlen=SPARE_SHEETS))
         if len(self._spare) > SPARE_SIZES:
-            self._spare.pop(next(iter(self._spare))).clear()
+            oldest = next(iter(self._spare))
+            self._spare.pop(oldest).clear()
+            self._tone_sheets.pop(oldest, None)
         return spare
 
     def _view(self, snapshot: Snapshot, camera: Camera, viewer: PlayerPose | None) -> View:
@@ -146,10 +183,9 @@ class Studio:
 
     def _frame(
         self, view: View, before: View, look: NeuralLook | None, viewer: PlayerPose | None,
-        wait: bool,
+        wait: bool, sheet: Sheet | None = None,
     ) -> Frame:  # fmt: skip
-        spare = self._spare_for(view.size)
-        sheet = spare.pop() if spare else self._rasteriser.new_sheet(view.size)
+        sheet, spare = sheet or self._sheet_for(view.size), self._spare_for(view.size)
         settled = 1.0
         if look:
             settled = look.draw(sheet, view, wait)

@@ -4,6 +4,7 @@ import hashlib
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from greylight.arrays import Array
 from greylight.errors import GreylightError
@@ -14,6 +15,14 @@ from greylight.workers import CORES
 SHIPPED = Path(__file__).parent / "weights"
 _PROVIDERS = ("CUDAExecutionProvider", "DmlExecutionProvider", "CPUExecutionProvider")  # best first
 MOST_THREADS = 4  # these networks are too small to feed more
+
+
+class Port(NamedTuple):
+    """An input or an output, as the graph declares it."""
+
+    name: str
+    shape: tuple[int | str | None, ...]  # a side that is not a number is free
+    type: str  # such as "tensor(float)"
 
 
 def _find(name: str, folder: str | os.PathLike[str] | None) -> Path:
@@ -29,16 +38,20 @@ class Network:
     """Every way that weights can be wrong becomes a `GreylightError` that names their file."""
 
     def __init__(
-        self, name: str, inputs: Sequence[str] | None, folder: str | os.PathLike[str] | None
-    ) -> None:
-        """Without `inputs`, call `expect` once the notes have said what they are."""
+        self, name: str | Path, inputs: Sequence[str] | None,
+        folder: str | os.PathLike[str] | None, threads: int = MOST_THREADS,
+    ) -> None:  # fmt: skip
+        """`name` is one of ours, or the `Path` of any file.
+
+        Without `inputs`, call `expect` once the notes have said what they are.
+        """
         import onnxruntime
 
-        self.path = _find(name, folder)
+        self.path = name if isinstance(name, Path) else _find(name, folder)
         data = read_bytes(self.path, MAX_MODEL_BYTES)
         self.sha256 = hashlib.sha256(data).hexdigest()
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = min(CORES, MOST_THREADS)
+        options.intra_op_num_threads = min(CORES, threads)
         options.log_severity_level = 4
         # Spinning threads would take the cores that the software rasteriser needs next.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
@@ -50,7 +63,11 @@ class Network:
         except Exception as error:  # ONNX Runtime's errors share no other base class
             raise self._failed("is not a usable ONNX model", error) from None
         self.notes: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
-        self._inputs = [item.name for item in self._session.get_inputs()]
+        self.takes, self.gives = (
+            [Port(item.name, tuple(item.shape or ()), item.type) for item in items]
+            for items in (self._session.get_inputs(), self._session.get_outputs())
+        )
+        self._inputs = [port.name for port in self.takes]
         if inputs is not None:
             self.expect(inputs)
 

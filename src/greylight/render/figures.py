@@ -122,10 +122,12 @@ class Figures:
         figure, edge = np.nonzero(rims)
         self.lines = outlined(points[large][figure[:, None], own.edges[edge]], view.screen)
 
-    def describe(self, drawing: Drawing) -> None:
-        """Into the G-buffer."""
+    def describe(
+        self, drawing: Drawing, pipeline: Callable[[], pipelines.Pipeline] = pipelines.figures
+    ) -> None:
+        """Their triangles, by default into the G-buffer."""
         if self._index_count:
-            drawing.set_pipeline(pipelines.figures())
+            drawing.set_pipeline(pipeline())
             drawing.set_index_buffer(self._indices.buffer, "uint32")
             drawing.set_vertex_buffer(0, self._vertices.buffer)
             drawing.draw_indexed(self._index_count)

@@ -12,7 +12,7 @@ import wgpu
 from greylight.arrays import Array
 from greylight.level.value import Level, Texture
 from greylight.render import device as gpu
-from greylight.render import pipelines
+from greylight.render import pipelines, tones
 from greylight.render.casting import Casters
 from greylight.render.edges import Edges
 from greylight.render.figures import Figures
@@ -54,6 +54,10 @@ class Coat:
             return pipelines.dressed(textured, batch.cut_out, clothed)
         return pipelines.surface(textured, batch.cut_out)
 
+    def tone_pipeline(self, batch: Batch) -> Pipeline:
+        textured, clothed = self.surfaces[batch.picture]
+        return tones.fine(self.detailed, textured, batch.cut_out, clothed and self.detailed)
+
 
 class Rasteriser:
     def __init__(
@@ -64,7 +68,7 @@ class Rasteriser:
         halves, self._grid, self._stains = halves_of(mesh), reach.grid, stains
         self._meshes, self._edges = Meshes(mesh, halves), Edges(mesh, halves)
         # A GPU draws hidden triangles faster than the CPU can find them.
-        self._sifts = gpu.device().adapter.info["adapter_type"] == "CPU"
+        self._sifts = gpu.is_software()
         self._lamps = LampBuffers(level, reach.grid)
         self._rack: Rack = earlier._rack if earlier else Rack()
         self.plain = self.coat(own_paints(mesh), plain_air, self._rack)
@@ -153,6 +157,35 @@ class Rasteriser:
         if indirect:
             sheet.write_indirect(indirect(sheet.guide_readback.collect()))
         gpu.device().queue.submit([commands])
+
+    def draw_tones(
+        self, target: tones.ToneSheet, sheet: Sheet, view: View, double: View, coat: Coat
+    ) -> tuple[Array, Array]:
+        """The tones of a sheet that was just drawn from `view`, and those of that view doubled."""
+        meshes, lighting = self._meshes, sheet.lighting
+
+        def overlay(layer: Layer, seen: View, *entries: str) -> None:
+            self._draw_layer(
+                drawing, layer, seen, coat, lambda _: tones.overlay(lighting, *entries)
+            )
+
+        encoder = gpu.device().create_command_encoder()
+        drawing = gpu.begin(encoder, target.small, sheet.depth)
+        cover(drawing, tones.small(lighting), sheet.shaded_group)
+        overlay(meshes.bodies, view, "place_body", "tone_body")
+        drawing.end()
+        drawing = gpu.begin(encoder, target.fine, target.depth, clear=True)
+        drawing.set_bind_group(0, sheet.shaded_group)
+        if coat.dress:
+            drawing.set_vertex_buffer(3, coat.dress.laid()[0])
+            drawing.set_bind_group(2, coat.dress.laid()[1])
+        self._draw_layer(drawing, meshes.solid, double, coat, coat.tone_pipeline)
+        overlay(meshes.bodies, double, "place_fine_body", "tone_body")
+        overlay(meshes.protected, double, "place", "mark")
+        self._figures.pose(double, None, self._shadows.sun.axes)
+        self._figures.describe(drawing, partial(tones.figures, lighting))
+        drawing.end()
+        return target.read(encoder)
 
     def _lighting(self, coat: Coat, hinted: bool) -> Lighting:
         lamps, air = len(self._lamps.positions) > 0, coat.air

@@ -65,7 +65,7 @@ class Sheet:
         smooth, indirect = gpu.sampler(), self._indirect.create_view()
         self.view_group = gpu.bind(pipelines.VIEW_SLOTS, self.uniform)
         lit_by = pipelines.LIGHT_SLOTS, self.uniform, self.gbuffer, *lamps
-        self.light_group, self._compose_group = (
+        self.light_group, self.shaded_group = (
             gpu.bind(*lit_by, indirect),
             gpu.bind(*lit_by, self._shaded),
         )
@@ -99,7 +99,7 @@ class Sheet:
         drawing.end()
         computing = encoder.begin_compute_pass()
         computing.set_pipeline(pipelines.compose(self.lighting, "compose"))
-        computing.set_bind_group(0, self._compose_group)
+        computing.set_bind_group(0, self.shaded_group)
         computing.set_bind_group(1, self._lit_group)
         across, down = (
             -(-count // side) for count, side in zip(self._blocks, COMPOSE_GROUP, strict=True)

@@ -103,8 +103,7 @@ fn weather(clothed: Clothed, dress: Dress, stain: vec4f) -> Surface {
     return surface;
 }
 
-@fragment
-fn describe_dressed(in: Varyings, dress: Dress) -> @location(0) vec4u {
+fn dressed_surface(in: Varyings, dress: Dress) -> Surface {
     let color = in.color * select(own_texel(in), vec4f(1.0), flagged(dress, COVERED));
     let stain = textureSampleLevel(weathering, tiling, dress.chart, dress.words.y >> 16u, 0.0);
     var clothed = Clothed(bare_surface(in, color.rgb), vec3f(0.0), 0.0);
@@ -114,5 +113,10 @@ fn describe_dressed(in: Varyings, dress: Dress) -> @location(0) vec4u {
     if is_hole(in, color.a) {
         discard;
     }
-    return pack_surface(weather(clothed, dress, stain), in.finish.z, in.finish.y >> 24u);
+    return weather(clothed, dress, stain);
+}
+
+@fragment
+fn describe_dressed(in: Varyings, dress: Dress) -> @location(0) vec4u {
+    return pack_surface(dressed_surface(in, dress), in.finish.z, in.finish.y >> 24u);
 }

@@ -1,0 +1,123 @@
+"""The neural look finished by a second network: ours, which enlarges it, or a user's own."""
+
+import os
+from collections.abc import Callable
+from typing import Literal
+from weakref import WeakSet
+
+import numpy as np
+from PIL import Image
+
+from greylight.arrays import Array
+from greylight.errors import GreylightError
+from greylight.limits import MIN_FRAME_SIDE
+from greylight.looks.dresser import Dresser
+from greylight.looks.studio import Reduced, Studio
+from greylight.looks.upscale.showing import EnlargedReadout
+from greylight.looks.upscale.upscaler import Upscaler
+from greylight.models.custom import CustomModel
+from greylight.render.device import is_software
+from greylight.render.view import Window
+from greylight.scene.camera import Camera
+from greylight.scene.frame import Frame
+from greylight.scene.snapshot import PlayerPose, Snapshot
+
+Upscale = bool | Literal["auto"]
+
+PAYS_FROM_PIXELS = 1280 * 720  # see benchmarks/upscaling.py
+MARGIN = 2  # a protected pixel is softened with its neighbour, which must be drawn too
+MARKED = 255 << 24  # a fine tone of this or more, as one word, is of something protected
+
+
+def pays(size: tuple[int, int]) -> bool:
+    """Whether enlarging costs less than drawing. A GPU draws faster than it can be read back."""
+    return is_software() and size[0] * size[1] >= PAYS_FROM_PIXELS
+
+
+class Finisher:
+    """It loads no model until it first draws, and gives up on one that fails, with one message."""
+
+    def __init__(
+        self, upscale: Upscale, model: str | os.PathLike[str] | CustomModel | None,
+        models: str | os.PathLike[str] | None, warn: Callable[[str], None],
+    ) -> None:  # fmt: skip
+        self._upscale, self._model, self._models, self._warn = upscale, model, models, warn
+        self._upscaler: Upscaler | None = None
+        self._readouts: WeakSet[EnlargedReadout] = WeakSet()
+
+    def leave(self) -> None:
+        """Before the level is edited: frames that are still held get their buffers now."""
+        for readout in list(self._readouts):
+            _ = readout.classic
+
+    def draw(
+        self, studio: Studio, dresser: Dresser, snapshot: Snapshot, camera: Camera,
+        viewer: PlayerPose | None, wait: bool,
+    ) -> Frame:  # fmt: skip
+        shot, size, patches = (snapshot, camera, viewer, wait), studio.size, None
+        if model := self._custom():
+            width, height = (max(-(-side // model.scale), MIN_FRAME_SIDE) for side in size)
+            reduced = dresser.reduced(*shot, (width, height))
+            picture = self._painted(model, reduced.frame, size)
+        elif self._enlarges(size):
+            reduced = dresser.reduced(*shot, (size[0] // 2, size[1] // 2), toned=True)
+            picture = self._enlarged(reduced)
+            if reduced.tones and not dresser.costume.needs_classic:
+                windows = _marked(reduced.tones[1])
+                patches = [(w, studio.protected_in(w, viewer, wait, players=True)) for w in windows]
+        else:
+            return dresser.draw(*shot)
+        if picture is None:
+            studio.take_back(viewer, reduced)
+            return self.draw(studio, dresser, *shot)
+        readout = EnlargedReadout(picture, reduced, patches, dresser.costume, snapshot, viewer)
+        self._readouts.add(readout)
+        frame = Frame(readout, "neural", camera, reduced.frame.settled)
+        if patches is None:
+            _ = readout.classic  # now, and on this thread: the picture cannot do without it
+        return frame
+
+    def _custom(self) -> CustomModel | None:
+        if isinstance(self._model, str | os.PathLike):
+            try:
+                self._model = CustomModel(self._model)
+            except GreylightError as error:
+                self._drop_model(error)
+        return self._model if isinstance(self._model, CustomModel) else None
+
+    def _painted(self, model: CustomModel, frame: Frame, size: tuple[int, int]) -> Array | None:
+        try:
+            picture = model.apply({name: getattr(frame, name) for name in model.needs})
+        except GreylightError as error:
+            self._drop_model(error)
+            return None
+        return np.array(Image.fromarray(picture).resize(size, Image.Resampling.LANCZOS))
+
+    def _drop_model(self, error: GreylightError) -> None:
+        self._model = None
+        self._warn(f"Your model is off, so this is the neural look without it. {error}")
+
+    def _enlarges(self, size: tuple[int, int]) -> bool:
+        halves = all(side % 2 == 0 and side >= 2 * MIN_FRAME_SIDE for side in size)
+        return halves and (pays(size) if self._upscale == "auto" else self._upscale)
+
+    def _enlarged(self, reduced: Reduced) -> Array | None:
+        assert reduced.tones
+        try:
+            self._upscaler = self._upscaler or Upscaler(self._models)
+            return self._upscaler.enlarge_toned(reduced.frame.image, *reduced.tones)
+        except GreylightError as error:
+            self._upscale = False
+            self._warn(f"Super-resolution is off, so this is drawn at full size. {error}")
+            return None
+
+
+def _marked(fine: Array) -> list[Window]:
+    """Round all that is protected."""
+    words = fine.view(np.uint32)[..., 0]
+    if not len(rows := np.flatnonzero(words.max(1) >= MARKED)):
+        return []
+    columns = np.flatnonzero(words[rows[0] : rows[-1] + 1].max(0) >= MARKED)
+    left, top = (max(int(found[0]) - MARGIN, 0) for found in (columns, rows))
+    right, bottom = np.minimum([columns[-1] + 1 + MARGIN, rows[-1] + 1 + MARGIN], words.shape[::-1])
+    return [(left, top, int(right) - left, int(bottom) - top)]
