@@ -71,6 +71,12 @@ class Bundle:
     def paths(self) -> list[Path]:
         return list(self._scratch)
 
+    def flush(self) -> None:
+        """A full disk may show only now, and must do so before any file has been replaced."""
+        for own in self._scratch.values():
+            with own.open("rb+") as written:
+                os.fsync(written.fileno())
+
 
 @contextmanager
 def bundle_at(places: Places) -> Iterator[Bundle]:
@@ -81,6 +87,7 @@ def bundle_at(places: Places) -> Iterator[Bundle]:
     try:
         with ExitStack() as stack:
             yield (bundle := Bundle(places, stack))
+            bundle.flush()
         for file in earlier.files if earlier else ():
             path = places.scene.parent / file.name
             is_ours = path == places.navigation or path.parent == places.lightmaps
