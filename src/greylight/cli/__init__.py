@@ -8,6 +8,8 @@ import typer
 
 from greylight.cli import train
 from greylight.cli.edit import edit
+from greylight.cli.enhance import enhance
+from greylight.cli.export import export
 from greylight.cli.info import info
 from greylight.cli.interrupt import unwind_on_signals
 from greylight.cli.join import join
@@ -37,6 +39,8 @@ app.command()(new)
 app.command()(render)
 app.command()(replay)
 app.command()(record)
+app.command()(export)
+app.command()(enhance)
 app.command()(info)
 app.command()(material)
 app.add_typer(train.app, name="train")
