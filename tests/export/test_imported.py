@@ -53,7 +53,9 @@ def test_the_tree_is_kept(source, tmp_path, lighting):
         name for name, parent in made.parents.items() if parent == "Site"
     }
     assert made.nodes["Mirrored"]["extras"]["lod"] == 2
-    assert "KHR_lights_punctual" in made.nodes["Bulb"]["extensions"]
+    (light,) = (name for name, node in made.nodes.items() if "extensions" in node)
+    assert made.parents[light] == "Bulb" and "mesh" not in made.nodes[light]
+    assert not any("col" in mesh["name"] for mesh in made.json["meshes"])
     assert made.json["asset"]["copyright"] == made.manifest["copyright"] == "CC-BY Ada"
     for name, material, values in made.primitives():
         if name in ("Gate", "Mirrored"):  # still about its own pivot, and wound outward

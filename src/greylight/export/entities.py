@@ -67,11 +67,12 @@ def faces(one: Object, direction: Array) -> bool:
 
 
 def light_holder(one: Object, light: Light) -> Object:
-    """The lamp's own node if that stands and faces as the light does, or else one under it."""
+    """The lamp's own node if that stands and faces as the light does, or else one under it.
+    Never a node with a mesh, of which Godot would keep only the mesh."""
     position = np.array(light.position)
     direction = None if light.direction is None else np.array(light.direction)
     for own in (one, *(child for child in one.children if child.had_light and not child.entity)):
         is_there = math.dist(own.world[:, 3], position) < SAME_PLACE_M
-        if is_there and (direction is None or faces(own, direction)):
+        if is_there and not own.nodes and (direction is None or faces(own, direction)):
             return own
     return one.add(f"{one.name}/light", Pose.aimed(one.world, position, direction))

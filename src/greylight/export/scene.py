@@ -22,6 +22,7 @@ from greylight.export.primitives import (
 from greylight.level.builder import Names
 from greylight.level.gltf.exported import EntityNotes, NodeNotes, PartNotes, SceneNotes
 from greylight.level.gltf.extras import OWN_KEY
+from greylight.level.gltf.suffixes import Suffix
 from greylight.level.schema import GameSpec
 from greylight.level.value import Node
 from greylight.scene.lamps import POWER, lamp_table
@@ -90,7 +91,7 @@ class SceneWriter:
         if any(air.sun_lux):
             way = np.negative(air.to_sun) / np.linalg.norm(air.to_sun)
             spare = (one for one in scene.below() if one.had_light and one not in lights)
-            sun = next((one for one in spare if faces(one, way)), None)
+            sun = next((one for one in spare if not one.nodes and faces(one, way)), None)
             sun = sun or scene.add("sun", Pose.aimed(scene.world, np.zeros(3), way))
             lights[sun] = punctual(sun.name, np.array(air.sun_lux), None)
         return lights
@@ -130,7 +131,8 @@ class SceneWriter:
             else:
                 primitive = shown_primitive(self._glb, own, one.world, self._lighting != "unlit")
             primitives.append(primitive | {"material": self._materials.index(outfit)})
-        name = (one.imported and one.nodes[0].mesh.name) or one.name
+        # Godot would give a suffix on a mesh's name to every node that shares the mesh.
+        name = (one.imported and one.nodes[0].mesh.name) or Suffix.of(one.name).rest
         index = self._glb.add("meshes", {"name": name, "primitives": primitives})
         self._shared.setdefault(key, (index, shape))
         return index
