@@ -12,6 +12,7 @@ from pathlib import Path
 
 import av
 import vizdoom
+from dream_pictures import meetings
 from editor_picture import editor
 from PIL import Image
 
@@ -84,6 +85,21 @@ def from_sentences(scratch):
     return sheet_of(stills[0::2] + stills[1::2])
 
 
+def dreams(scratch):
+    return sheet_of(meetings(CELL, scratch))
+
+
+def unlike_doom(corpus, scratch):
+    views = (
+        (corpus / "levels" / "godot_zdm2.glb", "--style", "dungeon"),
+        (corpus / "levels" / "ecctrl_testMap.glb", "--style", "sunlit"),
+        ("alley", "--camera", "0,7,4", "--target", "1,0,-3"),
+    )
+    size = "{}x{}".format(*CELL)
+    looks = "classic", "dream"
+    return sheet_of(render(scratch, *v, "--size", size, "--look", k) for k in looks for v in views)
+
+
 def beside_stock(corpus, scratch):
     run(DOCS.parent / "benchmarks" / "stock.py", corpus, "--out", scratch / "stock.png")
     return Image.open(scratch / "stock.png").convert("RGB")
@@ -124,6 +140,7 @@ def main():
     makers |= {"stock": partial(beside_stock, given.corpus), "materials": contact_sheet}
     makers |= {"clip": clip, "game": fight, "editor": editor}
     makers |= {"maps": partial(maps, given.corpus), "new": from_sentences}
+    makers |= {"dream": dreams, "dream-unlike": partial(unlike_doom, given.corpus)}
     for name in given.names or makers:
         with tempfile.TemporaryDirectory() as scratch:
             made, path = makers[name](Path(scratch)), DOCS / "pictures" / name
