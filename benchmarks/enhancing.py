@@ -26,7 +26,7 @@ from greylight.files import cache_dir
 from greylight.looks.enhance.pipeline import Pipeline, Settings
 from greylight.metrics.psnr import exposure_for, psnr, tone_mapped
 
-LEVELS = ("3001", "3002", "industrial", "dungeon")  # seeds that nothing was trained or tuned on
+LEVELS = ("5001", "5002", "5003")  # seeds that nothing was trained or tuned on
 AMBIENTS = np.geomspace(0.002, 2, 60)
 PEAK = (  # of a command, in kilobytes on Linux
     "import resource, subprocess, sys;"
@@ -63,6 +63,7 @@ def methods(source, frames, models):
         "enhance": enhanced(),
         "every third frame": enhanced(every=3),
         "no normals": enhanced([replace(frame, normal=None) for frame in frames]),
+        "no albedo": enhanced([replace(frame, albedo=None) for frame in frames]),
     }
 
 

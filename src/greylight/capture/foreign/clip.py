@@ -49,8 +49,8 @@ class Clip:
         return (self[index] for index in range(len(self)))
 
     def files(self) -> Iterator[Path]:
-        for index in range(len(self)):
-            yield from {place.path for place in self._places(index).values()}
+        yield from self._layout.files()
+        yield from [self._mask] if self._mask else []
 
     def check(self, index: int) -> dict[Path, Header]:
         """All that can be told of a frame without reading its pixels."""

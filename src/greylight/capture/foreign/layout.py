@@ -1,15 +1,15 @@
 """Where each pass of each frame is: by a capture's manifest, or by its files' names."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from greylight.capture import manifest
 from greylight.capture.foreign.names import role_of, sort_labels
 from greylight.capture.foreign.pictures import MAIN, SUFFIXES, read_header
 from greylight.capture.foreign.presets import PRESETS, Preset, guess_preset
 from greylight.capture.foreign.series import Series, check_whole, find_series, split
+from greylight.capture.manifest import NAME, Manifest, read_manifest
 from greylight.errors import GreylightError
 
 
@@ -22,8 +22,9 @@ class Place(NamedTuple):
 class Layout:
     count: int
     places: Callable[[int], dict[str, Place]]  # of a frame, by pass
+    files: Callable[[], Iterator[Path]]  # all of the clip's, though one frame be asked for
     preset: Preset
-    manifest: manifest.Manifest | None = None
+    manifest: Manifest | None = None
 
 
 def _in_layers(path: Path, chosen: Mapping[str, str]) -> dict[str, str]:
@@ -52,25 +53,26 @@ def _own_layer(path: Path, role: str) -> str:
 
 
 def _of_manifest(folder: Path, chosen: Mapping[str, str]) -> Layout:
-    told = manifest.read_manifest(folder)
+    told = read_manifest(folder)
     if not told.frames:
-        raise GreylightError(
-            f"{folder / manifest.NAME}: lists no frames. Render the capture again."
-        )
+        raise GreylightError(f"{folder / NAME}: lists no frames. Render the capture again.")
     first = told.frames[0].buffers
     layers = _in_layers(folder / first, chosen) if first else {}
 
     def places(index: int) -> dict[str, Place]:
         entry, found = told.frames[index], {}
         if layers and not entry.buffers:
-            raise GreylightError(f"{folder / manifest.NAME}: frames[{index}] names no buffers.")
+            raise GreylightError(f"{folder / NAME}: frames[{index}] names no buffers.")
         if entry.buffers:
             found = {role: Place(folder / entry.buffers, layer) for role, layer in layers.items()}
         if entry.color:
             found["image" if "color" in found else "color"] = Place(folder / entry.color, MAIN)
         return found
 
-    return Layout(len(told.frames), places, PRESETS["greylight"], told)
+    def files() -> Iterator[Path]:
+        return (folder / name for name in told.file_names)
+
+    return Layout(len(told.frames), places, files, PRESETS["greylight"], told)
 
 
 def _one(folder: Path, role: str, tied: list[Series], numbers: dict[Series, list[int]]) -> Series:
@@ -84,48 +86,60 @@ def _one(folder: Path, role: str, tied: list[Series], numbers: dict[Series, list
     return min(tied, key=lambda series: series.after.lower())
 
 
+def _colors(source: Path, numbers: dict[Series, list[int]], named: set[Series]) -> list[Series]:
+    """The series of one frame's picture; or of a folder, those that are named for no pass."""
+    if source.is_file():
+        before, figures, after = split(source)
+        own = (source.parent, before, after, bool(figures))
+        found = [s for s in numbers if (s.folder, s.before, s.after, s.digits > 0) == own]
+        if not found:
+            raise GreylightError(f"{source}: this is a hidden file. Rename it.")
+        return found
+    plain = [s for s in numbers if s not in named]
+    if not plain:
+        raise GreylightError(
+            f"{source}: the color pass is missing: there is only "
+            f"{', '.join(s.label for s in numbers)[:200]}. "
+            "Add the pictures, or name them with --pass color=NAME."
+        )
+    plain = [s for s in plain if s.folder == source] or plain
+    return [s for s in plain if s.digits] or plain
+
+
 def _of_files(source: Path, chosen: Mapping[str, str]) -> Layout:
     folder = source if source.is_dir() else source.parent
     numbers = find_series(folder)
     if not numbers:
-        raise GreylightError(f"{folder}: holds no .exr or .png files, and no {manifest.NAME}.")
+        raise GreylightError(f"{folder}: holds no .exr or .png files, and no {NAME}.")
     by_role = sort_labels({series.label for series in numbers}, chosen)
     tied = {role: [s for s in numbers if s.label in labels] for role, labels in by_role.items()}
-    if source.is_file():
-        before, figures, after = split(source)
-        own = (folder, before, after, bool(figures))
-        tied["color"] = [s for s in numbers if (s.folder, s.before, s.after, s.digits > 0) == own]
-        if not tied["color"]:
-            raise GreylightError(f"{source}: this is a hidden file. Rename it.")
-    elif "color" not in tied:
-        plain = [s for s in numbers if not any(s in others for others in tied.values())]
-        plain = [s for s in plain if s.folder == folder] or plain
-        tied["color"] = [s for s in plain if s.digits] or plain
-        if not plain:
-            raise GreylightError(
-                f"{folder}: the color pass is missing: there is only {', '.join(by_role)}. "
-                "Add the pictures, or name them with --pass color=NAME."
-            )
+    if source.is_file() or "color" not in tied:
+        tied["color"] = _colors(source, numbers, {s for named in tied.values() for s in named})
     main = _one(folder, "color", tied.pop("color"), numbers)
-    if source.is_file():
-        frames = range(number := int(figures or 0), number + 1)
-    else:
-        frames = range(numbers[main][0], numbers[main][-1] + 1)
-    check_whole(main, numbers[main], frames, "color")
-    first = main.path(frames[0])
+    first = source if source.is_file() else main.path(numbers[main][0])
     found = {role: (main, layer) for role, layer in _in_layers(first, chosen).items()}
     for role in sorted(tied.keys() - found.keys()):
         series = _one(folder, role, tied[role], numbers)
         if series.digits or not main.digits or role in ("mask", "hud"):
-            check_whole(series, numbers[series], frames, role)
-            found[role] = series, _own_layer(series.path(frames[0]), role)
+            found[role] = series, _own_layer(series.path(numbers[series][0]), role)
+    used = {main: "color"} | {s: role for role, (s, _) in found.items() if s != main}
+    if source.is_file():
+        ends = [int(split(source)[1] or 0)]
+    else:
+        ends = [numbers[s][end] for s in used if s.digits or s == main for end in (0, -1)]
+    frames = range(min(ends), max(ends) + 1)
+    for series, role in used.items():
+        check_whole(series, numbers[series], frames, role)
     header = read_header(first)
-    preset = guess_preset([*header.notes, *header.layers, *(s.label for s, _ in found.values())])
+    preset = guess_preset([*header.notes, *header.layers, *(s.label for s in used)])
 
     def places(index: int) -> dict[str, Place]:
         return {role: Place(s.path(frames[index]), layer) for role, (s, layer) in found.items()}
 
-    return Layout(len(frames), places, preset)
+    def files() -> Iterator[Path]:
+        return (series.path(number) for series in used for number in numbers[series])
+
+    return Layout(len(frames), places, files, preset)
 
 
 def find_layout(source: Path, chosen: Mapping[str, str]) -> Layout:
@@ -133,8 +147,8 @@ def find_layout(source: Path, chosen: Mapping[str, str]) -> Layout:
     try:
         if not source.exists():
             raise GreylightError(f"{source}: no such file or folder. Check the path.")
-        folder = source.parent if source.name == manifest.NAME else source
-        if (folder / manifest.NAME).is_file():
+        folder = source.parent if source.name == NAME else source
+        if (folder / NAME).is_file():
             return _of_manifest(folder, chosen)
         if not source.is_dir() and (source.suffix.lower() not in SUFFIXES or not source.is_file()):
             raise GreylightError(

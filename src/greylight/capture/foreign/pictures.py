@@ -58,7 +58,7 @@ def _layers(parts: list[Any]) -> dict[str, list[_Channel]]:
         own = str(part.header.get("name", MAIN)) if len(parts) > 1 else MAIN
         for name in names:
             layer, _, last = name.rpartition(".")
-            is_depth = name == "Z" and "X" not in names and len(names) > 1
+            is_depth = name == "Z" and "X" not in names and (len(names) > 1 or not own)
             if last.upper() not in _ORDER or is_depth:
                 layer = name
             layers[layer or own].append((_ORDER.get(last.upper(), 0), index, name))

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from greylight.capture import manifest
 from greylight.capture.foreign.pictures import SUFFIXES
 from greylight.errors import GreylightError
 from greylight.limits import MAX_TOUR_FRAMES
@@ -28,9 +29,10 @@ class Series:
 
 
 def _pictures(folder: Path) -> list[Path]:
-    """In the folder and in those directly inside it."""
+    """In the folder and in those directly inside it, but for captures: an earlier result, say."""
     try:
         inner = [path for path in folder.iterdir() if path.is_dir() and path.name[0] != "."]
+        inner = [path for path in inner if not (path / manifest.NAME).exists()]
         return [
             path
             for place in (folder, *inner)
@@ -68,10 +70,11 @@ def find_series(folder: Path) -> dict[Series, list[int]]:
 
 def check_whole(series: Series, has: list[int], wanted: range, role: str) -> None:
     """A lone file with no number serves for every frame."""
-    present = set(has)
-    if series.digits and (missing := [number for number in wanted if number not in present]):
-        more = f", and so are {len(missing) - 1:,} more" * (len(missing) > 1)
+    present = {number for number in has if number in wanted}
+    if series.digits and (missing := len(wanted) - len(present)):
+        first = next(number for number in wanted if number not in present)
+        more = f", and so are {missing - 1:,} more" * (missing > 1)
         raise GreylightError(
-            f"{series.path(missing[0])}: is missing{more}: a gap in the {role} pass's numbering, "
+            f"{series.path(first)}: is missing{more}: a gap in the {role} pass's numbering, "
             f"which runs from {wanted[0]} to {wanted[-1]}. Render the missing frames."
         )

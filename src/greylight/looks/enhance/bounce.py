@@ -32,6 +32,7 @@ class Lighting(NamedTuple):
     position: Array
     normal: Array
     indirect: Array  # what matte white would show
+    shown: Array  # by the engine
     ambient: Array  # (3,): the engine's own, which that replaces
     lens: Lens
     pose: Pose
@@ -114,10 +115,10 @@ class Lighter:
 
     def light(self, frame: Surfaces, pose: Pose) -> Lighting:
         points = points_of(frame)
-        solid = points.solid[..., None]
+        solid, shown = points.solid[..., None], points.light
         if frame.flat_light is not None:
             self._ambient = np.full(3, FLAT_SHARE * frame.flat_light, np.float32)
-        elif self._looks and (found := flat_ambient(points)) is not None:
+        elif self._looks and frame.has_albedo and (found := flat_ambient(points)) is not None:
             self._ambient = found
         ambient = self._ambient
         direct = np.clip(points.light - points.albedo * ambient, 0, MOST_LUX * points.albedo)
@@ -132,4 +133,4 @@ class Lighter:
                 indirect /= max(accounted, 1)
             indirect += max(1 - accounted, 0) * hints.openness[..., None] * ambient
         indirect = np.ascontiguousarray(indirect, np.float32)
-        return Lighting(points.position, points.normal, indirect, ambient, frame.lens, pose)
+        return Lighting(*points[:2], indirect, shown, ambient, frame.lens, pose)

@@ -41,7 +41,7 @@ def _encoded(light: float) -> float:
         light = KNEE + (TOP - KNEE) * (light - KNEE) / (light + TOP - 2.0 * KNEE)
     if light <= 0.0031308:
         return 12.92 * light
-    return 1.055 * np.float32(light) ** np.float32(1 / 2.4) - 0.055
+    return 1.055 * float(np.float32(light) ** np.float32(1 / 2.4)) - 0.055
 
 
 @kernel

@@ -8,7 +8,7 @@ from scipy.ndimage import gaussian_filter, maximum_filter, uniform_filter
 
 from greylight.arrays import Array, Vec3
 from greylight.kernels import kernel
-from greylight.light.vectors import add, along, dot, mul, scale, sub
+from greylight.light.vectors import add, along, dot, mul, row, scale, sub
 from greylight.looks.enhance.curves import display, film
 from greylight.looks.enhance.passes import as_shares
 from greylight.scene.style import Style
@@ -61,7 +61,8 @@ def _glow(light: Array) -> Array:
     planes = []
     for plane in np.minimum(light.transpose(2, 0, 1), BRIGHTEST, order="C"):
         shrunk = np.asarray(Image.fromarray(plane).resize(small, Image.Resampling.BOX))
-        glow = sum(share * gaussian_filter(shrunk, sigma, truncate=3) for share, sigma in GLOWS)
+        blurs = [share * gaussian_filter(shrunk, sigma, truncate=3) for share, sigma in GLOWS]
+        glow = np.sum(blurs, axis=0)
         planes.append(Image.fromarray(glow).resize((width, height), Image.Resampling.BILINEAR))
     return np.array(planes)
 
@@ -73,7 +74,7 @@ def _develop(
 ) -> None:  # fmt: skip
     for y in range(first, last):
         for x in range(light.shape[1]):
-            own = np.float64(light[y, x, 0]), np.float64(light[y, x, 1]), np.float64(light[y, x, 2])
+            own = row(light[y], x)
             if len(glow):
                 own = along(
                     own, sub((glow[0, y, x], glow[1, y, x], glow[2, y, x]), own), finish.bloom
@@ -89,10 +90,15 @@ def _develop(
                 out[y, x, c] = int(min(max(value, 0.0), 1.0) * top + 0.5)
 
 
-def develop(light: Array, finish: Finish, is_linear: bool, kind: type = np.uint8) -> Array:
+def develop(
+    light: Array, finish: Finish, is_linear: bool, kind: type, mask: Array | None = None
+) -> Array:
     """sRGB whole numbers. Light that came from a finished picture goes back by the same curve."""
-    glow = _glow(light) if finish.bloom else np.zeros((0, 0, 0), np.float32)
-    out, top = np.empty(light.shape, kind), float(np.iinfo(kind).max)
+    glow = np.zeros((0, 0, 0), np.float32)
+    if finish.bloom:
+        glow = _glow(light if mask is None else light * ~mask[..., None])  # a HUD has no halo
+    out: Array = np.empty(light.shape, kind)
+    top = float(np.iinfo(kind).max)
 
     def fill(rows: slice) -> None:
         _develop(light, glow, finish, is_linear, top, rows.start, rows.stop, out)

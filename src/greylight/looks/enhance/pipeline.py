@@ -12,8 +12,10 @@ from greylight.errors import GreylightError
 from greylight.looks.enhance import developing
 from greylight.looks.enhance.bounce import Lighter, Lighting, Refiner, enhance_network
 from greylight.looks.enhance.developing import Finish, develop, kept
+from greylight.looks.enhance.optics import Pose
 from greylight.looks.enhance.passes import Conventions, Passes
 from greylight.looks.enhance.spreading import Spreader
+from greylight.looks.enhance.steadying import steadied
 from greylight.looks.enhance.surfaces import Interpreter, Surfaces
 from greylight.looks.enhance.tracking import Tracker
 from greylight.looks.upscale.upscaler import Upscaler
@@ -63,7 +65,8 @@ class Pipeline:
         """`refine` stands in for the network, to measure it against."""
         self._settings = settings
         self._finish = developing.finish_of(load_style(settings.style or DEFAULT_STYLE))
-        self._interpret, self._tracker = Interpreter(conventions, settings.exposure), Tracker()
+        self._interpret = Interpreter(conventions, settings.exposure, settings.ambient)
+        self._tracker = Tracker()
         self._lighter = Lighter(refine or enhance_network(settings.models), settings.ambient)
         self._spreader = Spreader()
         self._upscaler = Upscaler(settings.models) if settings.upscale else None
@@ -82,7 +85,7 @@ class Pipeline:
         frame, light = self._relit(self._interpret(passes))
         given = passes.color if passes.image is None else passes.image
         kind = np.uint16 if given.dtype == np.uint16 else np.uint8
-        image = develop(light, self._finish, frame.is_linear, kind)
+        image = develop(light, self._finish, frame.is_linear, kind, frame.mask)
         image = self._through_networks(image, frame, passes)
         if frame.mask is None and not with_original:
             return Enhanced(image, light, frame, None)
@@ -96,15 +99,22 @@ class Pipeline:
             light = kept(light, frame.light, share)
         return Enhanced(image, light, frame, original)
 
+    def _light(self, frame: Surfaces, pose: Pose, old: Lighting | None) -> Lighting:
+        if old and (steady := steadied(self._lighter.light(frame, pose), old, self._since)):
+            new, fading = steady
+            self._spreader.carry(fading, new.ambient - old.ambient * fading)
+            return new
+        self._lighter.forget()
+        self._spreader.forget()
+        return self._lighter.light(frame, pose)
+
     def _relit(self, frame: Surfaces) -> tuple[Surfaces, Array]:
         pose, is_cut, frame = self._tracker.follow(frame)
-        if is_cut:
-            self.shots += 1
-            self._lighter.forget()
-            self._spreader.forget()
+        self.shots += is_cut
         self._since += 1
         if is_cut or self._lighting is None or self._since >= self._settings.every:
-            self._lighting, self._since = self._lighter.light(frame, pose), 0
+            self._lighting = self._light(frame, pose, None if is_cut else self._lighting)
+            self._since = 0
         indirect = self._spreader.spread(frame, pose, self._lighting)
         light = np.empty_like(frame.light)
         parts = frame.light, frame.albedo, frame.depth, indirect, self._lighting.ambient

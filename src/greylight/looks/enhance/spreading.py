@@ -8,6 +8,7 @@ import numpy as np
 from greylight.arrays import Array, Vec3
 from greylight.kernels import inlined_kernel, kernel
 from greylight.light.vectors import add, along, dot, scale, sub
+from greylight.light.vectors import row as row_of
 from greylight.looks.enhance.bounce import Lighting
 from greylight.looks.enhance.optics import Lens, Pose
 from greylight.looks.enhance.surfaces import Surfaces
@@ -16,6 +17,7 @@ from greylight.workers import CORES, run_all, spans
 MOST_AGE = 8.0  # frames that a pixel averages: more is steadier, and slower to follow a lamp
 PLANE = 0.015  # of the depth: how far off a pixel's plane a point may lie and count half
 SAME_DEPTH = 0.04  # and how far from the expected depth its history may
+SEEN = 1.0  # the weight of points about a place, of about 2.6, that shows it was in view
 
 
 class Sight(NamedTuple):
@@ -134,12 +136,38 @@ def _spread(
             out[y, x, 3] = age
 
 
+@kernel
+def _look_up(position: Array, normal: Array, grid: _Grid, sight: Sight, out: Array) -> None:
+    rows, columns = grid.position.shape[:2]
+    for index in range(len(position)):
+        point = row_of(position, index)
+        _, x, y = _seen(point, sight, columns, rows)
+        if point[2] > 0.0 and 0.5 < x < columns - 1.5 and 0.5 < y < rows - 1.5:
+            light, out[index, 3] = _fresh(point, row_of(normal, index), grid, sight)
+            out[index, 0], out[index, 1], out[index, 2] = light
+
+
+def looked_up(position: Array, normal: Array, pose: Pose, other: Lighting) -> tuple[Array, Array]:
+    """(2, N, 3): a view's indirect light at points and what it showed; and which it saw."""
+    out = np.zeros((2, len(position), 4), np.float32)
+    sight = Sight(*pose.into(other.pose), other.lens)
+    for light, part in zip((other.indirect, other.shown), out, strict=True):
+        _look_up(position, normal, _Grid(other.position, other.normal, light), sight, part)
+    return out[..., :3], out[0, :, 3] > SEEN
+
+
 class Spreader:
     def __init__(self) -> None:
         self._before: tuple[History, Pose, Lens] | None = None
 
     def forget(self) -> None:
         self._before = None
+
+    def carry(self, factors: Array, offset: Array) -> None:
+        """Change the history as the lamps and the ambient that it replaces have changed."""
+        if self._before and ((factors != 1).any() or offset.any()):
+            light = self._before[0].light[..., :3]
+            np.maximum(light * factors + offset, 0, out=light)
 
     def spread(self, frame: Surfaces, pose: Pose, lighting: Lighting) -> Array:
         """(H, W, 3) indirect light. `lighting` may be that of an earlier frame."""

@@ -18,6 +18,8 @@ from greylight.looks.enhance.passes import Conventions, DepthKind, Passes, as_sh
 
 USUAL_FOV = 70.0
 USUAL_ALBEDO, MOST_ALBEDO = 0.35, 0.85
+USUAL_PEAK = 0.5  # of an albedo's strongest channel
+GREYING = 0.25  # of a frame's brightness: darker pixels say little of their surface's colour
 FITTING_FRAMES = 30  # after which the lens is no longer looked for
 ADAPTING = 0.05  # of the way to a frame's own brightness, where that stands in for its light
 ROWS_A_STEP = 270  # normals are taken from depths one pixel apart for each so many rows
@@ -39,13 +41,17 @@ class Surfaces:
     pose: Pose | None
     is_linear: bool  # else the colour was a finished picture
     exposure: float
+    has_albedo: bool  # else it is a guess
     flat_light: float | None  # where the albedo is a guess: the even light that it supposes
 
 
 class Interpreter:
     """Guesses what it was not told once for a clip, and lists its guesses in `notes`."""
 
-    def __init__(self, conventions: Conventions, exposure: float | None) -> None:
+    def __init__(
+        self, conventions: Conventions, exposure: float | None, ambient: float | None = None
+    ) -> None:
+        self._knows_ambient = ambient is not None
         self._told, self._exposure = conventions, exposure
         self._kind: DepthKind | None = None if conventions.depth == "auto" else conventions.depth
         self._fov, self._tries, self._brightness = conventions.fov, 0, 0.0
@@ -62,7 +68,7 @@ class Interpreter:
         normal = None if passes.normal is None else _signed(passes.normal)
         lens = self._lens(passes, normal)
         depth = self._depth(passes.depth, lens)
-        albedo, flat_light = self._albedo(passes.albedo, light, depth)
+        albedo, flat_light = self._albedo(passes.albedo, light, depth, is_linear)
         mask = passes.mask != 0 if passes.mask is not None and passes.mask.any() else None
         pose = passes.pose
         if pose and not self._told.clip and (self._kind or "linear") not in ("linear", "distance"):
@@ -83,6 +89,7 @@ class Interpreter:
             pose,
             is_linear,
             self._exposure,
+            passes.albedo is not None,
             flat_light,
         )
 
@@ -118,17 +125,24 @@ class Interpreter:
         return unit(given @ turn)
 
     def _albedo(
-        self, given: Array | None, light: Array, depth: Array
+        self, given: Array | None, light: Array, depth: Array, is_linear: bool
     ) -> tuple[Array, float | None]:
+        """A guess takes linear colour to be direct light, and a picture to be mostly ambient."""
         if given is not None:
             albedo = curves.srgb_to_linear(given) if given.dtype.kind == "u" else as_shares(given)
             return np.ascontiguousarray(np.clip(albedo, 0, 1)), None
-        self.notes["albedo"] = "with no albedo, the picture's light is reshaped and none is added"
         shown = np.minimum(light[::4, ::4][depth[::4, ::4] > 0], 1)
         now = max(float(shown.mean()) if len(shown) else 0.0, 1e-6)
         self._brightness += (now - self._brightness) * (ADAPTING if self._brightness else 1)
-        even = self._brightness / USUAL_ALBEDO
+        is_direct = is_linear or self._knows_ambient
+        if is_direct:
+            self.notes["albedo"] = "with no albedo, each surface is taken to be middling bright"
+            light = light + np.float32(GREYING * self._brightness)
         brightest = np.maximum(np.maximum(light[..., 0], light[..., 1]), light[..., 2])
+        if is_direct:
+            return light * (USUAL_PEAK / brightest)[..., None], None
+        self.notes["albedo"] = "with no albedo, the picture's light is reshaped and none is added"
+        even = self._brightness / USUAL_ALBEDO
         return light / np.maximum(brightest / MOST_ALBEDO, even)[..., None], even
 
     def _motion(self, given: Array) -> Array:

@@ -10,7 +10,7 @@ from greylight.arrays import Array
 from greylight.looks.enhance.optics import Lens, Pose
 from greylight.looks.enhance.surfaces import Surfaces
 
-POINTS = 600
+POINTS, FEWEST = 600, 12
 ROUNDS = 6
 SAME_DEPTH, SAME_LIGHT = 0.06, 0.25  # relative differences, within which a point is found again
 CUT_BELOW = 0.4  # of the points that should be found again
@@ -43,7 +43,8 @@ def _few(now: Surfaces) -> _Few:
         usable &= ~now.mask[rows, columns]
     rows, columns = rows[usable], columns[usable]
     places = np.stack([(columns + 0.5) / width, (rows + 0.5) / height], axis=-1)
-    return _Few(rows, columns, places, now.lens.lift(*places.T, now.depth[rows, columns]))
+    points = now.lens.lift(places[:, 0], places[:, 1], now.depth[rows, columns])
+    return _Few(rows, columns, places, points)
 
 
 def rigid_move(points: Array, places: Array, lens: Lens) -> tuple[Array, Array]:
@@ -52,7 +53,7 @@ def rigid_move(points: Array, places: Array, lens: Lens) -> tuple[Array, Array]:
     It is Gauss-Newton on the screen error, reweighted so that things which move count little.
     """
     unit = float(np.median(points[:, 2]))
-    wanted = lens.lift(*places.T, np.ones(len(places)))[:, :2]
+    wanted = lens.lift(places[:, 0], places[:, 1], np.ones(len(places)))[:, :2]
     turn, shift, points = np.eye(3), np.zeros(3), points / unit
     for _ in range(ROUNDS):
         moved = points @ turn + shift
@@ -73,7 +74,7 @@ def rigid_move(points: Array, places: Array, lens: Lens) -> tuple[Array, Array]:
 
 def _looked_up(before: Surfaces, places: Array) -> tuple[Array, Array, Array]:
     """Which places are in the earlier frame, and its depth and brightness there."""
-    inside = ((places >= 0) & (places < 1)).all(axis=1)
+    inside = (places.min(axis=1) >= 0) & (places.max(axis=1) < 1)
     columns, rows = (places[inside] * before.depth.shape[::-1]).astype(int).T
     return inside, before.depth[rows, columns], before.light[rows, columns].sum(axis=-1)
 
@@ -89,24 +90,35 @@ class Tracker:
         self.notes: dict[str, str] = {}
 
     def follow(self, now: Surfaces) -> Step:
-        """With neither cameras nor motion, the camera is taken to stand still."""
-        before, few = self._before, _few(now)
-        self._before, was = now, self._pose
-        self._pose = now.pose or was
-        if before is None or before.depth.shape != now.depth.shape or len(few.rows) < 12:
-            return Step(self._pose, True, now)
+        """Poses are from the shot's first. With no cameras and no motion, they stay there."""
+        before, self._before = self._before, now
+        few = _few(now)
+        if before and before.depth.shape == now.depth.shape and len(few.rows) >= FEWEST:
+            now, turn, shift, is_found = self._compared(now, before, few)
+            if is_found:
+                was = self._pose
+                self._pose = Pose(turn @ was.axes, was.position + shift @ was.axes)
+                return Step(self._pose, False, now)
+        self._pose = Pose.origin()
+        return Step(self._pose, True, now)
+
+    def _compared(
+        self, now: Surfaces, before: Surfaces, few: _Few
+    ) -> tuple[Surfaces, Array, Array, bool]:
+        """The turn and shift into the earlier view, and whether it showed the same things."""
         brightness = now.light[few.rows, few.columns].sum(axis=-1)
-        places = None
+        turn, shift, places = np.eye(3), np.zeros(3), None
         if now.motion is not None:
             moves = now.motion[few.rows, few.columns] / now.depth.shape[::-1]
             self._check_signs(before, few.places, moves, brightness)
             places = np.clip(few.places + moves * self._signs, -2, 3)
             if self._signs != SIGNS[0]:
                 now = replace(now, motion=now.motion * np.array(self._signs, np.float32))
-            if now.pose is None:
-                turn, shift = rigid_move(few.points, places, before.lens)
-                self._pose = Pose(turn @ was.axes, was.position + shift @ was.axes)
-        turn, shift = self._pose.into(was)
+        if now.pose and before.pose:
+            turn = now.pose.axes @ before.pose.axes.T
+            shift = (now.pose.position - before.pose.position) @ before.pose.axes.T
+        elif places is not None:
+            turn, shift = rigid_move(few.points, places, before.lens)
         moved = few.points @ turn + shift
         if places is None:
             places = np.stack(before.lens.project(moved), axis=-1)
@@ -114,8 +126,7 @@ class Tracker:
         floor = 0.1 * float(brightness.mean()) + 1e-12
         found = _differs(moved[inside, 2], depth) < SAME_DEPTH
         found &= _differs(brightness[inside], light, floor) < SAME_LIGHT
-        is_cut = inside.mean() < LEAST_OVERLAP or found.mean() < CUT_BELOW
-        return Step(self._pose, bool(is_cut), now)
+        return now, turn, shift, bool(inside.mean() >= LEAST_OVERLAP and found.mean() >= CUT_BELOW)
 
     def _check_signs(self, before: Surfaces, places: Array, moves: Array, shown: Array) -> None:
         """Engines' manuals seldom say which way their vectors point. The pictures do."""
