@@ -6,6 +6,7 @@ from onnx_files import FREE, blurring, negative, node, repeating, save
 
 from greylight.errors import GreylightError
 from greylight.models.custom import CustomModel
+from greylight.models.network import SHIPPED
 
 IMAGE = np.random.default_rng(0).integers(0, 256, (75, 131, 3), np.uint8)
 
@@ -36,6 +37,7 @@ def applied(path, **more):
         {"white": 0, "range": "[-1, 1]"},
         {"white": 0},
         {"white": 100, "greylight.range": "0..100"},
+        {"white": 251, "Image.NominalPixelRange": "NominalRange_16_235"},
         {"channels": "BGR", "author": "someone"},
     ],
     ids=str,
@@ -44,9 +46,10 @@ def test_every_usual_form_of_a_model_gives_the_same_picture(path, form):
     assert np.array_equal(applied(negative(path, **form)), 255 - IMAGE)
 
 
-def test_bgr_is_turned_round_on_the_way_in_and_out(path):
+@pytest.mark.parametrize("notes", [{"channels": "BGR"}, {"Image.BitmapPixelFormat": "Bgr8"}])
+def test_bgr_is_turned_round_on_the_way_in_and_out(path, notes):
     first_only = np.float32([1, 0, 0]).reshape(3, 1, 1)
-    save(path, [node("Mul", ["x", "k"], ["y"])], None, {"k": first_only}, {"channels": "BGR"})
+    save(path, [node("Mul", ["x", "k"], ["y"])], None, {"k": first_only}, notes)
     assert np.array_equal(applied(path), IMAGE * (0, 0, 1))
 
 
@@ -143,3 +146,8 @@ def test_an_unfit_model_is_refused_with_its_name_and_the_cause(path, cause):
     with pytest.raises(GreylightError) as raised:
         CustomModel(path)
     assert str(raised.value).startswith(str(path)) and cause.lower() in str(raised.value).lower()
+
+
+def test_one_of_our_own_networks_is_sent_to_the_right_flag():
+    with pytest.raises(GreylightError, match="Give its folder as --models"):
+        CustomModel(SHIPPED / "upscale.onnx")

@@ -9,7 +9,7 @@ import numpy as np
 
 from greylight.errors import GreylightError, suggest
 from greylight.limits import MAX_FRAME_SIDE
-from greylight.models.network import Network, Port
+from greylight.models.network import SHIPPED, Network, Port
 
 CHANNELS = {"image": 3, "depth": 1, "normal": 3, "albedo": 3}
 """The buffers that a model may ask for."""
@@ -21,6 +21,14 @@ TYPES: dict[str, Any] = {
     "tensor(float)": np.float32, "tensor(float16)": np.float16, "tensor(double)": np.float64,
     "tensor(uint8)": np.uint8,
 }  # fmt: skip
+STANDARD = {
+    ("image.bitmappixelformat", "bgr8"): {"channels": "BGR"},
+    ("image.nominalpixelrange", "nominalrange_0_255"): {"range": "0,255"},
+    ("image.nominalpixelrange", "nominalrange_16_235"): {"range": "16,235"},
+    ("image.nominalpixelrange", "normalized_0_1"): {"range": "0,1"},
+    ("image.nominalpixelrange", "normalized_1_1"): {"range": "-1,1"},
+}
+"""ONNX's own keys for pictures, in ours."""
 MOST_SCALE = 8
 SMALLEST_TILE = 16
 
@@ -59,7 +67,10 @@ class _Notes:
         own = {k.removeprefix(PREFIX): v for k, v in notes.items() if k.startswith(PREFIX)}
         for key in own.keys() - KEYS:
             raise self.unfit(f"its metadata has the key {PREFIX}{key}. {suggest(key, KEYS)}")
-        self._values = {key: value.strip() for key, value in (notes | own).items()}
+        self._values: dict[str, str] = {}
+        for key, value in notes.items():
+            self._values |= STANDARD.get((key.lower(), value.lower()), {})
+        self._values |= {key: value.strip() for key, value in (notes | own).items()}
 
     def unfit(self, why: str) -> GreylightError:
         return GreylightError(f"{self.path}: {why}")
@@ -103,6 +114,8 @@ def read_contract(network: Network) -> Contract:
     notes, ports = _Notes(network), network.takes
     if not ports:
         raise notes.unfit("takes no input. It must take a picture.")
+    if ports[0].name == "features" and (SHIPPED / network.path.name).exists():
+        raise notes.unfit("is one of Greylight's own networks. Give its folder as --models.")
     for port in ports:
         _check(port, notes)
     layout = notes.word("layout", "NCHW", "NHWC")

@@ -176,4 +176,5 @@ def _luma(image: Array) -> Array:
 
 def _resized(planes: Array, size: tuple[int, ...]) -> Array:
     pictures = (Image.fromarray(np.ascontiguousarray(plane)) for plane in np.moveaxis(planes, 2, 0))
-    return np.stack([p.resize((size[1], size[0]), Image.Resampling.BICUBIC) for p in pictures], 2)
+    resized = (picture.resize((size[1], size[0]), Image.Resampling.BICUBIC) for picture in pictures)
+    return np.stack([np.asarray(picture) for picture in resized], 2)

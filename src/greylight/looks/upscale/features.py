@@ -4,8 +4,34 @@ A fine pixel starts as the bilinear mix of its four nearest small ones. Where th
 it also has a `detail`: what it would gain if it took the light of those on its own surface, and
 its own tone. The network says how much of that to believe, and adds what is still missing.
 
-Arrays are planes of the small size. The four fine pixels of a small one are its `quarters`: top
-left, top right, bottom left and bottom right. Each loop writes one row, which lets LLVM use SIMD.
+`upscale.onnx` takes `features` and gives `answer`, each float32 (1, 16, H, W) at the small size,
+top row first, of any H and W. The four fine pixels of a small one are its quarters `q`: top left,
+top right, bottom left and bottom right. Past the picture's edge, its last pixel repeats.
+
+All that goes in is a byte over 255:
+    colour     RGB of the finished small picture, as displayed: sRGB, after tone mapping
+    tone       RGB, the root of the linear albedo, at the small size; 0 for sky or if unknown
+    signature  0.35 + 0.28 dot(normal, (0.45, 0.8, 0.39)) + 0.6 |z - 0.5|, where z is bits 8 to 23
+               of the linear depth as a float32, over 65535; 0 for sky
+    fine tone, fine signature   the same at twice the size. They are optional
+
+With sharp(v) = 12 (v - the mean of the four v beside it), and jump(a, b) = min(10 |a - b|, 1):
+    features[0]       R + G + B of the colour, less 1
+    features[1:4]     sharp(colour)
+    features[4]       the mean over RGB of sharp(tone)
+    features[5]       half of R + G + B of the tone
+    features[6], [7]  jump(signature, the one to the right), and to the one below
+    features[8 + q]   10 times the mean over RGB of `detail`
+    features[12 + q]  0.5 + jump(the quarter's fine signature, the signature)
+
+A quarter's four nearest small pixels have the bilinear weights b = 9/16, 3/16, 3/16 and 1/16, and
+w = b / (1 + ((the fine signature - their signature) / 0.03)²). Summing over those four:
+    start    sum(b colour)
+    detail   min((fine tone + 0.06) sum(w colour) / sum(w (tone + 0.06)), 1) - start
+Without fine tones, `detail` and features[8:16] are 0. Channel `c` of the result, in 0..1, is
+    start + detail (1 + answer[12 + q]) + answer[3 q + c] / 8
+
+Each loop here writes one row of one plane, which lets LLVM use SIMD.
 """
 
 from typing import NamedTuple

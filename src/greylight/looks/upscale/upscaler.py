@@ -13,7 +13,7 @@ from greylight.models.network import Network
 from greylight.workers import CORES, run_all, spans
 
 INPUT_NAME = "features"
-REACH = 5  # small pixels that one depends on, each way: four for the network, one for its features
+REACH = 3  # small pixels that one depends on, each way: two for the network, one for its features
 STRIP_PIXELS = 65_536  # a strip's planes stay in the cache, and memory does not grow with the frame
 FEWEST_ROWS = 32  # or the rows that strips share would cost more than the cache saves
 

@@ -1,6 +1,5 @@
-"""The super-resolution network: four convolutions, all at the small size."""
+"""The super-resolution network: five convolutions, all at the small size."""
 
-from itertools import pairwise
 from pathlib import Path
 
 import torch
@@ -10,23 +9,26 @@ from greylight.looks.upscale.features import ANSWER_SCALE, ANSWERS, FEATURES, GA
 from greylight.looks.upscale.upscaler import INPUT_NAME
 from greylight.train.fitting import write_onnx
 
-WIDTHS = (FEATURES, 16, 16, 16)  # ONNX Runtime works in sixteens
+WIDTH = 16  # ONNX Runtime works in sixteens
 
 
 class UpscaleNet(nn.Module):
+    """A full 3×3 layer costs a twentieth of a full-size draw, and more of them gain only 0.1 dB."""
+
     def __init__(self) -> None:
         super().__init__()
-        self.hidden = nn.ModuleList(nn.Conv2d(a, b, 3, padding=1) for a, b in pairwise(WIDTHS))
-        self.leave = nn.Conv2d(WIDTHS[-1], ANSWERS, 3, padding=1)
+        self.enter = nn.Conv2d(FEATURES, WIDTH, 3, padding=1)
+        self.mix = nn.Conv2d(WIDTH, WIDTH, 1)
+        self.spread = nn.Conv2d(WIDTH, WIDTH, 3, padding=1, groups=WIDTH)
+        self.gather = nn.Conv2d(WIDTH, WIDTH, 1)
+        self.leave = nn.Conv2d(WIDTH, ANSWERS, 1)
         nn.init.zeros_(self.leave.weight)
 
     def forward(self, features: Tensor) -> Tensor:
         """(N, 16, H, W) to the same, as `looks.upscale.features` describes them."""
-        first, *rest = self.hidden
-        values = first(features).relu()
-        for layer in rest:
-            values = (values + layer(values)).relu()
-        return self.leave(values)
+        values = self.enter(features).relu()
+        values = (values + self.mix(values)).relu()
+        return self.leave((values + self.gather(self.spread(values))).relu())
 
 
 def composed(answer: Tensor, start: Tensor, detail: Tensor) -> Tensor:

@@ -28,7 +28,7 @@ class Recipe:
     steps: int
     seed: int = 0
     batch: int = 12
-    rate: float = 6e-3
+    rate: float = 8e-3
 
 
 @dataclass(frozen=True)
