@@ -108,7 +108,10 @@ def main():
     notes = notes_of(path)
     bpy.ops.wm.read_factory_settings(use_empty=True)
     # The default mode divides every light by 683, and leaves what glows as it is.
-    bpy.ops.import_scene.gltf(filepath=str(path), export_import_convert_lighting_mode="COMPAT")
+    load = bpy.ops.import_scene.gltf
+    options = load.get_rna_type().properties
+    mode = next(one.identifier for one in options if one.identifier.endswith("lighting_mode"))
+    load(filepath=str(path), **{mode: "COMPAT"})
     settle_objects()
     add_sky(notes["zenith"], notes["horizon"])
     if notes["lighting"] == "baked":
