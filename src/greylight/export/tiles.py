@@ -74,8 +74,7 @@ def cuts_of(mesh: SceneMesh, paints: list[Paint]) -> list[Cut | None]:
     return cuts
 
 
-def tile_of(cut: Cut, most_side: int, seed: int, grimy: bool = True) -> Tile:
-    """Without `grimy`, the dirt is left for the caller to put where the level has it."""
+def tile_of(cut: Cut, most_side: int, seed: int) -> Tile:
     paint, cloth = cut.paint, cut.cloth
     step = min(SIDE, most_side // cut.repeats)
     planes = np.moveaxis(np.dstack([cloth.colour, cloth.relief]), -1, 0).astype(np.float32) / 255
@@ -102,7 +101,7 @@ def tile_of(cut: Cut, most_side: int, seed: int, grimy: bool = True) -> Tile:
         water = ((paint.wet - special.ndtr(stain(_GROUND)) - height * 0.16) * 14).clip(0, 1)
     # Half of the shader's blotches: at full strength they give the tile's repeat away.
     grime = GRIME_STEP * (0.45 * stain(_BLOTCHES) + 0.35 * (not cut.lying) * stain(_STREAKS))
-    dirt = np.minimum(grimy * paint.grime * (grime * 1.9 - grime.clip(0) * height * 2.5), 1)
+    dirt = np.minimum(paint.grime * (grime * 1.9 - grime.clip(0) * height * 2.5), 1)
     albedo *= (1 - DIRT * dirt[..., None]) * (1 - 0.35 * water[..., None])
     damp = (paint.roughness + rough).clip(0, 1) * (1 - min(paint.wet * 2, 1) * (0.45 - 0.3 * dirt))
     damp += (1 - damp) * dirt.clip(0) * 0.35

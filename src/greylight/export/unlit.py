@@ -26,9 +26,9 @@ from greylight.scene.paint import SRGB_TO_LINEAR
 
 UNLIT = "KHR_materials_unlit"
 RELIEF_LEAN = np.array([0.25, 0.8], np.float32)  # joints are shaded as if lit from above
-HELD = 0.985  # the share of a material's vertices whose brightness its texture allows
-BRIGHTEST_MEAN = 0.8  # of a texture: any more would leave it no detail
-_POWERS = 1.25 ** np.arange(16)
+HELD = 0.99  # the share of a material's area whose brightness its texture allows
+BRIGHTEST_MEAN = 0.7  # of a texture: any more would leave it no detail
+_GAINS = 1.12 ** np.arange(30)
 _SMALL = 64  # pixels across a tile that is made only for its mean
 
 
@@ -42,7 +42,7 @@ class UnlitMaterials(Materials):
     def albedo(self, outfit: Outfit, side: int) -> Array:
         """(H, W, 4) linear, with alpha."""
         if outfit.cut:
-            tile = tile_of(outfit.cut, side, self.seed, grimy=False)
+            tile = tile_of(outfit.cut, side, self.seed)
             shade = (1 + tile.normal[..., :2] @ RELIEF_LEAN).clip(0.2)[..., None]
             return np.dstack([tile.albedo * shade, np.ones_like(shade)])
         return _linear(outfit.color_texture, side) * np.float32((*outfit.paint.color, 1))
@@ -61,11 +61,11 @@ class UnlitMaterials(Materials):
         sample = colors[:: len(colors) // _SMALL + 1, :: len(colors) // _SMALL + 1].reshape(-1, 3)
         white = np.quantile(sample, 0.995, axis=0).astype(np.float32) + 1e-9
         goal = min(float(np.quantile(wanted.max(1), HELD)), BRIGHTEST_MEAN)
-        for power in _POWERS.tolist():  # a shoulder, as the film has
-            mean = (1 - (1 - sample / white).clip(0) ** power).mean(0)
+        for gain in _GAINS.tolist():
+            mean = _shouldered(sample * (gain / white)).mean(0)
             if mean.mean() >= goal:
                 break
-        stored = srgb_bytes(1 - (1 - colors / white).clip(0) ** power)
+        stored = srgb_bytes(_shouldered(colors * (gain / white)))
         if has_holes := outfit.alpha_mode != "opaque" and bool((pixels[..., 3] < 1).any()):
             stored = np.dstack([stored, np.round(255 * pixels[..., 3]).astype(np.uint8)])
         own = outfit.color_texture or outfit.emissive_texture
@@ -108,8 +108,9 @@ def folded(
         for outfit, number in distinct.items():
             own, lit = np.flatnonzero(worn == number), light[at_texels == number]
             typical = lit.mean(0) + 1e-6 if len(lit) else np.full(3, 1e-6)
-            gain = wanted[own] / materials.expose(outfit, typical, wanted[own])
-            colors[own, :3] *= gain / gain.max(1, keepdims=True).clip(1) ** 0.5
+            spread = to_linear(shown[at_texels == number]) if len(lit) else wanted[own]
+            gain = wanted[own] / materials.expose(outfit, typical, spread)
+            colors[own, :3] *= gain / gain.max(1, keepdims=True).clip(1)  # clipping would tint it
             advance()
     return replace(corners, colors=colors.reshape(-1, 3, 4)), materials
 
@@ -122,6 +123,11 @@ def developed(radiance: Array, air: Air) -> Array:
     x = light + light.sum(1, keepdims=True) * 0.012
     shown = np.sqrt(x * (x + 0.05) / (x * (x + 0.38) + 0.07))
     return shown + shown * (1 - shown) * (2 * shown - 0.8) * grade.contrast
+
+
+def _shouldered(values: Array) -> Array:
+    """Kept under 1 by a short shoulder. A long one would wash out joints and stains."""
+    return values / (1 + values.clip(0, 1e3) ** 6) ** (1 / 6)
 
 
 def _cleanness(mapper: Lightmapper) -> Array:
