@@ -1,6 +1,6 @@
 """Super-resolution: its gain over Lanczos on unseen levels, and its cost beside a full-size draw.
 
-python benchmarks/upscaling.py quality [LEVEL ...] [--sizes 1280x720 ...] [--views 4]
+python benchmarks/upscaling.py quality [LEVEL ...] [--sizes 1280x720 ...] [--views 4] [--style NAME]
 python benchmarks/upscaling.py cost [LEVEL ...] [--sizes ...] [--styles ...] [--frames 30]
 """
 
@@ -13,7 +13,6 @@ from PIL import Image
 
 import greylight as gl
 from greylight.cli.options import parse_size
-from greylight.looks.upscale.look import pays
 from greylight.looks.upscale.upscaler import Upscaler, enlarged
 from greylight.metrics.psnr import psnr
 from greylight.render.device import device
@@ -57,7 +56,7 @@ def quality(given):
         level = gl.load_level(path)
         stops = list(tour(level, given.views, 1 / VIEW_EVERY_S))
         views = [(stop.snapshot, stop.camera, size) for size in given.sizes for stop in stops]
-        pairs = draw_pairs(level, level.style or DEFAULT_STYLE, views)
+        pairs = draw_pairs(level, given.style or level.style or DEFAULT_STYLE, views)
         found = np.reshape([scores(network, p) for p in pairs], (len(given.sizes), len(stops), -1))
         for (width, height), own in zip(given.sizes, found, strict=True):
             tell(f"{level.name} {width}x{height}", own)
@@ -65,8 +64,8 @@ def quality(given):
     for index, (width, height) in enumerate(given.sizes):
         tell(f"all {width}x{height}", np.concatenate([found[index] for found in rows]))
     gains = np.mean(rows, axis=(0, 2))[:, COLUMNS.index("network")]
-    print(f"target: {TARGET_DB} dB at each size:", "met" if min(gains) >= TARGET_DB else "MISSED")
-    return min(gains) >= TARGET_DB
+    if min(gains) < TARGET_DB:
+        raise SystemExit(f"MISSED: the target is a mean of {TARGET_DB} dB at each size")
 
 
 def frame_times(renderers, stops, clock):
@@ -82,7 +81,7 @@ def frame_times(renderers, stops, clock):
 
 
 def cost(given):
-    clock, met = time.process_time if given.cpu_time else time.perf_counter, True
+    clock = time.process_time if given.cpu_time else time.perf_counter
     print(device().adapter.summary)
     for level in map(gl.load_level, given.levels or ["alley"]):
         stops = list(tour(level, given.frames, FRAMES_A_SECOND))
@@ -95,18 +94,12 @@ def cost(given):
                     full.size = half.size = size
                     frame_times((full, half), stops, clock)  # settles the light
                     drawn, upscaled = frame_times((full, half), stops, clock)
-                    is_default = pays(size)
-                    verdict = (
-                        "off" if not is_default else "on" if upscaled < drawn else "on: MISSED"
-                    )
                     print(
                         f"{level.name:16} {style or 'own style':10} {size[0]:4}x{size[1]:<4}  "
                         f"full size {drawn:6.1f} ms  upscaled {upscaled:6.1f} ms  "
-                        f"ratio {upscaled / drawn:.2f}  by default {verdict}",
+                        f"ratio {upscaled / drawn:.2f}",
                         flush=True,
                     )
-                    met &= upscaled < drawn or not is_default
-    return met
 
 
 def main():
@@ -122,12 +115,13 @@ def main():
         measure.add_argument("--models", help="a folder that holds another upscale.onnx")
         measure.set_defaults(run=run)
     of_quality.add_argument("--views", type=int, default=4)
+    of_quality.add_argument("--style", help="by default, each level's own")
     of_cost.add_argument("--styles", nargs="+", default=["own", "clay"])
     of_cost.add_argument("--frames", type=int, default=20)
     of_cost.add_argument("--cpu-time", action="store_true", help="add up all threads' CPU time")
     given = parser.parse_args()
-    return not given.run(given)
+    given.run(given)
 
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    main()

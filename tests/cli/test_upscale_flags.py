@@ -1,5 +1,6 @@
 """`--upscale` and `--model`, and `train upscale`."""
 
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -10,10 +11,7 @@ from PIL import Image
 
 import greylight as gl
 from greylight.capture.folder import Capture
-from greylight.cli.play import game_of
-from greylight.looks.upscale import look
 from greylight.looks.upscale.upscaler import Upscaler
-from greylight.web.game import Match
 
 CAMERA, SIZE = gl.Camera((1, 1.5, 3), (5, 1, 1)), (96, 64)
 STILL = "--size", "96x64", "--camera", "1,1.5,3", "--target", "5,1,1"
@@ -40,15 +38,18 @@ def test_render_writes_what_the_library_draws(greylight):
 
 
 @pytest.mark.parametrize(
-    ("flag", "pays", "enlarges"),
-    [(None, True, True), (None, False, False), (False, True, False), (True, False, True)],
+    ("flags", "finish"),
+    [((), {}), (("--upscale",), {"upscale": True}), (("--model", "a.onnx"), {"model": "a.onnx"})],
 )
-def test_play_enlarges_where_that_pays_unless_it_is_told(monkeypatch, flag, pays, enlarges):
-    monkeypatch.setattr(look, "pays", lambda *_: pays)
-    match = Match(None, None, None, None, "ada", None)
-    game = game_of(None, "neural", None, "96x64", match, flag)
-    image = drawn(game.open_renderer(gl.load_level(TWO_ROOMS)))
-    assert np.array_equal(image, library(upscale=enlarges))
+def test_play_draws_as_its_flags_say(greylight, monkeypatch, flags, finish):
+    games = []
+    monkeypatch.setattr(
+        sys.modules["greylight.cli.play"], "serve", lambda game, *_: games.append(game)
+    )
+    onnx_files.negative("a.onnx")
+    assert greylight("play", TWO_ROOMS, "--size", "96x64", *flags).status == 0
+    image = drawn(games[0].open_renderer(gl.load_level(TWO_ROOMS)))
+    assert np.array_equal(image, library(**finish))
 
 
 @pytest.mark.parametrize("command", [("render", "--out", "a.png"), ("play", "--no-open")])

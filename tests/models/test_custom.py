@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from onnx_files import FREE, blurring, negative, node, repeating, save
+from onnx_files import FREE, blurring, negative, node, onnx, repeating, save
 
 from greylight.errors import GreylightError
 from greylight.models.custom import CustomModel
@@ -57,6 +57,15 @@ def test_the_output_can_have_a_range_of_its_own(path):
     notes = {"range": "0,1", "output_range": "0,4"}
     save(path, [node("Mul", ["x", "k"], ["y"])], None, {"k": np.float32(4)}, notes)
     assert np.array_equal(applied(path), IMAGE)
+
+
+def test_the_weights_may_lie_in_a_file_beside_the_graph(path):
+    whole = applied(blurring(path, 15))
+    onnx.save(onnx.load(path), path, save_as_external_data=True, location="my.data")
+    assert np.array_equal(applied(path), whole)
+    path.with_name("my.data").unlink()
+    with pytest.raises(GreylightError, match="not a usable ONNX model"):
+        applied(path)
 
 
 def test_floats_in_give_floats_out(path):

@@ -21,7 +21,7 @@ def join(
     style: options.Style = None,
     models: options.Models = None,
     size: options.Size = options.DEFAULT_SIZE,
-    upscale: options.Upscale = None,
+    upscale: options.Upscale = False,
     model: options.OwnModel = None,
     port: Annotated[
         int | None,

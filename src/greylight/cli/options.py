@@ -40,14 +40,7 @@ Rules = Annotated[
 Models = Annotated[
     Path | None, typer.Option("--models", metavar="DIR", help="A folder of your own weights.")
 ]
-Upscale = Annotated[
-    bool | None,
-    typer.Option(
-        "--upscale/--no-upscale",
-        help="Draw at half the size, and enlarge that.  [default: where it costs less]",
-        show_default=False,
-    ),
-]
+Upscale = Annotated[bool, typer.Option("--upscale", help="Draw at half the size and enlarge it.")]
 OwnModel = Annotated[
     Path | None,
     typer.Option("--model", metavar="FILE", help="An ONNX network of your own to finish frames."),
@@ -77,7 +70,7 @@ def check_look(look: str) -> None:
 
 
 def finishing(
-    look: str, size: tuple[int, int], upscale: bool | None, model: Path | None
+    look: str, size: tuple[int, int], upscale: bool, model: Path | None
 ) -> dict[str, Any]:
     """A `Renderer`'s arguments for `--upscale` and `--model`. An unfit model is refused now."""
     if upscale and model:
@@ -92,7 +85,7 @@ def finishing(
             f"{2 * MIN_FRAME_SIDE} or more."
         )
     if model is None:
-        return {"upscale": "auto" if upscale is None else upscale}
+        return {"upscale": upscale}
     from greylight.models.custom import CustomModel
 
     return {"model": CustomModel(model)}

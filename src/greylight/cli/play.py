@@ -78,7 +78,7 @@ def play(
     players: Players = None,
     dynamics: Dynamics = "engine",
     models: options.Models = None,
-    upscale: options.Upscale = None,
+    upscale: options.Upscale = False,
     model: options.OwnModel = None,
     host: Host = DEFAULT_HOST,
     port: Port = None,
@@ -99,7 +99,7 @@ def play(
 
 def game_of(
     open_level: Callable[[], "Keeper"], look: str, style: str | None, size: str, match: "Match",
-    upscale: bool | None = False, model: Path | None = None,
+    upscale: bool = False, model: Path | None = None,
 ) -> "Game":  # fmt: skip
     from greylight.web.game import Game
 

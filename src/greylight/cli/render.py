@@ -27,9 +27,7 @@ def render(
     style: options.Style = None,
     models: options.Models = None,
     size: options.Size = options.DEFAULT_SIZE,
-    upscale: Annotated[
-        bool, typer.Option("--upscale", help="Draw at half the size, and enlarge that.")
-    ] = False,
+    upscale: options.Upscale = False,
     own_model: options.OwnModel = None,
     seconds: Annotated[
         float | None, typer.Option(metavar="N", help="The length. A tour: 8. A replay: all of it.")

@@ -13,7 +13,7 @@ from greylight.looks.costume import Costume
 from greylight.looks.dream.look import Dreamer
 from greylight.looks.dresser import Dresser
 from greylight.looks.studio import Studio
-from greylight.looks.upscale.look import Finisher, Upscale
+from greylight.looks.upscale.look import Finisher
 from greylight.looks.wardrobe import Worn
 from greylight.models.custom import CustomModel
 from greylight.scene.camera import Camera, camera_of
@@ -37,13 +37,13 @@ class Renderer:
         style: str | os.PathLike[str] | None = None,
         models: str | os.PathLike[str] | None = None,
         *,
-        upscale: Upscale = False,
+        upscale: bool = False,
         model: str | os.PathLike[str] | CustomModel | None = None,
     ) -> None:
         """`style` is a name or a file, by default the level's. `models` is a folder of weights.
 
-        `upscale` draws the neural look at half the size and enlarges it: always, never, or with
-        "auto" where that costs less. `model` is an ONNX file of your own to finish that look with.
+        `upscale` draws the neural look at half the size and enlarges it. `model` is an ONNX file of
+        your own to finish that look with.
         """
         if not isinstance(level, Level):
             raise GreylightError(f"A Renderer draws a Level, not {level!r}. Call load_level first.")
@@ -51,9 +51,9 @@ class Renderer:
         for name, path in (("style", style), ("models", models), ("model", file)):
             if not isinstance(path, str | os.PathLike | None):
                 raise GreylightError(f"{name} is {path!r}. Give a name or a path, as text.")
-        if not isinstance(upscale, bool | str) or upscale not in (True, False, "auto"):
-            raise GreylightError(f'upscale is {upscale!r}. Give True, False or "auto".')
-        if upscale is True and model is not None:
+        if not isinstance(upscale, bool):
+            raise GreylightError(f"upscale is {upscale!r}. Give True or False.")
+        if upscale and model is not None:
             raise GreylightError("A model of your own takes the upscaler's place. Give only one.")
         self.look = look
         self.warnings: list[str] = []

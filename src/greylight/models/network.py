@@ -56,9 +56,10 @@ class Network:
         # Spinning threads would take the cores that the software rasteriser needs next.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         present = onnxruntime.get_available_providers()
+        source = str(name) if isinstance(name, Path) else data  # its weights may lie beside it
         try:
             self._session = onnxruntime.InferenceSession(
-                data, options, providers=[name for name in _PROVIDERS if name in present]
+                source, options, providers=[name for name in _PROVIDERS if name in present]
             )
         except Exception as error:  # ONNX Runtime's errors share no other base class
             raise self._failed("is not a usable ONNX model", error) from None
@@ -83,4 +84,5 @@ class Network:
             raise self._failed("failed to run", error) from None
 
     def _failed(self, what: str, error: Exception) -> GreylightError:
-        return GreylightError(f"{self.path}: {what}: {' '.join(str(error).split())[:160]}")
+        cause = str(error).rpartition(f"Load model from {self.path} failed:")[2]
+        return GreylightError(f"{self.path}: {what}: {' '.join(cause.split())[:160]}")

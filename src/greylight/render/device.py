@@ -59,11 +59,6 @@ def device() -> wgpu.GPUDevice:
         ) from None
 
 
-def is_software() -> bool:
-    """Whether the CPU does the drawing."""
-    return bool(device().adapter.info["adapter_type"] == "CPU")
-
-
 @cache
 def shader(*names: str, **switches: bool) -> wgpu.GPUShaderModule:
     """WGSL files joined in order, under constants that let the compiler drop unused branches."""

@@ -68,7 +68,7 @@ class Rasteriser:
         halves, self._grid, self._stains = halves_of(mesh), reach.grid, stains
         self._meshes, self._edges = Meshes(mesh, halves), Edges(mesh, halves)
         # A GPU draws hidden triangles faster than the CPU can find them.
-        self._sifts = gpu.is_software()
+        self._sifts = gpu.device().adapter.info["adapter_type"] == "CPU"
         self._lamps = LampBuffers(level, reach.grid)
         self._rack: Rack = earlier._rack if earlier else Rack()
         self.plain = self.coat(own_paints(mesh), plain_air, self._rack)

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable
-from typing import Literal
 from weakref import WeakSet
 
 import numpy as np
@@ -16,29 +15,20 @@ from greylight.looks.studio import Reduced, Studio
 from greylight.looks.upscale.showing import EnlargedReadout
 from greylight.looks.upscale.upscaler import Upscaler
 from greylight.models.custom import CustomModel
-from greylight.render.device import is_software
 from greylight.render.view import Window
 from greylight.scene.camera import Camera
 from greylight.scene.frame import Frame
 from greylight.scene.snapshot import PlayerPose, Snapshot
 
-Upscale = bool | Literal["auto"]
-
-PAYS_FROM_PIXELS = 1280 * 720  # see benchmarks/upscaling.py
 MARGIN = 2  # a protected pixel is softened with its neighbour, which must be drawn too
 MARKED = 255 << 24  # a fine tone of this or more, as one word, is of something protected
-
-
-def pays(size: tuple[int, int]) -> bool:
-    """Whether enlarging costs less than drawing. A GPU draws faster than it can be read back."""
-    return is_software() and size[0] * size[1] >= PAYS_FROM_PIXELS
 
 
 class Finisher:
     """It loads no model until it first draws, and gives up on one that fails, with one message."""
 
     def __init__(
-        self, upscale: Upscale, model: str | os.PathLike[str] | CustomModel | None,
+        self, upscale: bool, model: str | os.PathLike[str] | CustomModel | None,
         models: str | os.PathLike[str] | None, warn: Callable[[str], None],
     ) -> None:  # fmt: skip
         self._upscale, self._model, self._models, self._warn = upscale, model, models, warn
@@ -99,7 +89,7 @@ class Finisher:
 
     def _enlarges(self, size: tuple[int, int]) -> bool:
         halves = all(side % 2 == 0 and side >= 2 * MIN_FRAME_SIDE for side in size)
-        return halves and (pays(size) if self._upscale == "auto" else self._upscale)
+        return halves and self._upscale
 
     def _enlarged(self, reduced: Reduced) -> Array | None:
         assert reduced.tones

@@ -14,8 +14,8 @@ from greylight.workers import CORES, run_all, spans
 
 INPUT_NAME = "features"
 REACH = 3  # small pixels that one depends on, each way: two for the network, one for its features
-STRIP_PIXELS = 65_536  # a strip's planes stay in the cache, and memory does not grow with the frame
-FEWEST_ROWS = 32  # or the rows that strips share would cost more than the cache saves
+STRIP_PIXELS = 32_768  # a strip's planes stay in the cache, and memory does not grow with the frame
+FEWEST_ROWS = 24  # or the rows that strips share would cost more than the cache saves
 
 Answerer = Callable[[Array], Array]
 """From (16, H, W) features to the (16, H, W) answer: see `features`."""
