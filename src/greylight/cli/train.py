@@ -68,6 +68,51 @@ def light(
 
 
 @app.command()
+def upscale(
+    out: Annotated[
+        Path, typer.Option(help="Folder for examples, checkpoint and upscale.onnx.")
+    ] = Path("out/upscale"),
+    levels: Annotated[int, typer.Option(min=2, help="Generated levels, six views each.")] = 42,
+    steps: Steps = 16_000,
+    batch: Batch = 12,
+    seed: Seed = 0,
+) -> None:
+    """Train the super-resolution network against full-size draws. Run it again to resume."""
+    with _training() as progress:
+        from greylight.train.upscale.training import Recipe, train_upscale
+
+        outcome = train_upscale(out, Recipe(levels, steps, seed, batch), progress)
+    print(
+        f"Over Lanczos on held-out levels: {outcome.fine_db:+.2f} dB, "
+        f"and {outcome.small_db:+.2f} dB from small buffers alone."
+    )
+    print(f"Wrote {outcome.weights}. Play with it: greylight play --upscale --models {out}")
+
+
+@app.command()
+def enhance(
+    out: Annotated[
+        Path, typer.Option(help="Folder for examples, checkpoint and enhance.onnx.")
+    ] = Path("out/enhance"),
+    levels: Annotated[int, typer.Option(min=2, help="Generated levels, six views each.")] = 400,
+    paths: Annotated[
+        int, typer.Option(min=2, max=2048, help="Paths traced for each target pixel.")
+    ] = 8,
+    steps: Steps = 8_000,
+    batch: Batch = 8,
+    seed: Seed = 0,
+    device: Device = "auto",
+) -> None:
+    """Train the network that lights other engines' frames. Run it again to resume."""
+    with _training() as progress:
+        from greylight.train.enhance.training import Recipe, train_enhance
+
+        outcome = train_enhance(out, Recipe(levels, paths, steps, seed, batch), progress, device)
+    print(f"Held-out loss: {outcome.network_loss:.3g}. Hints alone: {outcome.hints_loss:.3g}.")
+    print(f"Wrote {outcome.weights}. Use it: greylight enhance CAPTURE --out X --models {out}")
+
+
+@app.command()
 def materials(
     scans: Annotated[
         Path, typer.Argument(metavar="DIR", help="A folder of scanned sets, one folder each.")
