@@ -87,7 +87,7 @@ def render(blender, scene, out, bounces, samples, step):
     subprocess.run([*command, *map(str, arguments)], check=True, stdout=subprocess.DEVNULL)
 
 
-def clip(name, work, blender, size=(320, 180), frames=30, start_s=2.0):
+def clip(name, work, blender, size=(320, 180), frames=21, start_s=2.0):
     """A folder that holds `direct` and `full`. It is rendered once, and kept in `work`."""
     folder = (work / f"{Path(name).stem}-{size[0]}x{size[1]}-{frames}-{start_s:g}").resolve()
     for kind, settings in RENDERS.items():
