@@ -18,7 +18,7 @@ from dream import FIRST_SEED, HALF, recorded
 
 import greylight as gl
 from greylight.models.network import Network
-from greylight.net.dynamics import STEPS, LearnedDynamics, axes_of, token_of
+from greylight.net.dynamics import STEPS, LearnedDynamics, axes_of, token_of, walls_near
 from greylight.train.dream.dynamics import arrange
 from greylight.world.collision import collision_of
 from greylight.world.movement import RUN_M_S
@@ -36,7 +36,8 @@ def alone(network, shard, moments, velocity):
     for now, then in pairwise(moments):
         arrange(collision, shard.level, now.snapshot)
         eye = place[0], now.eye[1], place[1]
-        tokens.append(token_of(collision, eye, now.yaw, then.action, velocity, turning))
+        walls = walls_near(collision, eye, now.yaw)
+        tokens.append(token_of(walls, now.yaw, then.action, velocity, turning))
         move = network.run(np.array([(tokens[:1] * STEPS + tokens)[-STEPS:]]))[0]
         velocity, turning = move @ axes_of(now.yaw) * RUN_M_S, then.action.turn * fps
         place = place + velocity / fps
@@ -44,9 +45,9 @@ def alone(network, shard, moments, velocity):
 
 
 def in_world(steer, shard, moments, velocity):
-    """As in play, from a true velocity that `steer` has not seen. Or else by the engine alone."""
+    """As in play, from the true velocity. With no `steer`, by the engine alone."""
     world, (x, y, z) = gl.World(shard.level), moments[0].eye
-    world.join("ada", at=(x, y - EYE_HEIGHT_M + 0.1, z))
+    world.join("ada", at=(x, y - EYE_HEIGHT_M + 0.005, z))
     live = live_of(world)
     live.change("ada", yaw=moments[0].yaw, velocity=(float(velocity[0]), 0.0, float(velocity[1])))
     for number, moment in enumerate(moments[1:], 1):

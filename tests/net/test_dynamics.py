@@ -60,3 +60,11 @@ def test_bad_weights_leave_the_moving_to_the_engine(tmp_path):
     table = seated(LearnedDynamics(tmp_path, warnings.append))
     assert run(table, 32, forward=1) == run(seated(), 32, forward=1)
     assert len(warnings) == 1 and "dynamics.onnx" in warnings[0]
+
+
+def test_she_gets_back_up_to_speed_after_pushing_at_a_wall():
+    table = seated(LearnedDynamics(None, pytest.fail))
+    run(table, 300, forward=1)
+    run(table, 1, forward=1, turn=180)
+    before, after = (run(table, ticks, forward=1)[0] for ticks in (64, 16))
+    assert 4.0 < (before - after) * 4 <= 5.0

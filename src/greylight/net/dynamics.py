@@ -17,7 +17,7 @@ from greylight.models.network import Network
 from greylight.world.collision import Collision
 from greylight.world.inputs import Input
 from greylight.world.movement import RUN_M_S
-from greylight.world.state import TICK_S
+from greylight.world.state import TICK_S, Player
 from greylight.world.world import World, live_of
 
 STEPS, STEP_TICKS = 8, 4  # that the network looks back over; each is about a recorded frame
@@ -28,6 +28,7 @@ TURN_SCALE = 180.0  # degrees a second
 QUANTA = 64  # in a full input, so that a replay holds the move exactly in few bits
 RESTING_M_S = 0.25
 LEAST_PUSH = 0.12  # of what is asked: or one who has stood still would be taken to be stuck
+BLOCKED_BELOW = 0.5  # of the proposed speed: one who goes slower has really been stopped
 LEAP_M = 1.5  # in one tick: a respawn
 _FEELER_TURNS = np.arange(FEELERS) * 2 * np.pi / FEELERS
 
@@ -38,34 +39,48 @@ def axes_of(yaw: float) -> Array:
     return np.array([(sine, -cosine), (cosine, sine)])
 
 
-def token_of(
-    collision: Collision, eye: Vec3, yaw: float, asked: Input, velocity: Array, turning: float
-) -> Array:
-    """One step, from her own point of view. `velocity` is her last, in x and z."""
+def walls_near(collision: Collision, eye: Vec3, yaw: float) -> Array:
+    """For each feeler, from 0 if it is free to 1 if it touches."""
     turns = _FEELER_TURNS + math.radians(yaw)
     ways = np.column_stack([np.sin(turns), 0 * turns, -np.cos(turns)])
     starts = np.tile((eye[0], eye[1] - FEELER_BELOW_EYE_M, eye[2]), (FEELERS, 1))
-    walls = 1 - np.minimum(collision.bvh.cast(starts, ways, FEELER_M).distance / FEELER_M, 1)
+    return 1 - np.minimum(collision.bvh.cast(starts, ways, FEELER_M).distance / FEELER_M, 1)
+
+
+def token_of(walls: Array, yaw: float, asked: Input, velocity: Array, turning: float) -> Array:
+    """One step, from her own point of view. `velocity` is her last, in x and z."""
     went = axes_of(yaw) @ velocity / RUN_M_S
     return np.array([asked.forward, asked.strafe, *went, turning / TURN_SCALE, *walls], np.float32)
 
 
 class _Trail:
-    """One person's latest ticks."""
+    """One person's latest ticks, as if there were no walls.
+
+    They are the engine's to judge. A network that felt them too would stop her at every corner
+    that either of the two would. For a like reason it is told its own moves, unless she is
+    blocked: it would take the engine's lag behind them for an obstacle.
+    """
 
     def __init__(self) -> None:
         self.poses: deque[tuple[float, float, float]] = deque(maxlen=STEP_TICKS + 1)  # x, z, yaw
         self.tokens: deque[Array] = deque(maxlen=(STEPS - 1) * STEP_TICKS + 1)
+        self.moves: deque[Array] = deque(maxlen=STEP_TICKS)  # proposed, in x and z
 
-    def window(self, collision: Collision, eye: Vec3, yaw: float, asked: Input) -> Array:
+    def window(self, player: Player, asked: Input) -> Array:
+        eye, yaw = player.eye, player.yaw
         if self.poses and math.dist(self.poses[-1][:2], eye[::2]) > LEAP_M:
             self.poses.clear()
             self.tokens.clear()
+            self.moves.clear()
         self.poses.append((eye[0], eye[2], yaw))
         change = np.subtract(self.poses[-1], self.poses[0])
         seconds = max(len(self.poses) - 1, 1) * TICK_S
         turning = math.remainder(change[2], 360) / seconds
-        self.tokens.append(token_of(collision, eye, yaw, asked, change[:2] / seconds, turning))
+        went = change[:2] / seconds if len(self.poses) > 1 else np.array(player.velocity[::2])
+        if len(self.moves) == STEP_TICKS:
+            own = np.mean(self.moves, axis=0)
+            went = own if went @ own > BLOCKED_BELOW * (own @ own) else went
+        self.tokens.append(token_of(np.zeros(FEELERS), yaw, asked, went, turning))
         last = len(self.tokens) - 1
         return np.array([self.tokens[max(last - n * STEP_TICKS, 0)] for n in range(STEPS)][::-1])
 
@@ -88,8 +103,7 @@ class LearnedDynamics:
         if not movers or not self._network:
             return inputs
         windows = [
-            self._trails[name].window(live.collision, player.eye, player.yaw, inputs[name])
-            for name, player in movers.items()
+            self._trails[name].window(player, inputs[name]) for name, player in movers.items()
         ]
         try:
             moves = self._network.run(np.array(windows))
@@ -98,9 +112,13 @@ class LearnedDynamics:
         except GreylightError as error:
             self._give_up(error)
             return inputs
-        return inputs | {
-            n: proposed(inputs[n], move) for n, move in zip(movers, moves, strict=True)
-        }
+        steered = dict(inputs)
+        for (name, player), move in zip(movers.items(), moves, strict=True):
+            turn = inputs[name].turn  # the world turns her first, and then moves her
+            own = steered[name] = proposed(inputs[name], move @ axes_of(0) @ axes_of(turn).T)
+            way = np.array([own.forward, own.strafe]) @ axes_of(player.yaw + turn)
+            self._trails[name].moves.append(way * RUN_M_S)
+        return steered
 
     def _give_up(self, error: GreylightError) -> None:
         self._network = None

@@ -17,7 +17,7 @@ from greylight.capture.shard import Shard
 from greylight.errors import GreylightError
 from greylight.files import replacing
 from greylight.level.value import Level
-from greylight.net.dynamics import STEPS, TOKEN, WENT, axes_of, token_of
+from greylight.net.dynamics import STEPS, TOKEN, WENT, axes_of, token_of, walls_near
 from greylight.scene.snapshot import Snapshot
 from greylight.train.dream.episodes import open_episodes, split
 from greylight.train.fitting import Progress, Stage, fit
@@ -29,7 +29,10 @@ RATE, COOLING = 4e-3, 0.7
 HUBER = 0.02  # in running speeds
 TOUCHING_M = 1.0  # it cannot feel other players, so it is not taught moves beside one
 FASTEST = 4.0  # a faster move is a respawn
-JITTER = 0.01  # in past moves, which in play are the engine's and not the recording's
+# In past moves, which in play are the engine's. With less in the older ones, it reads any lag
+# behind Doom's pace as an obstacle, and slows down further.
+JITTER, OLD_JITTER = 0.01, 0.1
+SHORT_SHARE = 0.5  # of windows start late and repeat their first step, as after a spawn
 
 
 def _linear(inputs: int, outputs: int) -> nn.Conv2d:
@@ -78,7 +81,8 @@ def examples_of(shard: Shard) -> tuple[Array, Array]:
     tokens, moves, alone, velocity, turning = [], [], [], np.zeros(2), 0.0
     for now, then in pairwise(shard.moment(number) for number in range(len(shard))):
         arrange(collision, shard.level, now.snapshot)
-        tokens.append(token_of(collision, now.eye, now.yaw, then.action, velocity, turning))
+        walls = walls_near(collision, now.eye, now.yaw)
+        tokens.append(token_of(walls, now.yaw, then.action, velocity, turning))
         velocity = np.subtract(then.eye, now.eye)[::2] * fps
         turning = math.remainder(then.yaw - now.yaw, 360) * fps
         others = (player for player in now.snapshot.players if player.alive)
@@ -104,12 +108,13 @@ def train_dynamics(
     if not (len(moves) and len(held_moves)):
         raise GreylightError(f"{data}: no shard has a move to learn from. Record more.")
     torch.manual_seed(seed)
-    network = DynamicsNet()
+    network, jitter = DynamicsNet(), torch.tensor([[OLD_JITTER]] * (STEPS - 1) + [[JITTER]])
 
     def loss() -> Tensor:
         chosen = torch.randint(len(moves), (BATCH,))
-        given = windows[chosen]
-        given[..., WENT : WENT + 2] += JITTER * torch.randn(BATCH, STEPS, 2)
+        first = torch.randint(STEPS, (BATCH, 1)) * (torch.rand(BATCH, 1) < SHORT_SHARE)
+        given = windows[chosen[:, None], torch.arange(STEPS).maximum(first)]
+        given[..., WENT : WENT + 2] += jitter * torch.randn(BATCH, STEPS, 2)
         return functional.smooth_l1_loss(network(given), moves[chosen], beta=HUBER)
 
     stage = Stage("Training", steps, RATE, COOLING, seed)
