@@ -56,7 +56,7 @@ class Glb:
 
     def texture(self, name: str, pixels: Array, lossy: bool, repeat: bool = True) -> int:
         """(H, W, 3 or 4) bytes. Equal pictures are stored once."""
-        key = hashlib.sha256(np.ascontiguousarray(pixels)).digest(), pixels.shape
+        key = hashlib.sha256(pixels.tobytes()).digest(), pixels.shape
         if key not in self._known:
             file, kind = io.BytesIO(), "jpeg" if lossy else "png"
             Image.fromarray(pixels).save(file, kind, quality=JPEG_QUALITY, subsampling=0)
@@ -75,7 +75,7 @@ class Glb:
         tree = self.json | ({"buffers": [{"byteLength": len(self._data)}]} if self._data else {})
         text = json.dumps(tree, separators=(",", ":"), allow_nan=False).encode()
         text += b" " * (-len(text) % 4)
-        chunks = [(b"JSON", text), *([(b"BIN\0", self._data)] if self._data else [])]
+        chunks = [(b"JSON", text), *([(b"BIN\0", bytes(self._data))] if self._data else [])]
         size = 12 + sum(8 + len(data) for _, data in chunks)
         if size > MOST_BYTES:
             raise GreylightError("The export is over a .glb's 4 GB. Give a smaller --texture-size.")

@@ -48,8 +48,7 @@ def welded_floor(mesh: NavMesh) -> tuple[Array, Array]:
     offsets = plan - mesh.middles[owner][:, ::2]
     heights = mesh.bounds[owner, HEIGHT] + (offsets * _slopes(mesh)[owner]).sum(1)
     points = np.column_stack([plan[:, 0], heights, plan[:, 1]])
-    shared = np.stack([np.bincount(vertex, part) for part in points.T], -1)
-    shared /= np.bincount(vertex)[:, None]
+    shared = np.stack([np.bincount(vertex, part) / np.bincount(vertex) for part in points.T], -1)
 
     ring = vertex[np.lexsort([-np.arctan2(offsets[:, 1], offsets[:, 0]), owner])]  # faces up
     sizes = np.bincount(owner)

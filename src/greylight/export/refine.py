@@ -50,7 +50,7 @@ def _lengths(points: Array) -> Array:
 def _need(table: Array, atlas: Atlas, shown: Array) -> Array:
     """(T,): how much cutting each triangle would mend; 0 where it is good enough."""
     uvs = np.nan_to_num(table[..., -2:])
-    longest = _lengths(uvs * np.float32((atlas.width, atlas.height))).max(1)
+    longest = _lengths(uvs * np.array((atlas.width, atlas.height), np.float32)).max(1)
     places = np.concatenate([uvs, _PROBES @ uvs], axis=1)
     read = (atlas.reading(places.reshape(-1, 2)) @ shown).reshape(len(uvs), -1, 3)
     error = np.abs(_PROBES @ read[:, :3] - read[:, 3:]).max((1, 2))

@@ -98,7 +98,7 @@ class SceneWriter:
 
     def _parts(self, one: Object) -> list[tuple[Node, int | None]]:
         """For each primitive: its node, and its surface unless it is a collider."""
-        return [(node, own) for node in one.nodes for own in self._surfaces.get(node) or [None]]
+        return [(node, own) for node in one.nodes for own in self._surfaces.get(node, (None,))]
 
     def _part_notes(self, one: Object) -> list[PartNotes]:
         """A node that wears several materials leaves its name to the first."""

@@ -51,8 +51,9 @@ def find_seams(mesh: SceneMesh, atlas: Atlas, sides: Array, rays: Rays) -> Seams
     edges, keys = edges[order], keys[order]
     # Where two rooms meet, a floor's edge is also that of a wall or two.
     pairs = [np.stack([edges[:-n], edges[n:]])[:, keys[:-n] == keys[n:]] for n in (1, 2, 3)]
-    triangles, corners = np.divmod(np.hstack(pairs), 3)
-    corners = (corners[..., None] + (0, 1)) % 3
+    paired: Array = np.hstack(pairs)
+    triangles = paired // 3
+    corners: Array = (paired[..., None] + np.arange(2)) % 3
     turned = start[triangles[0], corners[0, :, 0]] != start[triangles[1], corners[1, :, 0]]
     corners[1, turned] = corners[1, turned, ::-1]
     ends = atlas.uvs[triangles[..., None], corners]
@@ -68,7 +69,8 @@ def find_seams(mesh: SceneMesh, atlas: Atlas, sides: Array, rays: Rays) -> Seams
     centres = mesh.positions[mesh.triangles[triangles]].mean(2)
     inward *= np.sign((inward * (centres - middles)).sum(2, keepdims=True))
     parted = np.zeros(triangles.shape[1], bool)
-    _mark_parted(rays, *np.ascontiguousarray(middles + ASIDE_M * (inward + planes)), parted)
+    one, other = np.ascontiguousarray(middles + ASIDE_M * (inward + planes))
+    _mark_parted(rays, one, other, parted)
     return Seams(ends[:, chosen][:, ~parted])
 
 

@@ -45,7 +45,7 @@ class UnlitMaterials(Materials):
             tile = tile_of(outfit.cut, side, self.seed)
             shade = (1 + tile.normal[..., :2] @ RELIEF_LEAN).clip(0.2)[..., None]
             return np.dstack([tile.albedo * shade, np.ones_like(shade)])
-        return _linear(outfit.color_texture, side) * np.float32((*outfit.paint.color, 1))
+        return _linear(outfit.color_texture, side) * np.array((*outfit.paint.color, 1), np.float32)
 
     def expose(self, outfit: Outfit, light: Array, wanted: Array) -> Array:
         """Write its texture so bright that vertex colours, which stop at 1, can reach (V, 3)
@@ -159,4 +159,5 @@ def _mean(pixels: Array) -> Array:
 
 def _fitted(pixels: Array, shape: tuple[int, ...]) -> Array:
     planes = (Image.fromarray(p.astype(np.float32)) for p in np.moveaxis(pixels, -1, 0))
-    return np.dstack([p.resize((shape[1], shape[0]), Image.Resampling.BILINEAR) for p in planes])
+    size = shape[1], shape[0]
+    return np.dstack([np.asarray(p.resize(size, Image.Resampling.BILINEAR)) for p in planes])

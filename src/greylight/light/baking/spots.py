@@ -127,7 +127,7 @@ def measure_room(stage: Stage, spots: Spots, radii_m: Array) -> None:
     """How far each one's footprint reaches before it would pass through a wall."""
     for index in range(len(radii_m)):
         point, plane = row(spots.points, index), row(spots.planes, index)
-        reach_m = np.float64(spots.texels_m[index])
+        reach_m: float = np.float64(spots.texels_m[index])
         for way in range(_ROOM_WAYS):
             reach_m = nearest(stage.rays, point, around(plane, way / _ROOM_WAYS), reach_m)[1]
         radii_m[index] = FOOTPRINT * reach_m
