@@ -18,6 +18,7 @@ from cycles_clips import clip  # noqa: E402
 CELL = (560, 315)
 VIEWS = (("industrial", 2.0), ("dungeon", 2.0))  # a level, and seconds into its tour
 COLUMNS = (("direct", 0), ("direct", 1), ("full", 0))  # a strength of 0 gives only the grade
+EXPOSURE = "--exposure", "2.2"
 
 
 def enhance_picture(blender, scratch):
@@ -25,7 +26,7 @@ def enhance_picture(blender, scratch):
     for row, (level, start_s) in enumerate(VIEWS):
         folder = clip(level, scratch, blender, CELL, 1, start_s)
         for column, (render, strength) in enumerate(COLUMNS):
-            options = folder / render, "--out", still, "--strength", str(strength)
+            options = folder / render, "--out", still, "--strength", str(strength), *EXPOSURE
             subprocess.run([sys.executable, "-m", "greylight", "enhance", *options], check=True)
             with Image.open(still) as image:
                 sheet.paste(image, (column * CELL[0], row * CELL[1]))
