@@ -26,7 +26,7 @@ from greylight.files import cache_dir
 from greylight.looks.enhance.pipeline import Pipeline, Settings
 from greylight.metrics.psnr import exposure_for, psnr, tone_mapped
 
-LEVELS = ("5001", "5002", "dungeon")  # nothing was trained or tuned on these
+LEVELS = ("5001", "5002", "5003", "dungeon")  # none is trained on
 AMBIENTS = np.geomspace(0.002, 2, 60)
 PEAK = (  # of a command, in kilobytes on Linux
     "import resource, subprocess, sys;"

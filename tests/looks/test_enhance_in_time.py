@@ -104,6 +104,15 @@ def test_nothing_is_carried_over_a_cut(way):
     np.testing.assert_array_equal(after, pipeline()(way(other)).image)
 
 
+def test_a_lens_that_is_found_late_is_no_cut():
+    enhance = pipeline()
+    for number, one in enumerate(WALK[:4]):
+        normal = one.normal if number > 1 else None
+        enhance(one.passes(pose=None, fov=None, motion=one.motion, normal=normal))
+    assert enhance.shots == 1
+    assert "the field of view is unknown" not in enhance.notes[0]
+
+
 def test_a_lamp_that_goes_out_takes_its_bounce_with_it():
     enhance = pipeline()
     for one in WALK[:3]:

@@ -14,7 +14,7 @@ from greylight.looks.enhance.optics import Lens, Pose
 from greylight.looks.enhance.surfaces import Surfaces
 from greylight.workers import CORES, run_all, spans
 
-MOST_AGE = 8.0  # frames that a pixel averages: more is steadier, and slower to follow a lamp
+MOST_AGE = 16.0  # frames that a pixel averages: more is steadier, and slower to follow a lamp
 PLANE = 0.015  # of the depth: how far off a pixel's plane a point may lie and count half
 SAME_DEPTH = 0.04  # and how far from the expected depth its history may
 SEEN = 1.0  # the weight of points about a place, of about 2.6, that shows it was in view

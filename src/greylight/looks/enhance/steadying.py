@@ -14,7 +14,7 @@ from greylight.looks.enhance.spreading import looked_up
 
 KEPT = 0.985  # of the difference, at each frame
 ANCHORS = np.s_[2::4, 2::4]  # the points at which the two estimates are compared
-REACH = 0.12  # of a point's depth: an anchor so far from it counts a quarter
+REACH = 0.06  # of a point's depth: an anchor so far from it counts a quarter
 DOUBT = 0.005  # the weight of anchors under which a point goes back to its own estimate
 LARGEST_RATIO = 3.0  # beyond which the old estimate is too wrong to keep
 SWITCHED = 1.15  # a step in the direct light, beyond which a lamp has changed

@@ -21,6 +21,7 @@ USUAL_ALBEDO, MOST_ALBEDO = 0.35, 0.85
 USUAL_PEAK = 0.5  # of an albedo's strongest channel
 GREYING = 0.25  # of a frame's brightness: darker pixels say little of their surface's colour
 FITTING_FRAMES = 30  # after which the lens is no longer looked for
+FOV_STEP = 0.2  # degrees a frame, to a lens that is found late: a jump would look like a cut
 ADAPTING = 0.05  # of the way to a frame's own brightness, where that stands in for its light
 ROWS_A_STEP = 270  # normals are taken from depths one pixel apart for each so many rows
 # By kind: what stands for rest, and what makes pixels right and down to the previous place.
@@ -55,6 +56,7 @@ class Interpreter:
         self._told, self._exposure = conventions, exposure
         self._kind: DepthKind | None = None if conventions.depth == "auto" else conventions.depth
         self._fov, self._tries, self._brightness = conventions.fov, 0, 0.0
+        self._used_fov: float | None = None
         self.notes: dict[str, str] = {}
 
     def __call__(self, passes: Passes) -> Surfaces:
@@ -111,7 +113,10 @@ class Interpreter:
                 depth = self._depth(passes.depth, Lens.of(USUAL_FOV, *size))
                 if fov := alignment.fitted_fov(normal, depth):
                     self._fov, self.notes["fov"] = fov, f"the field of view is {fov:.0f}°"
-        return Lens.of(passes.fov or self._fov or USUAL_FOV, *size)
+        wanted = self._fov or USUAL_FOV
+        used = self._used_fov or wanted
+        self._used_fov = min(max(wanted, used - FOV_STEP), used + FOV_STEP)
+        return Lens.of(passes.fov or self._used_fov, *size)
 
     def _normal(self, given: Array | None, depth: Array, lens: Lens, pose: Pose | None) -> Array:
         if given is None:
