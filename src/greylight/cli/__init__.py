@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from greylight.cli import train
+from greylight.cli import splat, train
 from greylight.cli.edit import edit
 from greylight.cli.enhance import enhance
 from greylight.cli.export import export
@@ -43,6 +43,7 @@ app.command()(export)
 app.command()(enhance)
 app.command()(info)
 app.command()(material)
+app.add_typer(splat.app, name="splat")
 app.add_typer(train.app, name="train")
 
 
