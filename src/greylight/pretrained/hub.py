@@ -38,6 +38,18 @@ def find(*parts: Weights) -> dict[Weights, Found]:
     return {part: _found(part, source) for part, source in sources.items()}
 
 
+def find_network(weights: Weights) -> Found:
+    """One network in transformers' layout, with its processor's settings."""
+    source = _Source(weights)
+    if not (source.folder / CONFIG).is_file():
+        raise GreylightError(
+            f"{source.name}: there is no {CONFIG}. Give a model in transformers' layout."
+        )
+    source.fetch("*.json")
+    variant, files = _tensor_files(source, [""])
+    return Found(_recorded(weights, source, files), source.folder, variant)
+
+
 def _found(weights: Weights, source: "_Source") -> Found:
     variant = None
     if isinstance(weights, Lora):
@@ -47,13 +59,16 @@ def _found(weights: Weights, source: "_Source") -> Found:
         parts = _control_parts(source) if isinstance(weights, Control) else _model_parts(source)
         variant, files = _tensor_files(source, parts)
         path = source.folder
-    record = structs.replace(
+    return Found(_recorded(weights, source, files), path, variant)
+
+
+def _recorded(weights: Weights, source: "_Source", files: list[Path]) -> Weights:
+    return structs.replace(
         weights,
         revision=source.revision,
         sha256=None if source.repo else _digest(files),
         licence=_licence(source.folder / CARD) if source.has_card else "unstated",
     )
-    return Found(record, path, variant)
 
 
 def read_json(path: Path) -> dict[str, Any]:
