@@ -11,6 +11,7 @@ from exports import export
 from scenes import hall_and_vault
 
 import greylight as gl
+from greylight.export.bundle import Places
 from greylight.export.manifest import read_manifest
 from greylight.materials.recipe import Recipe
 
@@ -52,6 +53,12 @@ def test_format_1_is_read_and_a_later_one_is_refused(tmp_path):
     (later := tmp_path / "a.json").write_text('{"format": 2}')
     with pytest.raises(gl.GreylightError, match="newer Greylight"):
         read_manifest(later)
+
+
+def test_a_path_through_a_folder_that_is_not_there_hides_no_input(tmp_path):
+    (source := tmp_path / "a.glb").write_text("mine")
+    with pytest.raises(gl.GreylightError, match="would overwrite the input"):
+        Places(tmp_path / "new" / ".." / "a.glb").protect([source])
 
 
 def test_an_export_of_format_1_loads():

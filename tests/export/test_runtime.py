@@ -192,6 +192,12 @@ def test_it_never_replaces_a_users_work(folder, name, text, message):
     assert (folder / name).read_text() == text and not (folder / "light.onnx").exists()
 
 
+def test_a_path_through_a_folder_that_is_not_there_hides_no_work(tmp_path):
+    (tmp_path / "contract.json").write_text("mine")
+    with pytest.raises(gl.GreylightError, match="did not write this"):
+        runtime.write_runtime(tmp_path / "new" / "..")
+
+
 def test_a_file_or_an_unfit_model_is_refused(tmp_path):
     (tmp_path / "light.onnx").write_text("not a model")
     with pytest.raises(gl.GreylightError, match=r"light\.onnx: this is no folder"):

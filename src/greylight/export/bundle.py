@@ -49,7 +49,8 @@ class Places:
     def protect(self, inputs: Iterable[Path]) -> None:
         inputs = list(inputs)
         for path in (self.scene, self.manifest, self.navigation, self.lightmaps):
-            Output(path, "still").protect(inputs)
+            # In `new/../a.glb`, nothing exists until `new` is made.
+            Output(path if path.exists() else Path(os.path.realpath(path)), "still").protect(inputs)
 
 
 class Bundle:

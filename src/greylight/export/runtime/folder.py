@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import os
 import tomllib
 from contextlib import ExitStack, suppress
 from importlib.metadata import version
@@ -32,6 +33,8 @@ class _Listing(msgspec.Struct):
 
 def write_runtime(folder: Path, models: Path | None = None) -> None:
     """Files of the user's own in `folder`, and ours that she has changed, are never replaced."""
+    if os.pardir in folder.parts:  # after a folder that is yet to be made, it hides what is there
+        folder = Path(os.path.realpath(folder))
     earlier = _earlier(folder)
     contract: dict[str, Any] = {"format": FORMAT, "greylight": version("greylight")}
     contract |= tomllib.loads((HERE / "contract.toml").read_text("utf-8"))
