@@ -1,3 +1,4 @@
+import json
 import shutil
 from pathlib import Path
 
@@ -263,6 +264,81 @@ def test_a_capture_is_never_replaced_by_its_own_result(greylight, source):
     assert "would overwrite the input" in refusal(greylight, source=source, out="clip/")
 
 
+@pytest.mark.parametrize("out", ["clip", "clip/color/1.png", "clip/color/"])
+def test_a_path_through_a_folder_that_is_not_there_hides_no_source(greylight, out):
+    engines.as_pngs(CLIP, WALK[:1])
+    refusal(greylight, out=f"new/../{out}")
+
+
+def test_one_frame_of_a_capture_has_its_camera_and_replaces_none_of_its_files(greylight):
+    engines.as_capture(CLIP, WALK)
+    told = json.loads((CLIP / "capture.json").read_text())
+    told["frames"][1]["color"] = "shown.png"
+    write_png(CLIP / "shown.png", srgb(WALK[1].color))
+    (CLIP / "capture.json").write_text(json.dumps(told))
+    for name in ("shown.png", "1.exr"):
+        (passes,) = Clip(CLIP / name)
+        np.testing.assert_array_equal(passes.pose.position, WALK[1].camera.position)
+    assert "would overwrite" in refusal(greylight, source="clip/0.exr", out="clip/shown.png")
+
+
+def test_a_later_frame_of_a_capture_with_no_colour_is_named(greylight):
+    write_exr(CLIP / "z.exr", planes("", WALK[0].depth, "Z"))
+    write_png(CLIP / "a.png", srgb(WALK[0].color))
+    frames = [{"buffers": "z.exr", "color": "a.png"}, {"buffers": "z.exr"}]
+    head = {"format": "greylight-capture", "version": 1, "size": engines.SIZE, "fps": 30}
+    (CLIP / "capture.json").write_text(json.dumps(head | {"frames": frames}))
+    assert "capture.json: frames[1] names no color" in refusal(greylight)
+
+
+@pytest.mark.parametrize("name", ["frame_", "Image"])
+def test_a_folder_names_its_pass_whatever_its_files_are_called(greylight, name):
+    engines.as_pngs(CLIP, WALK[:2])
+    for path in list(CLIP.glob("*/*.png")):
+        path.rename(path.with_name(name + path.name))
+    for source, count in ((CLIP, 2), (CLIP / "color" / f"{name}2.png", 1)):
+        clip = Clip(source)
+        assert (sorted(clip.passes), len(clip)) == (["albedo", "color", "depth", "normal"], count)
+    (CLIP / "depth").rename(CLIP / "far")
+    assert Clip(CLIP, chosen={"depth": "far"})[0].depth.dtype == np.uint16
+
+
+def test_an_exr_files_picture_is_its_display_window(greylight):
+    def part(name, channels, left, top):
+        height, width = next(iter(channels.values())).shape
+        corners = [(0, 0), (111, 63)], [(left, top), (left + width - 1, top + height - 1)]
+        shown, held = (tuple(np.array(corner, "i4") for corner in box) for box in corners)
+        return OpenEXR.Part({"displayWindow": shown, "dataWindow": held}, channels, name)
+
+    color, depth = WALK[0].color, WALK[0].depth
+    overscanned = part("Beauty", planes("", np.pad(color, [(3, 3), (5, 5), (0, 0)])), -5, -3)
+    cropped = part("Depth", planes("", depth[9:50, 4:100], "Z"), 4, 9)
+    OpenEXR.File([overscanned, cropped]).write("a.exr")
+    (passes,) = Clip("a.exr")
+    np.testing.assert_array_equal(passes.color, color)
+    np.testing.assert_array_equal(passes.depth, np.pad(depth[9:50, 4:100], [(9, 14), (4, 12)]))
+
+
+def test_a_pass_that_is_not_wanted_stops_nothing(greylight):
+    engines.as_pngs(CLIP, WALK[:2])
+    shutil.copytree(CLIP / "normal", CLIP / "motion")
+    write_png(CLIP / "ids" / "7.png", srgb(WALK[0].color))
+    (CLIP / "color").rename(CLIP / "shot")
+    assert "--pass motion=none" in refusal(greylight)
+    assert "motion" not in enhanced(greylight, "--pass", "motion=none")[1].splitlines()[0]
+
+
+def test_a_hud_that_is_wholly_clear_masks_nothing(greylight):
+    engines.as_blender(CLIP, WALK[:1])
+    Image.new("RGBA", engines.SIZE, (255, 255, 255, 0)).save(CLIP / "hud.png")
+    assert not Clip(CLIP)[0].mask.any()
+
+
+def test_a_depth_that_shows_nothing_is_warned_of(greylight):
+    write_exr(CLIP / "1.exr", planes("", WALK[0].color) | planes("", -WALK[0].depth, "Z"))
+    assert "warning: clip: the depth is all sky" in enhanced(greylight)[1]
+
+
 def test_one_frame_never_replaces_its_neighbour(greylight):
     engines.as_pngs(CLIP, WALK)
     for path in list(CLIP.glob("*/*.png")):
@@ -280,6 +356,8 @@ def test_one_frame_never_replaces_its_neighbour(greylight):
         (["--protect", "3"], "the ids pass is missing"),
         (["--clip", "5"], "give NEAR,FAR"),
         (["--mask", "none.png"], "none.png: no such file"),
+        (["--mask", __file__], "only PNG and EXR files are read"),
+        (["--pass", "depth=none"], "cannot be left out"),
     ],
 )
 def test_a_bad_option_is_named(greylight, options, message):

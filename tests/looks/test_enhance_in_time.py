@@ -214,6 +214,16 @@ def test_a_bad_frame_is_reported_once_and_the_next_is_enhanced(bad, message):
         assert enhancer.wait().shape == (64, 112, 3)
 
 
+def test_the_enhancers_planes_are_any_pair_and_its_camera_is_ours():
+    with pytest.raises(gl.GreylightError, match="clip planes"):
+        gl.Enhancer(clip=(1,))
+    with (
+        gl.Enhancer(clip=np.array([0.3, 50])) as enhancer,
+        pytest.raises(gl.GreylightError, match=r"Give a gl\.Camera"),
+    ):
+        submit(enhancer, WALK[0], camera=np.eye(4))
+
+
 def test_the_window_may_change_its_size():
     with gl.Enhancer() as enhancer:
         for size in ((112, 64), (50, 70)):

@@ -23,18 +23,25 @@ LOOK = "enhanced"
 def enhance_clip(
     clip: Clip, pipeline: Pipeline, output: Output, fps: float, compare: bool = False,
     on_frame: Callable[[], None] = lambda: None,
-) -> None:  # fmt: skip
-    """`compare` adds each frame as it came, on the left of a picture. A still is the first."""
+) -> bool:  # fmt: skip
+    """Whether any frame showed a surface to light.
+
+    `compare` adds each frame as it came, on the left of a picture. A still is the first.
+    """
+    has_surfaces = False
 
     def frames() -> Iterator[tuple[Array, Enhanced]]:
+        nonlocal has_surfaces
         for passes in clip:
-            yield passes.color, pipeline(passes, compare)
+            made = pipeline(passes, compare)
+            has_surfaces = has_surfaces or bool(made.surfaces.depth.any())
+            yield passes.color, made
             on_frame()
 
     if output.kind == "capture":
         with replacing_capture(output.path) as folder:
             _fill(folder, clip, frames(), fps, compare)
-        return
+        return has_surfaces
     images = (
         np.hstack([made.original, made.image])
         if compare and made.original is not None
@@ -47,6 +54,7 @@ def enhance_clip(
         )
     else:
         write_png(output.path, next(images))
+    return has_surfaces
 
 
 def _radiance(color: Array, made: Enhanced) -> Array:

@@ -1,5 +1,6 @@
 """`greylight enhance`."""
 
+import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -49,7 +50,8 @@ def enhance(
         str | None, _option("NAME", "blender, unity, unreal or generic. Left out: guessed.")
     ] = None,
     passes: Annotated[
-        list[str] | None, _option("PASS=NAME", "The layer or files that hold a pass.", "--pass")
+        list[str] | None,
+        _option("PASS=NAME", "Where a pass is, or none to leave it out.", "--pass"),
     ] = None,
     color: Annotated[str | None, _option("KIND", "linear or srgb.")] = None,
     depth: Annotated[
@@ -76,6 +78,8 @@ def enhance(
     conventions = replace(
         frames.preset.conventions, **{k: v for k, v in told.items() if v is not None}
     )
+    if os.pardir in Path(out).parts:  # after a folder yet to be made, it hides what is there
+        out = os.path.realpath(out) + os.sep * out.endswith(("/", os.sep))
     if capture.is_dir() and Path(out).is_dir() and capture.samefile(out):
         raise GreylightError(f"{out}: writing here would overwrite the input. Give another --out.")
     output = Output.at(out)
@@ -95,7 +99,12 @@ def enhance(
         warn("this capture has bounce light already. Render it with --look classic.")
     rate = fps or (frames.manifest.fps if frames.manifest else FPS)
     with progress("Enhancing", count) as advance:
-        enhance_clip(frames, pipeline, output, rate, compare, advance)
+        has_surfaces = enhance_clip(frames, pipeline, output, rate, compare, advance)
+    if not has_surfaces:
+        warn(
+            f"{capture}: the depth is all sky, so no light was added. "
+            "It must be positive and under 65,000; check --depth and --clip too."
+        )
     for note in pipeline.notes:
         complain(f"guessed: {note}")
     print(f"Wrote {out} ({count} frames)" if count > 1 else f"Wrote {out}")

@@ -7,6 +7,7 @@ import numpy as np
 
 from greylight.arrays import Array
 from greylight.capture.foreign.layout import Place, find_layout
+from greylight.capture.foreign.names import NONE
 from greylight.capture.foreign.pictures import MAIN, Header, read_header, read_layers
 from greylight.capture.foreign.presets import preset_named, unreal_camera
 from greylight.errors import GreylightError
@@ -14,6 +15,16 @@ from greylight.looks.enhance.optics import Pose
 from greylight.looks.enhance.passes import Passes, checked
 
 MASKS = ("mask", "hud")
+
+
+def _cover(values: Array) -> Array:
+    """A mask's alpha if that varies, and else its brightness. A blank sheet covers nothing."""
+    color = values[..., :3].max(axis=2)
+    if values.shape[2] != 4:
+        return color
+    alpha = values[..., 3]
+    is_blank = not alpha.any() and color.min() == color.max()
+    return alpha if is_blank or alpha.min() != alpha.max() else color
 
 
 class Clip:
@@ -24,13 +35,17 @@ class Clip:
     ) -> None:  # fmt: skip
         """`chosen` names passes. `mask` is one picture for all frames, and `protect` are ids."""
         told = None if preset is None else preset_named(preset)
-        self._layout = find_layout(Path(source), chosen or {})
+        chosen = ({} if protect else {"ids": NONE}) | dict(chosen or {})
+        self._layout = find_layout(Path(source), chosen)
         self.preset, self.manifest = told or self._layout.preset, self._layout.manifest
         self._mask, self._protect = mask, list(protect)
+        if mask and not mask.is_file():
+            raise GreylightError(f"{mask}: no such file. Give --mask one PNG or EXR picture.")
         places = self._layout.places(0)
         first = next(iter(places.values()), Place(Path(source), MAIN)).path
         mends = {"color": "Name it with --pass color=NAME.", "depth": self.preset.depth_mend}
-        mends |= dict.fromkeys(chosen or (), "Check the name given to --pass.")
+        named = (role for role, name in chosen.items() if name != NONE)
+        mends |= dict.fromkeys(named, "Check the name given to --pass.")
         mends |= {"ids": "--protect needs it."} if protect else {}
         for role, mend in mends.items():
             if role not in places:
@@ -98,8 +113,9 @@ class Clip:
         if role == "ids":
             return np.isin(np.rint(values[..., 0]), self._protect)
         if role.endswith(MASKS):
-            has_alpha = values.shape[2] == 4 and values[..., 3].min() != values[..., 3].max()
-            return checked("mask", values[..., 3] if has_alpha else values[..., :3].max(axis=2)) > 0
+            return checked("mask", _cover(values)) > 0
+        if role == "motion" and values.dtype.kind != "f":
+            raise GreylightError("motion needs floats. Save it as EXR, or give --pass motion=none.")
         if role in ("color", "albedo", "image") and values.shape[2] == 1:
             values = values.repeat(3, axis=2)
         return checked(role, values)

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from greylight.capture.foreign.names import role_of, sort_labels
+from msgspec.structs import replace
+
+from greylight.capture.foreign.names import NONE, role_of, sort_labels
 from greylight.capture.foreign.pictures import MAIN, SUFFIXES, read_header
 from greylight.capture.foreign.presets import PRESETS, Preset, guess_preset
 from greylight.capture.foreign.series import Series, check_whole, find_series, split
@@ -25,6 +27,10 @@ class Layout:
     files: Callable[[], Iterator[Path]]  # all of the clip's, though one frame be asked for
     preset: Preset
     manifest: Manifest | None = None
+
+
+def _role(label: str) -> str:
+    return (role_of(label) or ("",))[0]
 
 
 def _in_layers(path: Path, chosen: Mapping[str, str]) -> dict[str, str]:
@@ -48,12 +54,14 @@ def _in_layers(path: Path, chosen: Mapping[str, str]) -> dict[str, str]:
 def _own_layer(path: Path, role: str) -> str:
     """In a file that is named for one pass."""
     layers = read_header(path).layers
-    named = [layer for layer in layers if (role_of(layer) or ("",))[0] == role]
+    named = [layer for layer in layers if _role(layer) == role]
     return min(named or layers)
 
 
-def _of_manifest(folder: Path, chosen: Mapping[str, str]) -> Layout:
-    told = read_manifest(folder)
+def _of_manifest(
+    folder: Path, whole: Manifest, told: Manifest, chosen: Mapping[str, str]
+) -> Layout:
+    """`told` has the frames of the `whole` capture that are asked for."""
     if not told.frames:
         raise GreylightError(f"{folder / NAME}: lists no frames. Render the capture again.")
     first = told.frames[0].buffers
@@ -61,8 +69,11 @@ def _of_manifest(folder: Path, chosen: Mapping[str, str]) -> Layout:
 
     def places(index: int) -> dict[str, Place]:
         entry, found = told.frames[index], {}
-        if layers and not entry.buffers:
-            raise GreylightError(f"{folder / NAME}: frames[{index}] names no buffers.")
+        for key, is_needed in (("buffers", layers), ("color", "color" not in layers and index)):
+            if is_needed and not getattr(entry, key):
+                raise GreylightError(
+                    f"{folder / NAME}: frames[{index}] names no {key}, as the first does. Add it."
+                )
         if entry.buffers:
             found = {role: Place(folder / entry.buffers, layer) for role, layer in layers.items()}
         if entry.color:
@@ -70,7 +81,7 @@ def _of_manifest(folder: Path, chosen: Mapping[str, str]) -> Layout:
         return found
 
     def files() -> Iterator[Path]:
-        return (folder / name for name in told.file_names)
+        return (folder / name for name in whole.file_names)
 
     return Layout(len(told.frames), places, files, PRESETS["greylight"], told)
 
@@ -106,15 +117,15 @@ def _colors(source: Path, numbers: dict[Series, list[int]], named: set[Series]) 
     return [s for s in plain if s.digits] or plain
 
 
-def _of_files(source: Path, chosen: Mapping[str, str]) -> Layout:
-    folder = source if source.is_dir() else source.parent
+def _of_files(source: Path, folder: Path, chosen: Mapping[str, str]) -> Layout:
     numbers = find_series(folder)
     if not numbers:
         raise GreylightError(f"{folder}: holds no .exr or .png files, and no {NAME}.")
     by_role = sort_labels({series.label for series in numbers}, chosen)
     tied = {role: [s for s in numbers if s.label in labels] for role, labels in by_role.items()}
+    unwanted = {s for s in numbers if chosen.get(_role(s.label)) == NONE}
     if source.is_file() or "color" not in tied:
-        tied["color"] = _colors(source, numbers, {s for named in tied.values() for s in named})
+        tied["color"] = _colors(source, numbers, unwanted.union(*tied.values()))
     main = _one(folder, "color", tied.pop("color"), numbers)
     first = source if source.is_file() else main.path(numbers[main][0])
     found = {role: (main, layer) for role, layer in _in_layers(first, chosen).items()}
@@ -137,7 +148,7 @@ def _of_files(source: Path, chosen: Mapping[str, str]) -> Layout:
         return {role: Place(s.path(frames[index]), layer) for role, (s, layer) in found.items()}
 
     def files() -> Iterator[Path]:
-        return (series.path(number) for series in used for number in numbers[series])
+        return (series.path(number) for series in {*used, *unwanted} for number in numbers[series])
 
     return Layout(len(frames), places, files, preset)
 
@@ -149,11 +160,21 @@ def find_layout(source: Path, chosen: Mapping[str, str]) -> Layout:
             raise GreylightError(f"{source}: no such file or folder. Check the path.")
         folder = source.parent if source.name == NAME else source
         if (folder / NAME).is_file():
-            return _of_manifest(folder, chosen)
+            whole = read_manifest(folder)
+            return _of_manifest(folder, whole, whole, chosen)
+        if source.is_file() and (source.parent / NAME).is_file():
+            whole = read_manifest(source.parent)
+            if own := [one for one in whole.frames if source.name in (one.color, one.buffers)]:
+                return _of_manifest(source.parent, whole, replace(whole, frames=own[:1]), chosen)
         if not source.is_dir() and (source.suffix.lower() not in SUFFIXES or not source.is_file()):
             raise GreylightError(
                 f"{source}: this is not a frame. Give an .exr or .png file, or a folder of them."
             )
     except OSError as error:
         raise GreylightError(f"{source}: cannot be read: {error.strerror}.") from None
-    return _of_files(source, chosen)
+    if source.is_dir():
+        return _of_files(source, source, chosen)
+    layout = _of_files(source, source.parent, chosen)
+    if _role(source.parent.name) == "color" and "depth" not in layout.places(0):
+        return _of_files(source, source.parent.parent, chosen)
+    return layout

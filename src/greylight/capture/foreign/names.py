@@ -23,12 +23,24 @@ _OTHERS = (
     "specularcolor", "glossycolor", "transmissioncolor", "subsurfacecolor", "emissivecolor",
     "noisyimage", "hitproxymask",
 )  # fmt: skip
+NONE = "none"  # as a pass's name, this leaves the pass out
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\d_]+")
 _KNOWN = {name: (role, rank) for role, names in NAMES.items() for rank, name in enumerate(names)}
 
 
 def role_of(label: str) -> tuple[str, int] | None:
-    """The pass, and how far down its names this one is. The longest known ending decides."""
+    """The pass, and how far down its names this one is.
+
+    A folder's name speaks for files whose own says nothing, or only that they are pictures.
+    """
+    folder, own = label.rpartition("/")[0], _by_ending(label)
+    if (not own or own[0] == "color") and (outer := _by_ending(folder)):
+        return outer[0], outer[1] + len(_KNOWN)  # after any file that says so itself
+    return own
+
+
+def _by_ending(label: str) -> tuple[str, int] | None:
+    """The longest known ending decides."""
     words = [word.lower() for word in _WORD.findall(label)]
     for start in range(len(words)):
         if (ending := "".join(words[start:])) in _OTHERS:
@@ -42,7 +54,12 @@ def sort_labels(labels: Iterable[str], chosen: Mapping[str, str]) -> dict[str, l
     """The best labels for each pass: more than one is a tie. `chosen` are the user's endings."""
     ranked: dict[str, list[tuple[int, str]]] = {}
     for label in labels:
-        own = [role for role, end in chosen.items() if label.lower().endswith(end.lower())]
+        names = label.lower(), label.lower().rpartition("/")[0]
+        own = [
+            role
+            for role, end in chosen.items()
+            if end != NONE and any(name.endswith(end.lower()) for name in names)
+        ]
         found = (own[0], 0) if own else role_of(label)
         if found and (own or found[0] not in chosen):
             ranked.setdefault(found[0], []).append((found[1], label))
@@ -61,5 +78,7 @@ def parse_choices(texts: Iterable[str]) -> dict[str, str]:
             raise GreylightError(f"--pass {text}: give PASS=NAME, such as depth=MyDepth.")
         if role not in NAMES:
             raise GreylightError(f"--pass {text}: there is no such pass. {suggest(role, NAMES)}")
+        if name == NONE and role in ("color", "depth"):
+            raise GreylightError(f"--pass {text}: the {role} pass cannot be left out.")
         chosen[role] = name
     return chosen

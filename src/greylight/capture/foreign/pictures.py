@@ -28,7 +28,7 @@ _Channel = tuple[int, str]  # its part, and its name
 
 @dataclass(frozen=True)
 class Header:
-    size: tuple[int, int]  # width, height
+    size: tuple[int, int]  # width, height; of an EXR file, its display window
     layers: dict[str, list[_Channel]]
     notes: dict[str, Any]  # an EXR file's attributes
 
@@ -65,11 +65,33 @@ def _layers(parts: list[Any]) -> dict[str, list[_Channel]]:
     return {layer: [found[1:] for found in sorted(all_)] for layer, all_ in layers.items()}
 
 
+def _size(part: Any, window: str) -> tuple[int, int]:
+    low, high = part.header[window]
+    return int(high[0]) - int(low[0]) + 1, int(high[1]) - int(low[1]) + 1
+
+
+def _displayed(path: Path, part: Any, name: str, header: Header) -> Array:
+    """Overscan is cut off, and what a cropped file leaves out is zero."""
+    pixels: Array = part.channels[name].pixels
+    if pixels.dtype.kind == "O" or pixels.shape[::-1] != _size(part, "dataWindow"):
+        raise GreylightError(f"{path}: {name} is deep or subsampled. Save plain RGB pixels.")
+    left, top = part.header["dataWindow"][0].astype(int) - header.notes["displayWindow"][0]
+    if not (left or top) and pixels.shape[::-1] == header.size:
+        return pixels
+    whole = np.zeros(header.size[::-1], pixels.dtype)
+    place, pixels = whole[max(top, 0) :, max(left, 0) :], pixels[max(-top, 0) :, max(-left, 0) :]
+    rows, columns = np.minimum(place.shape, pixels.shape)
+    place[:rows, :columns] = pixels[:rows, :columns]
+    return whole
+
+
 def read_header(path: Path) -> Header:
     """Quick, whatever the file's size."""
     with _reading(path):
         if not path.is_file():
             raise FileNotFoundError
+        if path.suffix.lower() not in SUFFIXES:
+            raise GreylightError(f"{path}: only PNG and EXR files are read. Save it as one.")
         if path.suffix.lower() == ".png":
             with Image.open(path, formats=["PNG"]) as image:
                 header = Header(image.size, {MAIN: []}, {})
@@ -78,9 +100,9 @@ def read_header(path: Path) -> Header:
                 if file.read(4) != b"v/1\x01":
                     raise ValueError
             parts = OpenEXR.File(str(path), header_only=True).parts
-            windows = [part.header["dataWindow"] for part in parts]
-            width, height = np.max([high - low.astype(int) + 1 for low, high in windows], axis=0)
-            header = Header((int(width), int(height)), _layers(parts), dict(parts[0].header))
+            header = Header(_size(parts[0], "displayWindow"), _layers(parts), dict(parts[0].header))
+            if max(max(_size(part, "dataWindow")) for part in parts) > 2 * MAX_FRAME_SIDE:
+                raise GreylightError(f"{path}: holds too much outside its picture. Crop it.")
     width, height = header.size
     if min(width, height) < MIN_FRAME_SIDE or max(width, height) > MAX_FRAME_SIDE:
         raise GreylightError(
@@ -99,8 +121,8 @@ def read_layers(path: Path, header: Header, wanted: set[str]) -> dict[str, Array
             return {MAIN: np.atleast_3d(_read_png(path))}
         parts = OpenEXR.File(str(path), separate_channels=True).parts
         return {
-            layer: np.stack(
-                [parts[i].channels[name].pixels for i, name in header.layers[layer]], -1
+            layer: np.dstack(
+                [_displayed(path, parts[i], n, header) for i, n in header.layers[layer]]
             )
             for layer in wanted
         }

@@ -1,5 +1,6 @@
 """The numbered files of a folder, sorted into series that each hold one pass, or several."""
 
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -32,6 +33,7 @@ def _pictures(folder: Path) -> list[Path]:
     """In the folder and in those directly inside it, but for captures: an earlier result, say."""
     try:
         inner = [path for path in folder.iterdir() if path.is_dir() and path.name[0] != "."]
+        inner = [path for path in inner if os.access(path, os.R_OK | os.X_OK)]  # not lost+found
         inner = [path for path in inner if not (path / manifest.NAME).exists()]
         return [
             path

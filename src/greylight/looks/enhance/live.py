@@ -3,7 +3,7 @@
 import threading
 from collections import deque
 from dataclasses import replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -41,7 +41,8 @@ class Enhancer:
         model: PathLike | None = None, models: PathLike | None = None,
     ) -> None:  # fmt: skip
         settings = Settings(style, strength, exposure, ambient, every, upscale, model, models)
-        self._pipeline = Pipeline(settings, Conventions(color, depth, normals, motion, fov, clip))
+        planes: Any = None if clip is None else tuple(np.ravel(clip).tolist())
+        self._pipeline = Pipeline(settings, Conventions(color, depth, normals, motion, fov, planes))
         self._changed = threading.Condition()
         self._waiting: Passes | None = None
         self._skipped: deque[Array] = deque(maxlen=MOST_SKIPPED)
@@ -59,6 +60,8 @@ class Enhancer:
         camera: Camera | None = None,
     ) -> None:  # fmt: skip
         """The arrays are copied. If an earlier frame has failed, its error is raised here."""
+        if not isinstance(camera, Camera | None):
+            raise GreylightError(f"The camera is a {type(camera).__name__}. Give a gl.Camera.")
         given = normal, albedo, motion, mask
         copies = (None if values is None else np.array(values) for values in given)
         passes = Passes(np.array(color), np.array(depth), *copies)  # type: ignore[arg-type]

@@ -37,7 +37,7 @@ class Conventions:
                 )
         if self.fov is not None and not 1 <= self.fov <= 170:
             raise GreylightError(f"The fov is {self.fov:g}. Give 1 to 170 degrees.")
-        if self.clip and not 0 < self.clip[0] < self.clip[1]:
+        if self.clip is not None and not (len(self.clip) == 2 and 0 < self.clip[0] < self.clip[1]):
             raise GreylightError(
                 f"The clip planes are {self.clip}. Give near, over 0, and then a larger far."
             )
