@@ -7,11 +7,13 @@ from typing import Annotated
 import typer
 
 from greylight.cli.report import complain
+from greylight.cli.splat_lift import lift
 from greylight.errors import GreylightError
 
 app = typer.Typer(
     help="Convert and make Gaussian splats.", no_args_is_help=True, rich_markup_mode=None
 )
+app.command()(lift)
 
 
 @app.command()
@@ -41,7 +43,8 @@ def convert(
 
     check_writable(out)
     reading = read_splats(source, up=up, scale=scale)
-    if os.path.exists(out) and out.samefile(source):  # noqa: PTH110, never raises
+    target = os.path.realpath(out)  # OUT may lead back through a folder that is yet to be made
+    if os.path.lexists(target) and source.samefile(target):
         raise GreylightError(f"{out}: this is the input, which is never overwritten. Rename OUT.")
     for kind, text in reading.notes:
         complain(f"{kind}: {text}")
