@@ -1,14 +1,16 @@
 """One flat splat for each pixel, covering just the patch of surface that the pixel saw."""
 
 import numpy as np
+from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
 from greylight.arrays import Array
 from greylight.splats.lift.edges import slopes
 from greylight.splats.value import Splats
 
-SPREAD_PX = 0.65  # less, and the background shows between splats from close by; more blurs
+SPREAD_PX = 0.62  # less, and the background shows between splats from close by; more blurs
 FLATNESS = 0.05  # a disc's thickness, over its lesser radius
+SHOWING_PX = 0.8  # its nearer neighbours hide part of a disc: how far off centre the rest lies
 MOST_STRETCH = 16.0  # of a disc that is seen edge on: a floor at 16 times the eye's height
 
 
@@ -30,12 +32,24 @@ def discs_of(pixels: Array, rays: Array, nearness: Array, kept: Array, focal: fl
     radii = np.linalg.norm([major, minor], axis=2)
     major, minor = major / radii[0, :, None], minor / radii[1, :, None]
     axes = np.stack([major, minor, np.cross(major, minor)], axis=2)
-    rgba = pixels[kept] / np.float32(255)
     return Splats(
         positions,
         SPREAD_PX * np.column_stack([*radii, FLATNESS * radii[1]]),
         np.roll(Rotation.from_matrix(axes).as_quat(), 1, axis=1),
-        rgba[:, 3],
-        rgba[:, :3],
+        pixels[kept, 3] / 255,
+        _colors(pixels, nearness, kept, growth),
         np.zeros((len(positions), 0, 3)),
     )
+
+
+def _colors(pixels: Array, nearness: Array, kept: Array, growth: Array) -> Array:
+    """(N, 3): the picture where each disc will show, unless that is another surface."""
+    slope = np.linalg.norm(growth, axis=1)
+    places = np.nonzero(kept) - SHOWING_PX * growth.T[::-1] / (slope + 1e-6)
+    planes = (nearness, *pixels.transpose(2, 0, 1)[:3])
+    there, *rgb = (
+        ndimage.map_coordinates(plane, places, np.float32, order=1, mode="nearest")
+        for plane in planes
+    )
+    is_same = np.abs(there / nearness[kept] - 1) < 2 * slope + 0.005
+    return np.where(is_same[:, None], np.transpose(rgb), pixels[kept, :3]) / 255

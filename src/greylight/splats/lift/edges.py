@@ -12,12 +12,13 @@ STEP_COST = 4.0  # of one pixel's distance, in bytes of colour difference
 
 def slopes(nearness: Array) -> Array:
     """(H, W, 2): to the right and down, for each pixel. The gentler side is taken, so that a
-    pixel at a sharp edge has the slope of its own surface."""
+    pixel at a sharp edge has the slope of its own surface, and a wire has none."""
     both = []
     for values in (nearness.T, nearness):
         steps = np.pad(np.diff(values, axis=0), ((1, 1), (0, 0)), mode="reflect")
         before, after = steps[:-1], steps[1:]
-        both.append(np.where(np.abs(before) < np.abs(after), before, after))
+        gentler = np.where(np.abs(before) < np.abs(after), before, after)
+        both.append(np.where(before * after > 0, gentler, 0))
     return np.dstack([both[0].T, both[1]])
 
 
@@ -26,8 +27,8 @@ def sharpened(nearness: Array, colors: Array, focal: float) -> Array:
     width = int(WIDEST_BLUR * max(nearness.shape)) // 2 * 2 + 3
     steepness = np.linalg.norm(slopes(nearness), axis=2)
     lasting = ndimage.grey_opening(steepness, size=width)
-    is_extreme = ndimage.maximum_filter(nearness, 3) == nearness  # such as a wire, one pixel wide
-    excess = np.where(is_extreme, 0, steepness - 2 * lasting) * focal
+    is_crest = ndimage.maximum_filter(nearness, 3) == nearness  # all that is left of a thin thing
+    excess = np.where(is_crest, 0, steepness - 2 * lasting) * focal
     hanging = excess > LEAST_STEEPNESS * nearness
     hanging = ndimage.binary_dilation(
         hanging, iterations=width // 4 + 1, mask=hanging | (excess > nearness)

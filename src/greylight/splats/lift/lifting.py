@@ -19,6 +19,7 @@ from greylight.splats.value import Splats
 USUAL_FOV = 67.0  # across the longer side: a phone's main camera
 USUAL_HEIGHT_M = 1.6  # of the camera: a player's eyes
 USUAL_DEPTH_M = 3.0  # the median, where neither the map nor a floor gives a scale
+DOUBTFUL = 0.01  # the share of a relative map, at its far end, that may as well be sky
 SKY_RANGE_M = (30.0, 200.0)  # the sky stands twice as far as all else, within this
 
 
@@ -74,7 +75,8 @@ def lift(
         notes.append(("guessed", f"the scale, from {basis}"))
 
     nearness = nearness / scale
-    sky_m = float(np.clip(2 / nearness[solid].min(), *SKY_RANGE_M))
+    farthest = np.quantile(nearness[solid], 0 if is_metric else DOUBTFUL)
+    sky_m = float(np.clip(2 / farthest, *SKY_RANGE_M))
     kept &= sky | (nearness > 1 / sky_m)
     if not kept.any():
         raise GreylightError(f"All of the picture is over {sky_m:.0f} m away. Check --depth-kind.")

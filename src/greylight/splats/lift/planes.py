@@ -32,7 +32,8 @@ def planes_of(rays: Array, nearness: Array) -> list[Plane]:
     picked = random.choice(seen, SAMPLES)
     ways, near = rays.reshape(-1, 3)[picked], nearness.ravel()[picked]
     slack = THICKNESS * np.maximum(near, 0.5 * np.median(near))
-    free, planes = np.arange(SAMPLES), []
+    free = np.arange(SAMPLES)
+    planes: list[Plane] = []
     while len(planes) < MOST_PLANES and len(free) > LEAST_SHARE * SAMPLES:
         # Of a dozen others, the two nearest to a point are likely to share its plane.
         drawn = random.choice(free, (TRIES, 13))
