@@ -1,4 +1,4 @@
-"""Make every picture in the README and the docs again.
+"""Make the pictures in the README and the docs again. The rest have scripts beside this one.
 
 python docs/make_pictures.py CORPUS [NAME ...]
 """
@@ -15,6 +15,7 @@ import vizdoom
 from dream_pictures import meetings
 from editor_picture import editor
 from PIL import Image
+from upscale_picture import upscale
 
 import greylight as gl
 from greylight.world.bots.names import add_bots
@@ -138,7 +139,7 @@ def main():
     makers = {name: compared(name) for name in ours} | {"bar": compared("alley", *BAR)}
     makers |= {f"styles-{name}": partial(every_style, level) for name, level in levels.items()}
     makers |= {"stock": partial(beside_stock, given.corpus), "materials": contact_sheet}
-    makers |= {"clip": clip, "game": fight, "editor": editor}
+    makers |= {"clip": clip, "game": fight, "editor": editor, "upscale": upscale}
     makers |= {"maps": partial(maps, given.corpus), "new": from_sentences}
     makers |= {"dream": dreams, "dream-unlike": partial(unlike_doom, given.corpus)}
     for name in given.names or makers:

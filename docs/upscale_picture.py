@@ -1,9 +1,4 @@
-"""Crops of frames at full size, through Lanczos and through the upscaler, for `make_pictures.py`.
-
-python docs/upscale_picture.py
-"""
-
-from pathlib import Path
+"""Crops of frames at full size, through Lanczos and through the upscaler."""
 
 from PIL import Image, ImageDraw, ImageFont
 
@@ -25,7 +20,7 @@ def three_ways(name):
         yield image.resize(SIZE, Image.Resampling.LANCZOS)
 
 
-def upscale(scratch=None):
+def upscale(scratch):
     width, height = (ZOOM * side + GAP for side in CROP)
     sheet = Image.new("RGB", (len(LABELS) * width - GAP, len(VIEWS) * height - GAP))
     for row, (name, (left, top)) in enumerate(VIEWS.items()):
@@ -37,7 +32,3 @@ def upscale(scratch=None):
     for column, label in enumerate(LABELS):
         pen.text((column * width + 12, 10), label, font=font, stroke_width=2, stroke_fill="black")
     return sheet
-
-
-if __name__ == "__main__":
-    upscale().save(Path(__file__).parent / "pictures" / "upscale.jpg", quality=88, subsampling=0)

@@ -3,9 +3,13 @@ import runpy
 from pathlib import Path
 
 import numpy as np
+from clouds import yard
 from PIL import Image
 
+import greylight as gl
+from greylight.scene.snapshot import Snapshot
 from greylight.scene.style import load_style
+from greylight.splats.files import write_splats
 
 ROOT = Path(__file__).parents[1]
 
@@ -24,6 +28,19 @@ def test_shooting_the_sign_takes_its_pink_out_of_the_street(tmp_path, monkeypatc
 def test_the_drawing_pages_example_runs(capsys):
     exec(first_block("docs/rendering.md", "python"), {})
     assert capsys.readouterr().out == "(360, 640, 3) neural []\n"
+
+
+def test_the_splats_pages_level_and_program_run(tmp_path):
+    for name in ("street.spz", "tree.ply"):
+        write_splats(yard(), tmp_path / name)
+    gate = '[[entity]]\nname = "gate"\nkind = "door"\nat = [-5, 1, 2]\n'
+    (tmp_path / "page.toml").write_text(first_block("docs/splats.md", "toml") + gate)
+    (tmp_path / "page.py").write_text(first_block("docs/splats.md", "python"))
+    level, camera = gl.load_level(tmp_path / "page.toml"), gl.Camera((-3, 1, 0), (0, 1, 0))
+    with gl.Renderer(level, (32, 32), "classic", splat_program=tmp_path / "page.py") as renderer:
+        opened = Snapshot(openness=((level.of_kind("door")[0].id, 1.0),))
+        dry, wet = (renderer.draw(now, camera).image[16, 16, 0] for now in (Snapshot(), opened))
+    assert wet < 0.5 * dry
 
 
 def test_the_styles_pages_example_loads(tmp_path):

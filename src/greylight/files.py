@@ -1,5 +1,6 @@
 """Finding what a file names, reading within a limit, writing atomically, and the cache folder."""
 
+import errno
 import os
 import re
 import secrets
@@ -76,12 +77,20 @@ def read_bytes(path: Path, limit_bytes: int) -> bytes:
         raise GreylightError(f"{path}: cannot be read: {error.strerror}.") from None
 
 
+def make_folder_of(path: Path) -> None:
+    """Never one that a `..` leaves again: the path would come to name what no check had seen."""
+    for folder in path.parents:
+        if folder.name == os.pardir and not folder.parent.is_dir():
+            raise FileNotFoundError(errno.ENOENT, f"there is no folder {folder.parent}")
+    path.parent.mkdir(parents=True, exist_ok=True)
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path that replaces `path` on success, so `path` is never half written."""
     scratch = path.with_name(f".{path.stem[:64]}.{secrets.token_hex(4)}{path.suffix}")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        make_folder_of(path)
         try:
             yield scratch
             with scratch.open("rb+") as written:

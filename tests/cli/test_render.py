@@ -42,6 +42,15 @@ def test_a_compared_still_is_the_librarys_two_pictures(render):
     assert (halves[0] != halves[1]).any()
 
 
+def test_a_way_through_a_missing_folder_replaces_nothing(greylight):
+    Path("mine").mkdir()
+    Path("mine/keep.txt").write_text("kept")
+    assert greylight("render", TWO_ROOMS, "--out", "nope/../mine", *SMALL).status == 2
+    with pytest.raises(gl.GreylightError, match="no folder nope"):
+        gl.World(gl.load_level(TWO_ROOMS)).save("nope/../mine/keep.txt")
+    assert Path("mine/keep.txt").read_text() == "kept"
+
+
 def test_the_video_the_still_and_the_capture_show_one_tour(render):
     for out in ["a.mp4", "a.png", "frames"]:
         render(out, *TOUR, "--look", "classic")

@@ -1,7 +1,6 @@
 import gzip
 import pickle
 import struct
-import sys
 import tracemalloc
 
 import numpy as np
@@ -97,11 +96,3 @@ def test_a_cut_file_is_refused_and_a_corrupt_one_never_crashes(tmp_path, name):
         except GreylightError:
             continue
         assert all(np.isfinite(array).all() for array in vars(splats).values())
-
-
-def test_only_spz_4_needs_the_extra(tmp_path, monkeypatch):
-    (tmp_path / "4.spz").write_bytes(spz_4(2))
-    assert len(read_splats(tmp_path / "4.spz").splats) == 2
-    monkeypatch.setitem(sys.modules, "zstandard", None)
-    with pytest.raises(GreylightError, match=r"pip install '.\[splats\]'"):
-        read_splats(tmp_path / "4.spz")

@@ -52,7 +52,8 @@ def busy_world(folder):
 
 def test_the_busy_world_uses_every_field(tmp_path):
     state, blank = busy_world(tmp_path).state, State(0)
-    assert [f for f in State.__struct_fields__ if getattr(state, f) == getattr(blank, f)] == []
+    unused = [f for f in State.__struct_fields__ if getattr(state, f) == getattr(blank, f)]
+    assert unused == ["holes"]  # which need splats: see test_holes.py
 
 
 def test_the_version_1_fixture_loads_and_plays_on():

@@ -22,6 +22,8 @@ class Output:
     def at(cls, text: str) -> Self:
         """The extension decides. A folder's name has none, or ends in a slash, or exists."""
         path = Path(text)
+        if os.pardir in path.parts:  # after a folder yet to be made, it would hide what is there
+            path = Path(os.path.realpath(path))
         try:
             kind = "capture" if text.endswith(("/", os.sep)) else KINDS.get(path.suffix.lower())
             if kind is None and path.is_dir():

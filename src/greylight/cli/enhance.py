@@ -78,9 +78,7 @@ def enhance(
     conventions = replace(
         frames.preset.conventions, **{k: v for k, v in told.items() if v is not None}
     )
-    if os.pardir in Path(out).parts:  # after a folder yet to be made, it hides what is there
-        out = os.path.realpath(out) + os.sep * out.endswith(("/", os.sep))
-    if capture.is_dir() and Path(out).is_dir() and capture.samefile(out):
+    if capture.is_dir() and os.path.realpath(capture) == os.path.realpath(out):
         raise GreylightError(f"{out}: writing here would overwrite the input. Give another --out.")
     output = Output.at(out)
     output.protect([capture, *(Path(name) for name in (style, model) if name)])

@@ -23,6 +23,7 @@ def join(
     size: options.Size = options.DEFAULT_SIZE,
     upscale: options.Upscale = False,
     model: options.OwnModel = None,
+    splat_program: options.SplatProgram = None,
     port: Annotated[
         int | None,
         typer.Option(
@@ -43,6 +44,7 @@ def join(
         options.check_look(look)
         options.check_style(style)
         finish = options.finishing(look, pixels, upscale, model)
+        finish |= options.programming(splat_program)
         from greylight.net.guest import Guest
         from greylight.web.server import serve_session
 

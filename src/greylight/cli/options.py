@@ -15,7 +15,7 @@ DEFAULT_SIZE = "640x360"  # what two cores with no GPU draw at a playable rate
 LevelPath = Annotated[
     Path | None,
     typer.Argument(
-        metavar="LEVEL", help="A level file, model, WAD or .map. Left out: the default level."
+        metavar="LEVEL", help="A level file, model, map or splats. Left out: the default level."
     ),
 ]
 Look = Annotated[str, typer.Option("--look", metavar="NAME", help="neural, classic or dream.")]
@@ -29,7 +29,9 @@ Size = Annotated[str, typer.Option(metavar="WxH", help="The picture's size in pi
 Scale = Annotated[
     float | None, typer.Option(metavar="METRES", help="Metres in one unit of the level's file.")
 ]
-Up = Annotated[str | None, typer.Option(metavar="AXIS", help="The file's up axis: y or z.")]
+Up = Annotated[
+    str | None, typer.Option(metavar="AXIS", help="The file's up axis: y or z. Splats: any.")
+]
 Map = Annotated[
     str | None, typer.Option("--map", metavar="NAME", help="Which map, in a file of several.")
 ]
@@ -44,6 +46,10 @@ Upscale = Annotated[bool, typer.Option("--upscale", help="Draw at half the size 
 OwnModel = Annotated[
     Path | None,
     typer.Option("--model", metavar="FILE", help="An ONNX network of your own to finish frames."),
+]
+SplatProgram = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="A Python file that changes splats as they are drawn."),
 ]
 Name = Annotated[str, typer.Option("--name", metavar="NAME", help="Your player's name.")]
 
@@ -89,6 +95,15 @@ def finishing(
     from greylight.models.custom import CustomModel
 
     return {"model": CustomModel(model)}
+
+
+def programming(path: Path | None) -> dict[str, Any]:
+    """A `Renderer`'s argument for `--splat-program`. A faulty file is refused now."""
+    if path is None:
+        return {}
+    from greylight.looks.splats.programs import load_program
+
+    return {"splat_program": load_program(path)}
 
 
 def check_style(style: str | None) -> None:

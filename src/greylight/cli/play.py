@@ -80,6 +80,7 @@ def play(
     models: options.Models = None,
     upscale: options.Upscale = False,
     model: options.OwnModel = None,
+    splat_program: options.SplatProgram = None,
     host: Host = DEFAULT_HOST,
     port: Port = None,
     public: Public = None,
@@ -93,19 +94,19 @@ def play(
 
     match = Match(bots, rules, save, record, name, players, dynamics == "learned", models)
     open_level = partial(_open_level, level, map_name, scale, up)
-    game = game_of(open_level, look, style, size, match, upscale, model)
+    game = game_of(open_level, look, style, size, match, upscale, model, splat_program)
     serve(game, host, port, public, no_open)
 
 
 def game_of(
     open_level: Callable[[], "Keeper"], look: str, style: str | None, size: str, match: "Match",
-    upscale: bool = False, model: Path | None = None,
+    upscale: bool = False, model: Path | None = None, splat_program: Path | None = None,
 ) -> "Game":  # fmt: skip
     from greylight.web.game import Game
 
     pixels = options.parse_size(size)
     _check_match(match.name, match.save, match.record)
-    finish = options.finishing(look, pixels, upscale, model)
+    finish = options.finishing(look, pixels, upscale, model) | options.programming(splat_program)
     return Game(
         open_level=open_level,
         open_renderer=lambda level: gl.Renderer(level, pixels, look, style, match.models, **finish),

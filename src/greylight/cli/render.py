@@ -29,6 +29,7 @@ def render(
     size: options.Size = options.DEFAULT_SIZE,
     upscale: options.Upscale = False,
     own_model: options.OwnModel = None,
+    splat_program: options.SplatProgram = None,
     seconds: Annotated[
         float | None, typer.Option(metavar="N", help="The length. A tour: 8. A replay: all of it.")
     ] = None,
@@ -101,8 +102,9 @@ def render(
     options.check_style(style)
     flags = diffusion.Flags(model, control, lora, negative, steps, guidance, sampler, resolution)
     order = _chosen_restyle(restyle, flags, denoise, seed)
-    output.protect(Path(name) for name in (style, replay, rules, own_model) if name)
+    output.protect(Path(name) for name in (style, replay, rules, own_model, splat_program) if name)
     finish = options.finishing(look, pixels, upscale, own_model)
+    finish |= options.programming(splat_program)
     loaded = None
     if level or not replay:
         loaded = gl.load_level(level, map=map_name, scale=scale, up=up)

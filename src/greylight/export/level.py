@@ -38,6 +38,9 @@ def export_level(
     places.protect([*sources, *pictures, *([settings.models] if settings.models else [])])
     dressed = dressed_level(level, style, settings.models, progress)
     warnings, cuts = list(dressed.warnings), cuts_of(dressed.mesh, dressed.paints)
+    if level.clouds:
+        mend = "Write them with `greylight splat convert`."
+        warnings.append(f"{level.name}: its splats are left out, but not their collision. {mend}")
     corners, outfits = laid_corners(dressed, cuts), outfits_of(dressed, cuts)
     scene = objects_of(level, origin_of(level, settings.scale, settings.up))
     materials = Materials(glb := Glb(), settings.texture_size, level.seed)

@@ -56,6 +56,7 @@ class Bvh:
         self._tree = Hierarchy(*top, offsets, present, *parts, positions, triangles)
         self.arrays = tuple(self._tree)
         """For the kernels of `queries.py`, which take a plain tuple fastest."""
+        self._owns_triangles = False
         first, is_leaf = top.links[:, 0], top.links[:, 1] > 0
         self._leaf_of_part = np.empty(len(sizes), np.int32)
         self._leaf_of_part[top.order[first[is_leaf]]] = np.flatnonzero(is_leaf)
@@ -107,7 +108,19 @@ class Bvh:
             present=tree.present.copy(),
         )
         other.arrays = tuple(other._tree)
+        self._owns_triangles = other._owns_triangles = False
         return other
+
+    def remove(self, numbers: Array) -> int:
+        """Take triangles away for good, from this fork alone. Returns how many were still there."""
+        corners = self._tree.triangles[numbers]
+        there = numbers[corners[:, 0] != corners[:, 1]]
+        if len(there) and not self._owns_triangles:
+            self._tree = self._tree._replace(triangles=self._tree.triangles.copy())
+            self.arrays, self._owns_triangles = tuple(self._tree), True
+        triangles = self._tree.triangles
+        triangles[there] = triangles[there, :1]
+        return len(there)
 
     def place(self, part: int, offset: Vec3, present: bool = True) -> None:
         """Put a part `offset` from where it was built, or take it away."""

@@ -10,7 +10,7 @@ from greylight.errors import GreylightError
 from greylight.level.choices import Direction, is_style_file, read_direction
 from greylight.level.home import Filed, first_text, free_name, level_file_of
 from greylight.level.levelfile import read_level_file
-from greylight.level.load import BUILTIN_FOLDER, FORMATS, load_level
+from greylight.level.load import BUILTIN_FOLDER, is_model, load_level
 from greylight.level.rewrite import rewritten
 from greylight.level.schema import FORMAT, LevelSpec
 from greylight.level.sources import Sources
@@ -36,7 +36,7 @@ class Keeper:
     ) -> None:
         """Load the level as `load_level` does. A model also gets the level file beside it."""
         self._map, self._scale, self._up = map, scale, up
-        self._model = path if path is not None and path.suffix.lower() in FORMATS else None
+        self._model = path if path is not None and is_model(path) else None
         self._sources = Sources()
         self._lock, self._reading = threading.Lock(), threading.Lock()
         self._unsaved: Direction | None = None

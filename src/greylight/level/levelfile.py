@@ -10,6 +10,7 @@ from greylight.errors import GreylightError
 from greylight.files import beside
 from greylight.level.amending import amended
 from greylight.level.choices import read_direction, unmatched
+from greylight.level.clouds.tables import with_clouds
 from greylight.level.faults import Faults
 from greylight.level.memory import Memory
 from greylight.level.palette import parse_tint
@@ -38,7 +39,7 @@ class Built:
 
     @property
     def is_empty(self) -> bool:
-        return all(node.fixture for node in self.level.nodes)
+        return not self.level.clouds and all(node.fixture for node in self.level.nodes)
 
 
 def read_level_file(path: Path, import_source: ImportSource) -> Level:
@@ -47,15 +48,15 @@ def read_level_file(path: Path, import_source: ImportSource) -> Level:
     spec = document.decode(LevelSpec, FORMAT)
     source = source_of(spec, document, path.parent, import_source)
     level = _playable(build(spec, document, source, path.parent, Faults()), document)
-    return replace(level, name=path.stem, files=(path, *source.files))
+    return replace(level, name=path.stem, files=(path, *source.files, *level.files))
 
 
 def level_from_text(text: str, name: str) -> Level:
     """The level in a level file's text. It has no folder, so it cannot name a `source`."""
     document = Document(text, name)
     spec = document.decode(LevelSpec, FORMAT)
-    if spec.source is not None:
-        raise GreylightError(f"{document.place('source')}: save the level to a file first.")
+    if key := "source" if spec.source is not None else spec.splats and "splats":
+        raise GreylightError(f"{document.place(key)}: save the level to a file first.")
     level = _playable(build(spec, document, NO_SOURCE, Path(), Faults()), document)
     return replace(level, name=name)
 
@@ -94,7 +95,7 @@ def build(
             )
     memory = memory or Memory()
     palette = memory.begin(spec, document, faults)
-    first_id = 1 + max([0, *(n.id for n in source.nodes), *(e.id for e in source.entities)])
+    first_id = source.next_id
     source = amended(source, spec, document, faults)
     wanted = [(thing.name, thing.kind) for thing in spec.entity]
     names = _names("entity", wanted, [entity.name for entity in source.entities], document, faults)
@@ -133,8 +134,9 @@ def build(
         choices=direction.choices,
         notes=(read, *source.notes, *unworn),
         game=game,
+        clouds=source.clouds,
     )
-    return Built(level, cells, own)
+    return Built(with_clouds(level, spec, document, folder, faults), cells, own)
 
 
 def _check_lamps(spec: LevelSpec, source: Level, document: Document, faults: Faults) -> None:

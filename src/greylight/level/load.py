@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Literal
 
 from greylight.errors import GreylightError
+from greylight.level.clouds.scans import read_scan
 from greylight.level.doom.scene import read_wad
 from greylight.level.doom.wad import list_maps
 from greylight.level.gltf.scene import read_gltf
@@ -21,6 +22,7 @@ from greylight.level.quake.scene import read_map
 from greylight.level.survey.complete import survey
 from greylight.level.survey.units import check_units
 from greylight.level.value import Level
+from greylight.splats.files import SUFFIXES, is_splat_file
 
 BUILTIN_FOLDER = Path(__file__).parent / "builtin"
 DEFAULT_LEVEL = "alley"
@@ -67,7 +69,8 @@ def load_level(
     """Read a level, and give it a spawn and lights if it has none.
 
     `path` is a file or a built-in level's name; None is the default level. `scale` is the metres
-    in one of the file's units, `up` is "y" or "z", and `map` picks one level of several.
+    in one of the file's units, `up` is "y" or "z" (for splats, any axis, such as "-y"), and `map`
+    picks one level of several.
     """
     file = _find(DEFAULT_LEVEL if path is None else path)
     if file.suffix.lower() != LEVEL_FILE_SUFFIX:
@@ -86,10 +89,11 @@ def import_source(
     path: Path, *, map: str | None = None, scale: float | None = None, up: str | None = None
 ) -> Level:
     """A model file as it is, in metres with +Y up: nothing is guessed or added."""
-    chosen = FORMATS.get(path.suffix.lower())
-    if chosen is None:
+    is_scan = is_splat_file(path)
+    chosen = None if is_scan else FORMATS.get(path.suffix.lower())
+    if chosen is None and not is_scan:
         raise _unknown_format(path)
-    if map is not None and chosen.maps is None:
+    if map is not None and not (chosen and chosen.maps):
         raise GreylightError(
             f"{path}: a {path.suffix} file holds one level, so there is no map {map!r} to choose. "
             "Leave --map out."
@@ -99,6 +103,8 @@ def import_source(
             f"{path}: the scale {scale!r} is not a positive number. "
             "Give the metres in one of the file's units: --scale 0.01 for centimetres."
         )
+    if chosen is None:
+        return read_scan(path, up, None if scale is None else float(scale))
     axis = _AXES.get(str(up).lower())
     if up is not None and axis is None:
         raise GreylightError(f"{path}: the up axis cannot be {up!r}. Use --up y or --up z.")
@@ -107,6 +113,11 @@ def import_source(
     if chosen.known_units:
         return level
     return replace(level, notes=(*level.notes, *check_units(level, options)))
+
+
+def is_model(path: Path) -> bool:
+    """Whether a level file could name it as its `source`."""
+    return path.suffix.lower() in FORMATS or is_splat_file(path)
 
 
 def maps_in(path: Path) -> tuple[str, ...]:
@@ -123,7 +134,7 @@ def _find(path: str | PathLike[str]) -> Path:
 
 
 def _unknown_format(path: Path) -> GreylightError:
-    kinds = ", ".join(sorted(FORMATS))
+    kinds = ", ".join(sorted({*FORMATS, *SUFFIXES}))
     if path.suffix.lower() == LEVEL_FILE_SUFFIX:
         return GreylightError(f"{path}: a level file cannot be a source. Name a model: {kinds}.")
     cause = f"{path.suffix} files are not read" if path.suffix else "the name has no extension"

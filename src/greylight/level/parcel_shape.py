@@ -20,6 +20,8 @@ from greylight.arrays import Array, Vec3
 from greylight.errors import GreylightError
 from greylight.level.value import (
     SURFACE_CLASSES,
+    Cloud,
+    Effect,
     Entity,
     Game,
     Level,
@@ -31,6 +33,7 @@ from greylight.level.value import (
     Sun,
     Texture,
 )
+from greylight.splats.value import Splats
 
 MAX_SHAPE_BYTES = 1024 * 2**20  # unpacked
 _MAX_INDEX_BYTES = 64 * 2**20
@@ -83,7 +86,16 @@ class _Node(Struct, frozen=True, array_like=True):
     fixture: bool
 
 
-class _Index(Struct, frozen=True):
+class _Cloud(Struct, frozen=True, array_like=True):
+    name: str
+    id: Annotated[int, Meta(ge=1, le=_MAX_ID)]
+    count: Annotated[int, Meta(ge=1, le=limits.MAX_SPLATS)]
+    harmonics: Literal[0, 3, 8, 15]
+    blast_m: Annotated[float, Meta(ge=0, le=limits.MAX_HOLE_M)]
+    effects: Annotated[tuple[Effect, ...], Meta(max_length=limits.MAX_EFFECTS)]
+
+
+class _Index(Struct, frozen=True, omit_defaults=True):
     name: str
     seed: Annotated[int, Meta(ge=0)]
     textures: Annotated[list[_Texture], Meta(max_length=_MAX_NODES)]
@@ -94,6 +106,7 @@ class _Index(Struct, frozen=True):
     sun: Sun | None
     sky: Sky
     game: Game
+    clouds: Annotated[tuple[_Cloud, ...], Meta(max_length=limits.MAX_CLOUDS + 1)] = ()
 
 
 def pack(level: Level) -> bytes:
@@ -120,6 +133,12 @@ def blocks(level: Level) -> list[memoryview]:
         sizes = len(mesh.positions), len(mesh.triangles)
         mesh_rows.append(_Mesh(*sizes, materials[mesh.material], has, mesh.name))
     arrays += [_bytes(node.transform, "<f8") for node in level.nodes]
+    clouds = []
+    for c in level.clouds:
+        arrays += [_bytes(getattr(c.splats, field.name), "<f4") for field in fields(Splats)]
+        count, harmonics, _ = c.splats.harmonics.shape
+        name = c.name.encode(errors="replace").decode()
+        clouds.append(_Cloud(name, c.id, count, harmonics, c.blast_m, c.effects))
     index = _Index(
         level.name.encode(errors="replace").decode(),
         level.seed,
@@ -136,7 +155,7 @@ def blocks(level: Level) -> list[memoryview]:
             _Node(n.name, n.id, meshes[n.mesh], n.surface_class, n.visible, n.solid, n.fixture)
             for n in level.nodes
         ],
-        level.entities, level.sun, level.sky, level.game,
+        level.entities, level.sun, level.sky, level.game, tuple(clouds),
     )  # fmt: skip
     try:
         head = msgspec.msgpack.encode(index, enc_hook=lambda number: number.tolist())
@@ -146,7 +165,7 @@ def blocks(level: Level) -> list[memoryview]:
     if size > MAX_SHAPE_BYTES or len(head) > _MAX_INDEX_BYTES:
         raise GreylightError(
             f"{level.name}: it is too large to send or record, at {size / 2**20:,.0f} MB. "
-            f"Bring its meshes and textures under {MAX_SHAPE_BYTES // 2**20:,} MB."
+            f"Bring its meshes, textures and splats under {MAX_SHAPE_BYTES // 2**20:,} MB."
         )
     return [memoryview(_LENGTH.pack(len(head)) + head), *arrays]
 
@@ -219,7 +238,20 @@ def unpack(data: bytes, is_inflated: bool = False) -> Level:
         _need(all((abs(n.world_positions) <= _FAR_M).all() for n in nodes), "a mesh is too far off")
     name = "".join(c if c.isprintable() and c not in "/\\" else "?" for c in index.name[:255])
     level = Level(name, nodes, index.entities, index.sun, index.sky)
-    return replace(level, seed=index.seed, game=index.game)
+    clouds = tuple(_cloud(stream, row) for row in index.clouds)
+    return replace(level, seed=index.seed, game=index.game, clouds=clouds)
+
+
+def _cloud(stream: Stream, row: _Cloud) -> Cloud:
+    shapes = (3,), (3,), (4,), (), (3,), (row.harmonics, 3)
+    s = Splats(*(stream.array("<f4", row.count, *shape) for shape in shapes))
+    limited = (s.positions, _FAR_M), (s.scales, _FAR_M), (s.rotations, 2), (s.opacities - 0.5, 0.5)
+    _need(all((abs(values) <= most).all() for values, most in limited), "a splat is out of range")
+    for e in row.effects:
+        is_placed = e.radius_m > 0 if e.at else e.kind != "carve"
+        is_whole = is_placed and (e.kind != "tint" or e.color) and _within(e, 1e6)
+        _need(is_whole and (e.period_s == 0 or e.period_s > 1e-6), "an effect is out of range")
+    return Cloud(row.name, row.id, s, row.blast_m, row.effects)
 
 
 def _mesh(stream: Stream, row: _Mesh, material: Material) -> Mesh:
@@ -246,6 +278,7 @@ def _check_sizes(index: _Index) -> None:
     for mesh in index.meshes:
         normals, uvs, colors = mesh.has
         size += mesh.vertices * (24 + 12 * normals + 8 * uvs + 16 * colors) + 12 * mesh.triangles
+    size += sum(cloud.count * (56 + 12 * cloud.harmonics) for cloud in index.clouds)
     shown = [index.meshes[node.mesh] for node in index.nodes]
     _need(
         size <= MAX_SHAPE_BYTES

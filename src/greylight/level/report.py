@@ -55,6 +55,7 @@ class Report(Struct, frozen=True):
     maps: list[str]  # of a file that holds several
     triangles: int
     vertices: int
+    splats: int
     area_m2: float
     classes: dict[str, float]  # square metres of each
     bounds: Bounds
@@ -86,7 +87,8 @@ def make_report(
     materials = dict.fromkeys(node.mesh.material for node in shown)
     textures = [t for m in materials for t in (m.color_texture, m.emissive_texture) if t]
     a, b, c = (level.vertices[level.triangles[:, corner]] for corner in range(3))
-    points = level.vertices if len(level.vertices) else np.zeros((1, 3))
+    points = np.concatenate([level.vertices, *(cloud.splats.bounds for cloud in level.clouds)])
+    points = points if len(points) else np.zeros((1, 3))
 
     def notes(kind: str) -> list[str]:
         return [note.text for note in level.notes if note.kind == kind]
@@ -97,6 +99,7 @@ def make_report(
         maps=list(maps),
         triangles=len(level.triangles),
         vertices=len(level.vertices),
+        splats=sum(len(cloud.splats) for cloud in level.clouds),
         area_m2=float(lengths(np.cross(b - a, c - a)).sum() / 2),
         classes=classes,
         bounds=Bounds(vec3(points.min(axis=0)), vec3(points.max(axis=0))),
@@ -133,6 +136,7 @@ def as_text(report: Report) -> str:
         "Files": report.files,
         "Maps": textwrap.wrap(" ".join(report.maps), MAPS_WIDTH),
         "Triangles": [f"{report.triangles:,}, covering {report.area_m2:,.1f} m²"],
+        "Splats": [f"{report.splats:,}"] if report.splats else [],
         "Classes": [", ".join(f"{name} {area:,.1f} m²" for name, area in report.classes.items())],
         "Bounds": [f"{size} m, from {_point(low)} to {_point(high)}"],
         "Nodes": [f"{report.nodes:,} (distinct meshes: {report.meshes:,})"],
@@ -150,6 +154,8 @@ def as_text(report: Report) -> str:
         "Skipped": report.skipped,
         "Warning": report.warnings,
     }
+    if report.splats and not report.triangles:
+        rows |= {key: [] for key in ("Triangles", "Classes", "Nodes", "Materials", "Textures")}
     lines = [
         f"{'' if number else label:<11}{value}"
         for label, values in rows.items()

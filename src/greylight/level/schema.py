@@ -7,8 +7,11 @@ from msgspec import Meta, Struct, field
 from greylight.level.value import Game
 from greylight.limits import (
     MAX_CHOICES,
+    MAX_CLOUDS,
     MAX_COORDINATE_M,
+    MAX_EFFECTS,
     MAX_ENTITIES,
+    MAX_HOLE_M,
     MAX_NOTICE_CHARACTERS,
     MAX_PROMPT_CHARACTERS,
     MAX_ROOMS,
@@ -231,6 +234,31 @@ class DressSpec(Struct, frozen=True):
     bump: Factor | None = None
 
 
+class EffectSpec(Struct, frozen=True):
+    kind: Literal["dissolve", "carve", "tint", "sway"]
+    amount: Annotated[float, Meta(ge=0, le=100)] = 1.0
+    at: Point | None = None
+    radius: Length | None = None
+    color: Color | None = None
+    period: Annotated[float, Meta(ge=0.05, le=1e6)] | None = None
+    when: Name | None = None
+
+
+class SplatsSpec(Struct, frozen=True):
+    file: Text
+    name: Name | None = None
+    at: Point = (0.0, 0.0, 0.0)
+    yaw: Degrees = 0.0
+    pitch: Degrees = 0.0
+    roll: Degrees = 0.0
+    scale: Annotated[float, Meta(gt=0)] | None = None
+    up: Literal["x", "y", "z", "-x", "-y", "-z"] | None = None
+    solid: bool = True
+    collider: Text | None = None
+    blast: Annotated[float, Meta(ge=0, le=MAX_HOLE_M)] = 0.0
+    effect: Annotated[tuple[EffectSpec, ...], Meta(max_length=MAX_EFFECTS)] = ()
+
+
 class LevelSpec(Struct, frozen=True):
     format: Annotated[int, Meta(ge=1)] = FORMAT
     style: Text | None = None
@@ -249,3 +277,4 @@ class LevelSpec(Struct, frozen=True):
     room: Annotated[tuple[RoomSpec, ...], Meta(max_length=MAX_ROOMS)] = ()
     entity: Annotated[tuple[EntitySpec, ...], Meta(max_length=MAX_ENTITIES)] = ()
     dress: Annotated[tuple[DressSpec, ...], Meta(max_length=MAX_CHOICES)] = ()
+    splats: Annotated[tuple[SplatsSpec, ...], Meta(max_length=MAX_CLOUDS)] = ()

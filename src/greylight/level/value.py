@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from greylight.arrays import Array, Vec3
+from greylight.splats.value import Splats
 
 SURFACE_CLASSES = (
     "none", "floor", "wall", "ceiling", "stair", "trim", "prop", "door", "lamp", "key", "player",
@@ -130,6 +131,35 @@ class Entity:
         """Whether `Snapshot.gone` may name it."""
         return self.health > 0 or self.kind in ("key", "health", "ammo")
 
+    @property
+    def changes(self) -> bool:
+        """Whether a snapshot can show it other than at rest."""
+        return self.slides or self.vanishes or self.kind == "lamp"
+
+
+@dataclass(frozen=True)
+class Effect:
+    """A built-in splat program. It changes the picture, and never the collision."""
+
+    kind: Literal["dissolve", "carve", "tint", "sway"]
+    amount: float = 1.0
+    at: Vec3 | None = None  # the middle of the sphere that it works in; None is everywhere
+    radius_m: float = 0.0
+    color: Vec3 | None = None  # linear
+    period_s: float = 0.0
+    when: int = 0  # the id of an entity whose change multiplies the amount
+
+
+@dataclass(frozen=True, eq=False)
+class Cloud:
+    """Gaussian splats in the world. If they are solid, an unseen node has the same id."""
+
+    name: str
+    id: int
+    splats: Splats
+    blast_m: float = 0.0  # the radius of the hole that a shot carves
+    effects: tuple[Effect, ...] = ()
+
 
 @dataclass(frozen=True)
 class Game:
@@ -209,6 +239,7 @@ class Level:
     notes: tuple[Note, ...] = ()
     files: tuple[Path, ...] = ()  # every file that it was read from, the main one first
     game: Game = Game()
+    clouds: tuple[Cloud, ...] = ()
 
     @cached_property
     def _shown(self) -> tuple[Array, Array]:
@@ -227,6 +258,11 @@ class Level:
     @property
     def warnings(self) -> list[str]:
         return [note.text for note in self.notes if note.kind == "warning"]
+
+    @property
+    def next_id(self) -> int:
+        groups = self.nodes, self.entities, self.clouds
+        return 1 + max([0, *(one.id for group in groups for one in group)])
 
     def of_kind(self, kind: str) -> list[Entity]:
         return [entity for entity in self.entities if entity.kind == kind]

@@ -6,6 +6,7 @@ import numpy as np
 
 from greylight.arrays import Array
 from greylight.looks.hud.layout import hud_of
+from greylight.looks.splats.overlay import Overlay
 from greylight.render.sheet import Sheet
 from greylight.render.texels import GBuffer, unpack_gbuffer
 from greylight.render.view import View
@@ -15,8 +16,12 @@ BEHIND_M = 1e-3  # a point that was behind the camera is sent far off the pictur
 
 
 class Readout:
-    def __init__(self, sheet: Sheet, view: View, before: View, viewer: PlayerPose | None) -> None:
+    def __init__(
+        self, sheet: Sheet, view: View, before: View, viewer: PlayerPose | None,
+        splats: Overlay | None = None,
+    ) -> None:  # fmt: skip
         self._sheet, self._view, self._before, self._viewer = sheet, view, before, viewer
+        self._splats = splats
 
     def __call__(self, name: str) -> Array:
         if name in GBuffer._fields:
@@ -25,12 +30,18 @@ class Readout:
 
     @cached_property
     def _gbuffer(self) -> GBuffer:
-        return unpack_gbuffer(self._sheet.read_gbuffer())
+        gbuffer = unpack_gbuffer(self._sheet.read_gbuffer())
+        if self._splats:
+            self._splats.describe(gbuffer)
+        return gbuffer
 
     @cached_property
     def _developed(self) -> Array:
         """(H, W, 4): the picture, with protected pixels marked in alpha."""
-        return self._sheet.image_readback.read()
+        developed = self._sheet.image_readback.read()
+        if self._splats:
+            self._splats.paint(developed)
+        return developed
 
     def image(self) -> Array:
         image = np.empty((*self._developed.shape[:2], 3), np.uint8)
@@ -46,10 +57,12 @@ class Readout:
         return hud_of(self._view.size, self._viewer, self._view.snapshot).mask()
 
     def protected(self) -> Array:
-        return self._developed[..., 3] > 127
+        marked = self._developed[..., 3] > 127
+        return marked & ~self._splats.covered if self._splats and marked.any() else marked
 
     def radiance(self) -> Array:
-        return self._sheet.read_radiance()
+        radiance = self._sheet.read_radiance()
+        return self._splats.radiance(radiance) if self._splats else radiance
 
     def indirect(self) -> Array:
         return self._sheet.read_radiance(bounce_only=True)

@@ -12,6 +12,7 @@ from greylight.limits import MAX_FRAME_SIDE, MIN_FRAME_SIDE
 from greylight.looks.costume import Costume
 from greylight.looks.dream.look import Dreamer
 from greylight.looks.dresser import Dresser
+from greylight.looks.splats.programs import Given, Guarded, load_program
 from greylight.looks.studio import Studio
 from greylight.looks.upscale.look import Finisher
 from greylight.looks.wardrobe import Worn
@@ -20,6 +21,7 @@ from greylight.scene.camera import Camera, camera_of
 from greylight.scene.frame import Frame
 from greylight.scene.publish import snapshot_of
 from greylight.scene.snapshot import PlayerPose, Snapshot
+from greylight.scene.splat_effects import is_timed
 from greylight.scene.style import DEFAULT_STYLE, load_style, style_name
 from greylight.world.world import World
 
@@ -39,11 +41,12 @@ class Renderer:
         *,
         upscale: bool = False,
         model: str | os.PathLike[str] | CustomModel | None = None,
+        splat_program: Given | None = None,
     ) -> None:
         """`style` is a name or a file, by default the level's. `models` is a folder of weights.
 
         `upscale` draws the neural look at half the size and enlarges it. `model` is an ONNX file of
-        your own to finish that look with.
+        your own to finish that look with. `splat_program` is a function or a Python file.
         """
         if not isinstance(level, Level):
             raise GreylightError(f"A Renderer draws a Level, not {level!r}. Call load_level first.")
@@ -61,7 +64,9 @@ class Renderer:
         self._style = style
         style = style or level.style or DEFAULT_STYLE
         load_style(style)  # a bad style is told before the level is made ready, which takes time
+        program = None if splat_program is None else load_program(splat_program)
         self._studio: Studio | None = Studio(level, _checked_size(size))
+        self._studio.splat_program = Guarded(program, self.warnings.append) if program else None
         self._dresser: Dresser | None = Dresser(self._studio, models, self.warnings.append)
         self._stop = weakref.finalize(self, self._dresser.close)
         self._models, self._failed = models, set[str]()
@@ -175,6 +180,13 @@ class Renderer:
     def animated(self) -> bool:
         """Whether the neural look changes with the tick alone."""
         return self._look != "dream" and self._open()[1].costume.style.weather.rain > 0
+
+    @property
+    def splats_move(self) -> bool:
+        """Whether they may change with the tick alone, which they then do in every look."""
+        studio = self._open()[0]
+        is_programmed = studio.splat_program is not None and studio.splat_program.is_on
+        return any(is_programmed or any(map(is_timed, c.effects)) for c in studio.level.clouds)
 
     def __enter__(self) -> Self:
         return self

@@ -18,6 +18,8 @@ from greylight.looks.air import plain_air, styled_air
 from greylight.looks.costume import Costume
 from greylight.looks.neural import NeuralLook, Refiner
 from greylight.looks.readout import Readout
+from greylight.looks.splats.overlay import Splatter
+from greylight.looks.splats.programs import Guarded
 from greylight.render import device
 from greylight.render.rasteriser import Rasteriser
 from greylight.render.sheet import Sheet
@@ -73,6 +75,8 @@ class Studio:
         self._spare: dict[tuple[int, int], deque[Sheet]] = {}  # the size last used comes last
         self._before: dict[str | None, View] = {}  # by viewer
         self._tone_sheets: dict[tuple[int, int], ToneSheet] = {}
+        self._splatter = Splatter(level) if level.clouds else None
+        self.splat_program: Guarded | None = earlier.splat_program if earlier else None
 
     @property
     def settled(self) -> float:
@@ -193,6 +197,10 @@ class Studio:
             self._rasteriser.draw(sheet, view, self._rasteriser.plain, wait)
         if not (self._rasteriser.settled and self._ageing.settled):
             settled = min(settled, NEARLY)
-        readout = Readout(sheet, view, before, viewer)
+        splats = None
+        if self._splatter:
+            exposure = (look.coat.air if look else self.air).exposure
+            splats = self._splatter.draw(sheet, view, exposure, self.splat_program)
+        readout = Readout(sheet, view, before, viewer, splats)
         weakref.finalize(readout, spare.append, sheet).atexit = False
         return Frame(readout, "neural" if look else "classic", view.camera, settled)

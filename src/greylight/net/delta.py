@@ -12,19 +12,20 @@ import numpy as np
 from msgspec import Meta, Struct
 
 from greylight.arrays import Array
-from greylight.limits import MAX_PLAYERS
+from greylight.limits import MAX_HOLES, MAX_PLAYERS
 from greylight.net import protocol
 from greylight.net.protocol import Dropped, Ids, Line, Why, need, printable
 from greylight.net.view import FAR_M, SETS, View
 from greylight.world import marks
+from greylight.world.holes import is_possible
 from greylight.world.live import MAX_NEWS
-from greylight.world.state import Count
+from greylight.world.state import Count, Hole
 
 _MARK = np.dtype([("id", "<u4"), ("position", "<f4", 3), ("normal", "<f4", 3)])  # as it is drawn
 _NOTHING = View()
 
 
-class _Delta(Struct, frozen=True, array_like=True):
+class _Delta(Struct, frozen=True, array_like=True, omit_defaults=True):
     tick: Count
     since: Count | None  # the tick of the view that it changes; None starts from nothing
     names: Annotated[tuple[Line, ...], Meta(max_length=MAX_PLAYERS)] | None
@@ -36,6 +37,8 @@ class _Delta(Struct, frozen=True, array_like=True):
     marks: bytes
     players: bytes
     sliders: bytes
+    old_holes: Count = 0  # how many stay
+    holes: Annotated[tuple[Hole, ...], Meta(max_length=MAX_HOLES)] = ()
 
 
 class Decoded(NamedTuple):
@@ -50,6 +53,7 @@ _DECODER = msgspec.msgpack.Decoder(_Delta)
 def encode(old: View | None, new: View, first_mark: int, new_marks: bytes = b"") -> bytes:
     base = old or _NOTHING
     a, b, c, d, e = (tuple(sorted(getattr(base, name) ^ getattr(new, name))) for name in SETS)
+    kept = len(base.holes) if new.holes[: len(base.holes)] == base.holes else 0
     delta = _Delta(
         new.tick,
         None if old is None else old.tick,
@@ -62,6 +66,8 @@ def encode(old: View | None, new: View, first_mark: int, new_marks: bytes = b"")
         new_marks,
         _difference(base.players, new.players),
         _difference(base.sliders, new.sliders),
+        kept,
+        new.holes[kept:],
     )
     return zlib.compress(protocol.encode(delta))
 
@@ -86,7 +92,9 @@ def decode(old: View | None, data: bytes) -> Decoded:
         news=base.news if delta.news is None else tuple(map(printable, delta.news)),
         winner=delta.winner and printable(delta.winner),
         goal=base.goal if delta.goal is None else printable(delta.goal),
+        holes=base.holes[: delta.old_holes] + delta.holes,
     )
+    need(len(view.holes) <= MAX_HOLES and is_possible(delta.holes, FAR_M), "a hole is out of range")
     return Decoded(view, delta.first_mark, delta.marks)
 
 

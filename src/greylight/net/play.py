@@ -88,7 +88,7 @@ class Play:
         poses[me.id] = self._own(view.poses[me.id], past.tick)
         return Snapshot(
             past.tick, view.dark, self._sliders.openness, tuple(poses.values()),
-            self.replica.pages, view.gone, view.news, view.winner, view.goal,
+            self.replica.pages, view.gone, view.news, view.winner, view.goal, view.holes,
         )  # fmt: skip
 
     def _own(self, pose: PlayerPose, tick: int) -> PlayerPose:

@@ -8,7 +8,7 @@ from greylight.arrays import Vec3
 from greylight.geometry.vectors import ZERO, add, length, scale, sub
 from greylight.level.value import Level
 from greylight.net.view import View
-from greylight.world import doors, lifts, using
+from greylight.world import doors, holes, lifts, using
 from greylight.world.inputs import Input
 from greylight.world.live import Live
 from greylight.world.shots import SHOT_TICKS
@@ -51,7 +51,12 @@ class Prediction:
 
     def rebase(self, view: View, me: Player, done: int) -> None:
         """Start again from the host's word, and replay what it has not yet applied."""
+        if view.holes[: len(self._live.holes)] != self._live.holes:  # another game
+            self._live = Live(self._live.level, State(0))
         before, live = self.me, self._live
+        if fresh := view.holes[len(live.holes) :]:
+            holes.carve(live.collision, live.level, fresh)
+            live.holes = view.holes
         while self.pending and self.pending[0][0] <= done:
             self.pending.popleft()
         stale = {id for id, _ in live.doors.items() ^ view.doors.items()}

@@ -28,7 +28,7 @@ from greylight.level.parcel_look import MAX_PICTURES
 from greylight.limits import MAX_ENTITIES
 from greylight.world.state import Amount, Count, Tick
 
-VERSION = 2
+VERSION = 3
 UPDATE_TICKS = 3  # 21 updates a second, about Quake III's rate
 INPUTS_AT_ONCE = 2  # halves the messages that the host must read, for 8 ms on average
 MAX_HOST_BYTES = 2**20  # of one message

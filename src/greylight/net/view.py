@@ -15,7 +15,7 @@ from greylight.world.catalog import catalog_of
 from greylight.world.live import Live, travel_ticks
 from greylight.world.movement import MAX_FALL_M_S
 from greylight.world.sanity import is_name
-from greylight.world.state import EYE_HEIGHT_M, MAX_AMOUNT, NEVER, PLAYER_IDS, Door
+from greylight.world.state import EYE_HEIGHT_M, MAX_AMOUNT, NEVER, PLAYER_IDS, Door, Hole
 
 FAR_M = 4 * MAX_COORDINATE_M
 FAST_M_S = 100 * MAX_FALL_M_S
@@ -52,6 +52,7 @@ class View:
     news: tuple[str, ...] = ()
     winner: str | None = None
     goal: str = ""
+    holes: tuple[Hole, ...] = ()
 
     @cached_property
     def poses(self) -> dict[int, PlayerPose]:
@@ -96,6 +97,7 @@ def view_of(live: Live, snapshot: Snapshot) -> View:
         snapshot.news,
         snapshot.winner,
         snapshot.goal,
+        snapshot.holes,
     )
 
 

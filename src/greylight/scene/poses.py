@@ -36,7 +36,8 @@ def poses_of(level: Level, snapshot: Snapshot, viewer: str | None, eye: Vec3) ->
         x, y, z = slides[id_]
         moved[id_] = [(x * share, y * share, z * share, 0.0)]
     others = (player for player in snapshot.players if player.name != viewer)
-    return Poses(moved, snapshot.gone, tuple(p for p in others if not _holds(p, eye)))
+    gone = snapshot.gone.union(cloud.id for cloud in level.clouds)  # they draw their own marks
+    return Poses(moved, gone, tuple(p for p in others if not _holds(p, eye)))
 
 
 def _holds(player: PlayerPose, eye: Vec3) -> bool:

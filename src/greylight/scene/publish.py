@@ -25,6 +25,7 @@ def snapshot_of(world: World) -> Snapshot:
         news=tuple(news.text for news in live.news if live.tick - news.tick <= NEWS_TICKS),
         winner=live.winner,
         goal=goal_of(live),
+        holes=live.holes,
     )
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from greylight.arrays import Vec3
-from greylight.world.state import NEVER
+from greylight.world.state import NEVER, Hole
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,3 +47,4 @@ class Snapshot:
     news: tuple[str, ...] = ()  # what has just happened, oldest first
     winner: str | None = None  # between rounds
     goal: str = ""  # how to win, in a few words
+    holes: tuple[Hole, ...] = ()  # carved in splats, oldest first

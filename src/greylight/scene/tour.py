@@ -11,6 +11,7 @@ from greylight.arrays import Array, Vec3
 from greylight.errors import GreylightError
 from greylight.geometry.boxes import Box
 from greylight.geometry.vectors import add, plain
+from greylight.level.clouds.scans import shown_bounds
 from greylight.level.value import Level, Node
 from greylight.scene.camera import Camera
 from greylight.scene.classes.names import liquid
@@ -98,9 +99,9 @@ def _is_in_the_way(node: Node) -> bool:
 
 def _lone_model(level: Level, eye: Vec3) -> Array | None:
     """The centre of what shows, if the tour starts beside it on a floor that does not show."""
-    if all(node.visible for node in level.nodes) or len(level.vertices) == 0:
+    if all(node.visible for node in level.nodes) or (bounds := shown_bounds(level)) is None:
         return None
-    low, high = level.vertices.min(axis=0), level.vertices.max(axis=0)
+    low, high = bounds
     return None if ((low <= eye) & (eye <= high))[::2].all() else (low + high) / 2
 
 

@@ -52,17 +52,20 @@ class Splats:
         return 2 * np.array(rows).transpose(2, 0, 1)
 
     def placed(self, turn: Array, scale: float = 1.0, shift: Array | None = None) -> "Splats":
-        """Turned by an orthogonal (3, 3), which may mirror; then scaled; then shifted."""
+        """Turned by an orthogonal (3, 3), which may mirror; then scaled; then shifted.
+
+        Shapes are written out, because `@` rounds differently on different CPUs.
+        """
         turn, p = np.asarray(turn, np.float64), self.positions
         moved = (p[:, 0:1] * turn[:, 0] + p[:, 1:2] * turn[:, 1] + p[:, 2:3] * turn[:, 2]) * scale
         # A Gaussian is its own mirror image through its centre.
         x, y, z, w = Rotation.from_matrix(turn * np.sign(np.linalg.det(turn))).as_quat()
         left = np.array([[w, -x, -y, -z], [x, w, -z, y], [y, z, w, -x], [z, -y, x, w]], np.float32)
-        count = self.harmonics.shape[1]
+        count, q = self.harmonics.shape[1], self.rotations
         return Splats(
             moved if shift is None else moved + shift,
             self.scales * scale,
-            self.rotations @ left.T,
+            sum((q[:, k : k + 1] * left[:, k] for k in range(4)), np.zeros_like(q)),
             self.opacities,
             self.colors,
             turning(turn)[:count, :count].astype(np.float32) @ self.harmonics,

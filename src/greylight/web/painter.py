@@ -172,6 +172,7 @@ class Painter:
         if not last.final:
             return time.monotonic() - last.at >= SETTLING_GAP_S
         shows_time = self._renderer.animated and shot.looks != ("classic",) and not shot.buffer
+        shows_time |= self._renderer.splats_move
         return shows_time and shot.snapshot.tick != last.shot.snapshot.tick
 
     def _draw(self, feed: Feed, shot: Shot) -> bool:

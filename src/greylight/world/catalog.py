@@ -60,6 +60,7 @@ class Catalog:
         """What moves or breaks, wherever it may be."""
         touched = [e for e in entities if e.kind in ("key", "health", "ammo", "trigger", "goal")]
         self.touchable = Grid(((e, self.boxes[e.id]) for e in touched), GRAB_M)
+        self.blasts = {cloud.id: cloud.blast_m for cloud in level.clouds if cloud.blast_m}
         self.ammo = level.game.ammo
         """At each spawn. With none to be found, it is not counted: nobody is left unarmed."""
         if self.ammo is None and level.of_kind("ammo"):

@@ -1,8 +1,10 @@
 """Damage to players and to things, and what follows from it."""
 
+from greylight.arrays import Vec3
 from greylight.geometry.vectors import ZERO
 from greylight.level.value import Entity
-from greylight.world import rounds
+from greylight.limits import MAX_HOLES
+from greylight.world import holes, rounds
 from greylight.world.live import Live
 from greylight.world.state import Player
 
@@ -29,6 +31,17 @@ def batter(live: Live, thing: Entity, damage: int, by: Player) -> None:
     live.damage[thing.id] = live.damage.get(thing.id, 0) + damage
     if live.damage[thing.id] >= thing.health:
         shatter(live, thing, by)
+
+
+def blast(live: Live, centre: Vec3, radius: float, back: Vec3 | None) -> bool:
+    """Whether it carved a hole. A shot, which comes from `back`, must take something solid."""
+    if len(live.holes) == MAX_HOLES:
+        return False
+    hole = holes.hole_at(live.collision, centre, radius, back)
+    if not holes.carve(live.collision, live.level, [hole]) and (back or hole in live.holes):
+        return False
+    live.holes += (hole,)
+    return True
 
 
 def shatter(live: Live, thing: Entity, by: Player | None) -> None:

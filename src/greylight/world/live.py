@@ -4,12 +4,14 @@ from collections import deque
 from functools import cached_property
 from typing import NamedTuple
 
+from msgspec import UNSET
 from msgspec.structs import replace
 
 from greylight.arrays import Vec3
 from greylight.errors import GreylightError, suggest
 from greylight.geometry.vectors import ZERO, length, plain, scale
 from greylight.level.value import Entity, Level
+from greylight.world import holes
 from greylight.world.catalog import catalog_of
 from greylight.world.collision import collision_of
 from greylight.world.lamps import Lamps
@@ -51,6 +53,9 @@ class Live:
             self.collision.place(id, self.offset(id))
         for id in state.broken:
             self.collision.place(id, ZERO, present=False)
+        self.holes = state.holes or ()
+        if self.holes:
+            holes.carve(self.collision, level, self.holes)
 
     def relabel(self, level: Level) -> None:
         """Go on as it is, in a level that has the same solids and ids."""
@@ -79,6 +84,7 @@ class Live:
             draws=self.draws,
             rules=self.rules,
             memory=self.memory,
+            holes=self.holes or UNSET,
         )
 
     @cached_property

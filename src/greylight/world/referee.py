@@ -1,7 +1,7 @@
 """The `game` that a rules file's functions are given: all that they can see and do."""
 
 from math import isfinite
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 import msgspec
@@ -9,7 +9,7 @@ import msgspec
 from greylight.arrays import Vec3
 from greylight.errors import GreylightError
 from greylight.level.value import Entity
-from greylight.limits import MAX_NOTICE_CHARACTERS, MAX_RULES_STATE_BYTES
+from greylight.limits import MAX_HOLE_M, MAX_NOTICE_CHARACTERS, MAX_RULES_STATE_BYTES
 from greylight.world import doors, harm, rounds, spawning
 from greylight.world.dice import roll
 from greylight.world.inputs import checked_point
@@ -127,6 +127,15 @@ class Referee:
         if thing.kind != "lamp" and not thing.health:
             raise GreylightError(f"{thing.name!r} cannot break. Name a lamp, or give it `health`.")
         harm.shatter(self._live, thing, None)
+
+    def carve(self, at: Vec3, radius: float) -> None:
+        """Blast a hole in the level's splats."""
+        if not self._live.level.clouds:
+            raise GreylightError("only splats can be carved, and this level has none.")
+        if not (isinstance(radius, Real) and 0 < radius <= MAX_HOLE_M):
+            raise GreylightError(f"`radius` is {radius!r}. Give up to {MAX_HOLE_M:g} metres.")
+        centre = checked_point("at", at)
+        harm.blast(self._live, centre, float(radius), None)
 
     def _entity(self, entity: EntityState | str, *kinds: str) -> Entity:
         found = self._live.catalog.named(entity.name if isinstance(entity, EntityState) else entity)

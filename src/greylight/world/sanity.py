@@ -12,7 +12,7 @@ from greylight.limits import (
     MAX_PLAYERS,
     MAX_RULES_STATE_BYTES,
 )
-from greylight.world import marks
+from greylight.world import holes, marks
 from greylight.world.catalog import catalog_of
 from greylight.world.live import MAX_NEWS, travel_ticks
 from greylight.world.movement import MAX_FALL_M_S
@@ -109,4 +109,6 @@ def _in_numbers(state: State) -> str | None:
     )
     if not all((np.abs(values) <= limit).all() for values, limit in limits):
         return "a number is out of range"
+    if not holes.is_possible(state.holes or (), _FAR_M):
+        return "a hole is out of range"
     return None

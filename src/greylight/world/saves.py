@@ -20,6 +20,7 @@ from greylight.errors import GreylightError
 from greylight.level.value import Game, Level
 from greylight.limits import MAX_SAVE_BYTES
 from greylight.world import marks, sanity
+from greylight.world.catalog import catalog_of
 from greylight.world.collision import solid_nodes
 from greylight.world.kinship import SURFACE, Thing, things_of
 from greylight.world.live import Live
@@ -166,6 +167,8 @@ def fingerprint(level: Level) -> bytes:
             terms = [getattr(entity, name) for name in _RULE_FIELDS]
             if any(terms):  # left out otherwise, as in version 1
                 hashed.update(msgspec.msgpack.encode(terms))
+        if blasts := catalog_of(level).blasts:
+            hashed.update(msgspec.msgpack.encode(blasts))
         if level.game != Game():
             hashed.update(msgspec.msgpack.encode(level.game))
         _FINGERPRINTS[level] = hashed.digest()

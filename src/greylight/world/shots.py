@@ -10,6 +10,7 @@ from greylight.world.state import BODY, Mark, Player
 
 SHOT_TICKS = 8  # eight shots a second while fire is held
 _LOW_M, _HIGH_M = BODY.radius, BODY.height - BODY.radius  # the ends of a body's axis
+_GROUND_Y = 0.7  # of a normal: a shot at ground that flat blasts nothing
 _RADIUS_2 = BODY.radius * BODY.radius
 
 
@@ -36,6 +37,9 @@ def fire(live: Live, name: str, eye: Vec3, lag: int) -> None:
     elif hit is not None:
         at_rest = sub(along(eye, aim, hit.distance), live.offset(hit.id))
         facing = scale(hit.normal, -1.0 if dot(hit.normal, aim) > 0.0 else 1.0)
+        radius = live.catalog.blasts.get(hit.id)
+        if radius and facing[1] < _GROUND_Y and harm.blast(live, at_rest, radius, facing):
+            return
         live.marks.add(Mark(hit.id, at_rest, facing))
         if (thing := live.catalog.by_id.get(hit.id)) and thing.health:
             harm.batter(live, thing, live.game.damage, player)

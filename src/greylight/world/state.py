@@ -2,9 +2,10 @@
 
 from typing import Annotated
 
-from msgspec import Meta, Struct
+import numpy as np
+from msgspec import UNSET, Meta, Struct, UnsetType
 
-from greylight.arrays import Vec3
+from greylight.arrays import Array, Vec3
 from greylight.geometry.capsule import Capsule
 from greylight.geometry.trig import sin_cos
 from greylight.world.mind import Mind
@@ -17,6 +18,7 @@ PLAYER_IDS = range(1_000_000, 2**20)  # above every node's, and within the G-buf
 MAX_LAG_TICKS = 32  # half a second: further back, a target is hit long after reaching cover
 NEVER = -1_000_000  # the tick of something that has not happened
 MAX_AMOUNT = 1_000_000_000  # of health, ammunition or score
+BOWL_RISE = 0.25  # the slope of a hole's floor
 
 Count = Annotated[int, Meta(ge=0, le=2**62)]
 Tick = Annotated[int, Meta(ge=NEVER, le=2**62)]
@@ -96,6 +98,21 @@ class Mark(Struct, frozen=True, array_like=True):
     normal: Vec3  # unit, on the side that was shot
 
 
+class Hole(Struct, frozen=True, array_like=True):
+    """A sphere carved out of the splats."""
+
+    centre: Vec3
+    radius: float
+    floor: float  # the height of the lowest point that is carved
+
+    def depths(self, x: Array, y: Array, z: Array) -> Array:
+        """How far inside it each point is. Its floor is a shallow bowl, which spares a slope."""
+        dx, dy, dz = x - self.centre[0], y - self.centre[1], z - self.centre[2]
+        level = dx * dx + dz * dz
+        over = y - self.floor - BOWL_RISE * np.sqrt(level)
+        return np.asarray(np.minimum(self.radius - np.sqrt(level + dy * dy), over))
+
+
 class News(Struct, frozen=True, array_like=True):
     tick: Count
     text: str
@@ -126,6 +143,7 @@ class State(Struct, frozen=True, forbid_unknown_fields=True):
     draws: Count = 0  # random numbers used
     rules: str | None = None  # the name of the rules file that it is played with
     memory: bytes = b""  # those rules' own state, in MessagePack
+    holes: tuple[Hole, ...] | UnsetType = UNSET  # oldest first. Unset adds nothing to a digest
 
 
 class EntityState(Struct, frozen=True):

@@ -19,7 +19,7 @@ from greylight.world.inputs import Input, checked_point
 from greylight.world.live import Live
 from greylight.world.mind import Mind
 from greylight.world.rules import Rules
-from greylight.world.state import EntityState, Mark, Player, State
+from greylight.world.state import EntityState, Hole, Mark, Player, State
 
 FilePath = str | os.PathLike[str]
 MAX_AWAY = 256  # parked players; the one parked longest is then forgotten
@@ -86,6 +86,11 @@ class World:
             shown = tuple(marks.listed(marks.shown(*key)))
             self._shown = key, self._shown[1] if shown == self._shown[1] else shown
         return self._shown[1]
+
+    @property
+    def holes(self) -> tuple[Hole, ...]:
+        """What blasts have carved out of splats, oldest first."""
+        return self._live.holes
 
     @property
     def state(self) -> State:

@@ -9,7 +9,7 @@ from greylight.level.drafting.history import History, Version
 from greylight.level.drafting.rescue import Mirror, discard, mark
 from greylight.level.drafting.text import Text, data_of
 from greylight.level.home import Filed, first_text, free_name, level_file_of
-from greylight.level.load import BUILTIN_FOLDER, FORMATS, LEVEL_FILE_SUFFIX, load_level
+from greylight.level.load import BUILTIN_FOLDER, LEVEL_FILE_SUFFIX, is_model, load_level
 from greylight.level.schema import FORMAT, LevelSpec
 from greylight.level.sources import stamps_of
 from greylight.tomlfile import Document
@@ -47,8 +47,8 @@ class Draft:
     def _find(
         self, path: Path | None, map: str | None, scale: float | None, up: str | None
     ) -> tuple[Path, Filed, bool]:
-        if path is not None and path.suffix.lower() in FORMATS:
-            if not os.path.isfile(path):  # noqa: PTH113 (never raises)
+        if path is not None and is_model(path):
+            if not os.path.exists(path):  # noqa: PTH110 (never raises)
                 raise GreylightError(f"{path}: no such file. Check the path.")
             if earlier := level_file_of(path, map):
                 return earlier, Filed.read(earlier), True

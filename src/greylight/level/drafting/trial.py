@@ -71,7 +71,8 @@ class Trials:
             built = build(spec, places, source, path.parent, faults, self._memory)
         level = None
         if not faults.found and not built.is_empty:
-            level = survey(replace(built.level, name=path.stem, files=(path, *source.files)))
+            files = path, *source.files, *built.level.files
+            level = survey(replace(built.level, name=path.stem, files=files))
         return Trial(spec, source, built, faults, places, level)
 
     def _spec(self, data: Data, places: Places, faults: Faults) -> LevelSpec:

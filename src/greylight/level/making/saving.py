@@ -7,7 +7,7 @@ from itertools import count
 from pathlib import Path
 
 from greylight.errors import GreylightError
-from greylight.files import write_bytes
+from greylight.files import make_folder_of, write_bytes
 from greylight.level.load import LEVEL_FILE_SUFFIX
 
 _LONGEST_STEM = 60
@@ -47,7 +47,7 @@ def _reserve(path: Path) -> bool:
     """Make the file, empty, unless it is there: two commands at once cannot both have it."""
     try:
         with suppress(FileExistsError):  # a file in the folder's place is reported below
-            path.parent.mkdir(parents=True, exist_ok=True)
+            make_folder_of(path)
         path.touch(exist_ok=False)
     except FileExistsError:
         return False

@@ -6,6 +6,7 @@ import numpy as np
 
 from greylight import limits
 from greylight.level.builder import BULB_SIZE_M, Names
+from greylight.level.clouds.scans import shown_bounds
 from greylight.level.fixtures import lamp_nodes
 from greylight.level.importing import counted
 from greylight.level.survey.drawn import Drawn, is_drawn
@@ -46,7 +47,7 @@ def survey(level: Level) -> Level:
         if pose is None:
             return _with_stage(level)
         level = _with_spawn(level, pose)
-    if not needs_light:
+    if not needs_light or not any(node.opaque for node in level.nodes):  # splats have their own
         return level
     spawns = level.of_kind("spawn")
     return _with_lamps(level, site.lighting() if isinstance(site, Drawn) else site.lighting(spawns))
@@ -54,19 +55,19 @@ def survey(level: Level) -> Level:
 
 def _with_spawn(level: Level, pose: Pose) -> Level:
     name = _taken(level).unique("spawn")
-    spawn = Entity(name, "spawn", _next_id(level), pose.feet, yaw=pose.yaw, placed=True)
+    spawn = Entity(name, "spawn", level.next_id, pose.feet, yaw=pose.yaw, placed=True)
     text = "It has no spawn, so players start at ({:.1f}, {:.1f}, {:.1f}).".format(*pose.feet)
     return _noted(replace(level, entities=(*level.entities, spawn)), Note("guessed", text))
 
 
 def _with_stage(level: Level) -> Level:
     """A spawn that looks at the model, on an invisible floor: players would fall for ever."""
-    shown = level.vertices if len(level.vertices) else np.zeros((1, 3))
+    shown = np.zeros((1, 3)) if (bounds := shown_bounds(level)) is None else bounds
     pose = onlooker(shown)
     reach_m = min(STAGE_SIZES * (np.ptp(shown, axis=0).max() + 1), limits.MAX_COORDINATE_M)
     corners = np.array([(-1, 0, -1), (-1, 0, 1), (1, 0, 1), (1, 0, -1)]) * reach_m + pose.feet
     mesh = Mesh(corners, np.array([(0, 1, 2), (0, 2, 3)], np.int32))
-    stage = Node(_taken(level).unique("invisible floor"), _next_id(level), mesh, visible=False)
+    stage = Node(_taken(level).unique("invisible floor"), level.next_id, mesh, visible=False)
     text = (
         "It has no floor with room to stand on, so players look at it from an invisible one. "
         "If it is meant to have one, try --scale 100 or --up z."
@@ -83,7 +84,7 @@ def _with_lamps(level: Level, lighting: Lighting) -> Level:
         level = _noted(level, Note("warning", f"{text} Give the level its own lights."))
     if not lighting.lights:
         return level
-    names, first_id = _taken(level), _next_id(level)
+    names, first_id = _taken(level), level.next_id
     lamps = [
         Entity(
             names.unique(f"lamp{number + 1}"),
@@ -104,10 +105,6 @@ def _with_lamps(level: Level, lighting: Lighting) -> Level:
 
 def _noted(level: Level, note: Note) -> Level:
     return replace(level, notes=(*level.notes, note))
-
-
-def _next_id(level: Level) -> int:
-    return 1 + max([0, *(node.id for node in level.nodes), *(each.id for each in level.entities)])
 
 
 def _taken(level: Level) -> Names:

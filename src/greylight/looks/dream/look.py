@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable
 from weakref import WeakSet
 
+from greylight.errors import GreylightError
 from greylight.looks.costume import Costume
 from greylight.looks.dream.guide import Guider, lens_of
 from greylight.looks.dream.history import Past, past_of
@@ -53,6 +54,8 @@ class Dreamer:
         viewer: PlayerPose | None, wait: bool,
     ) -> Frame:  # fmt: skip
         level, name = studio.level, viewer.name if viewer else None
+        if level.clouds:
+            raise GreylightError("It cannot paint splats.")
         theme = self._theme(costume.style.dream, level.seed)
         if self._ready is None or self._ready[0].theme != theme:
             self._ready = Guider(level, studio.scenery, studio.air, theme), Protected(studio.mesh)

@@ -1,8 +1,8 @@
 """One frame through `enhance`: interpret, track, light, spread, develop, enlarge, mask."""
 
-import math
 import os
 from dataclasses import dataclass
+from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
@@ -45,8 +45,10 @@ class Settings:
         }
         for name, (low, high) in ranges.items():
             value = getattr(self, name)
-            if value is not None and not (math.isfinite(value) and low <= value <= high):
-                raise GreylightError(f"The {name} is {value:g}. Give {low:g} to {high:g}.")
+            if value is None and name in ("exposure", "ambient"):
+                continue
+            if not (isinstance(value, Real) and low <= float(value) <= high):
+                raise GreylightError(f"The {name} is {value}. Give {low:g} to {high:g}.")
 
 
 class Enhanced(NamedTuple):

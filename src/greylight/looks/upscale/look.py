@@ -45,6 +45,9 @@ class Finisher:
         viewer: PlayerPose | None, wait: bool,
     ) -> Frame:  # fmt: skip
         shot, size, patches = (snapshot, camera, viewer, wait), studio.size, None
+        if self._upscale and studio.level.clouds:
+            self._upscale = False
+            self._warn("Super-resolution is off, since it cannot enlarge splats.")
         if model := self._custom():
             width, height = (max(-(-side // model.scale), MIN_FRAME_SIDE) for side in size)
             reduced = dresser.reduced(*shot, (width, height))

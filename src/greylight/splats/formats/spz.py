@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
+import zstandard
 
 from greylight.arrays import Array
 from greylight.errors import GreylightError
@@ -69,12 +70,6 @@ def _section(path: Path, stream: Any, count: int, width: int) -> Array:
 
 
 def _zstd_sections(path: Path, data: bytes, count: int, widths: tuple[int, ...]) -> list[Array]:
-    try:
-        import zstandard
-    except ImportError:
-        raise GreylightError(
-            f"{path}: SPZ 4 needs zstandard. In the checkout, run: pip install '.[splats]'"
-        ) from None
     streams, contents = struct.unpack_from("<BI", data, 15)
     start, sections = contents + 16 * streams, []
     for at, width in enumerate(widths):

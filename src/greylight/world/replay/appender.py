@@ -9,6 +9,7 @@ from itertools import chain
 from pathlib import Path
 
 from greylight.errors import GreylightError
+from greylight.files import make_folder_of
 from greylight.world.replay.chunks import FIRST_LINE, Kind, framed
 
 MAX_BACKLOG_BYTES = 64 * 2**20  # kept for a disk that is slow or full: a quarter hour of 16 bots
@@ -109,7 +110,7 @@ def _created(path: Path) -> FileIO:
     """With its first line, so that from now on nothing takes it for an empty file."""
     check_new(path)
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        make_folder_of(path)
         with path.open("ab" if path.exists() else "xb") as file:
             file.write(FIRST_LINE)
         return FileIO(path, "a")

@@ -77,6 +77,8 @@ def value_of(state: State, owner: str, field: str) -> object:
         return [player.name for player in state.players]
     if field == "marks":
         return marks.count(state.marks), _newest_crc(state.marks)
+    if field == "holes":
+        return state.holes or None
     return getattr(state, field) if field in State.__struct_fields__ else None
 
 

@@ -1,0 +1,1 @@
+"""Drawing Gaussian splats: what to draw, where it lands, and two ways to fill the pixels."""

@@ -1,0 +1,69 @@
+"""Holes that blasts carve in splats. They stay for ever, and spare the ground under them."""
+
+from collections.abc import Iterable
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from greylight.arrays import Array, Vec3
+from greylight.geometry.vectors import along
+from greylight.level.value import Level
+from greylight.limits import MAX_HOLE_M, MAX_HOLES
+from greylight.world.collision import Collision, solid_nodes
+from greylight.world.state import Hole
+
+_BACK_M = 0.4  # from the blast to where its ground is looked for, clear of the wall that was hit
+_SIDES = (0.8, 0.6, 0.0), (-0.8, 0.6, 0.0), (0.0, 0.6, 0.8), (0.0, 0.6, -0.8)
+_SPARED_M = 0.08  # over that ground, which is as rough as a scan
+
+
+class _Carvable:
+    """The middles of the splats' collision triangles, in order of x."""
+
+    def __init__(self, level: Level) -> None:
+        ids, first = {cloud.id for cloud in level.clouds}, 0
+        middles, numbers = [np.zeros((0, 3))], [np.zeros(0, np.int64)]
+        for node in solid_nodes(level):
+            if node.id in ids:
+                a, b, c = node.world_positions[node.mesh.triangles.T]
+                middles.append((a + b + c) / 3)
+                numbers.append(first + np.arange(len(a)))
+            first += len(node.mesh.triangles)
+        order = np.concatenate(middles)[:, 0].argsort(kind="stable")
+        self._x, self._y, self._z = np.concatenate(middles)[order].T.copy()
+        self._numbers = np.concatenate(numbers)[order]
+
+    def inside(self, hole: Hole) -> Array:
+        x, radius = hole.centre[0], hole.radius
+        near = slice(*self._x.searchsorted([x - radius, x + radius]))
+        depths = hole.depths(self._x[near], self._y[near], self._z[near])
+        return np.asarray(self._numbers[near][depths > 0])
+
+
+_CARVABLE: WeakKeyDictionary[Level, _Carvable] = WeakKeyDictionary()
+
+
+def hole_at(collision: Collision, centre: Vec3, radius: float, back: Vec3 | None) -> Hole:
+    """`back` is a unit direction, towards where the blast came from. Without, all are tried."""
+    heights = []
+    for way in [back] if back else _SIDES:
+        start = along(centre, way, _BACK_M)
+        if ground := collision.ray(start, (0.0, -1.0, 0.0), radius + _BACK_M):
+            heights.append(start[1] - ground.distance + _SPARED_M)
+    return Hole(centre, radius, min(heights, default=centre[1] - radius))
+
+
+def carve(collision: Collision, level: Level, holes: Iterable[Hole]) -> bool:
+    """Take what is in these holes out of the collision, and say whether there was anything."""
+    if level not in _CARVABLE:
+        _CARVABLE[level] = _Carvable(level)
+    taken = [collision.bvh.remove(_CARVABLE[level].inside(hole)) for hole in holes]
+    return any(taken)
+
+
+def is_possible(holes: tuple[Hole, ...], far_m: float) -> bool:
+    """NaN is not."""
+    return len(holes) <= MAX_HOLES and all(
+        0 < hole.radius <= MAX_HOLE_M and all(abs(n) <= far_m for n in (*hole.centre, hole.floor))
+        for hole in holes
+    )
