@@ -32,7 +32,7 @@ def quoted(path):
 
 def prop(biker, scratch):
     alley = gl.load_level().files[0].read_text("utf-8")
-    camera = gl.Camera((0.3, 1.25, 2.4), (1.1, 1.05, 0), 62)
+    camera = gl.Camera((0.2, 1.2, 2.7), (1.1, 0.92, 0), 62)
     for effect in EFFECTS:
         table = f"file = {quoted(biker)}\nat = [1.1, 0, 0]\nscale = 0.57\nyaw = -70"
         level = level_of(f"{alley}\n[[splats]]\n{table}\neffect = [{effect}]\n", scratch)

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from greylight.cli.report import complain
+from greylight.cli.splat_collider import collider
 from greylight.cli.splat_lift import lift
 from greylight.errors import GreylightError
 
@@ -51,3 +52,6 @@ def convert(
     splats = replace(reading.splats, harmonics=reading.splats.harmonics[:, : COUNTS[degree]])
     write_splats(splats, out)
     print(f"Wrote {out}: {len(splats):,} splats, {out.stat().st_size / 2**20:,.1f} MB.")
+
+
+app.command()(collider)
