@@ -9,6 +9,7 @@ import torch
 
 from greylight.splats.harmonics import basis
 from greylight.splats.value import BLUR_PX2, LEAST_ALPHA, MOST_ALPHA
+from greylight.train.splats.cloud import ROBUST_ABOVE
 
 TILE = 16
 NEAR = 0.2  # a splat whose centre is less far ahead is not drawn
@@ -72,6 +73,13 @@ def slow_render(
             tiles.append(_blended(strip[(rights > left) & (lefts < left + TILE)], xs, ys))
         rows.append(torch.cat(tiles, 1))
     return torch.cat(rows)
+
+
+def slow_loss(picture, pixels, background):
+    """Training's, against premultiplied uint8 pixels: both are laid over the background."""
+    off = picture - torch.tensor(pixels, dtype=picture.dtype) / 255
+    off = off[..., :3] - off[..., 3:] * torch.tensor(background, dtype=picture.dtype)
+    return ROBUST_ABOVE**2 * (1 + (off / ROBUST_ABOVE) ** 2).sqrt().sum()
 
 
 def _blended(table, xs, ys):

@@ -9,12 +9,14 @@ import typer
 from greylight.cli.report import complain
 from greylight.cli.splat_collider import collider
 from greylight.cli.splat_lift import lift
+from greylight.cli.splat_train import train
 from greylight.errors import GreylightError
 
 app = typer.Typer(
     help="Convert and make Gaussian splats.", no_args_is_help=True, rich_markup_mode=None
 )
 app.command()(lift)
+app.command()(train)
 
 
 @app.command()

@@ -31,17 +31,19 @@ def random_cameras(level: Level, rng: np.random.Generator) -> Iterator[Camera]:
         feet = rng.dirichlet((1, 1, 1)) @ corners[rng.choice(len(odds), p=odds / odds.sum())]
         x, y, z = feet + np.array([0, rng.uniform(1.2, 1.9), 0])
         camera = Camera.facing((x, y, z), rng.uniform(0, 360), np.clip(rng.normal(-8, 12), -60, 45))
-        around = bvh.cast(np.tile(camera.position, (len(_AROUND), 1)), _AROUND)
-        inside_something = (np.einsum("ij,ij->i", around.normal, _AROUND) > 0).mean() > 0.3
-        fan = _AROUND[_AROUND[:, 2] > 0] * (0.7, 0.4, 1.0) @ camera.axes
-        fan /= np.linalg.norm(fan, axis=1, keepdims=True)
-        ahead = bvh.cast(np.tile(camera.position, (len(fan), 1)), fan).distance
-        if (
-            around.distance.min() > CLEARANCE_M
-            and not inside_something
-            and np.median(ahead) > LEAST_DEPTH_M
-        ):
+        if has_a_view(bvh, camera):
             yield camera
+
+
+def has_a_view(bvh: Bvh, camera: Camera) -> bool:
+    """Whether it stands clear of everything, with something to look at."""
+    around = bvh.cast(np.tile(camera.position, (len(_AROUND), 1)), _AROUND)
+    inside_something = (np.einsum("ij,ij->i", around.normal, _AROUND) > 0).mean() > 0.3
+    fan = _AROUND[_AROUND[:, 2] > 0] * (0.7, 0.4, 1.0) @ camera.axes
+    fan /= np.linalg.norm(fan, axis=1, keepdims=True)
+    ahead = bvh.cast(np.tile(camera.position, (len(fan), 1)), fan).distance
+    is_clear = around.distance.min() > CLEARANCE_M and not inside_something
+    return bool(is_clear and np.median(ahead) > LEAST_DEPTH_M)
 
 
 def random_state(level: Level, rng: np.random.Generator, broken_share: float) -> Snapshot:

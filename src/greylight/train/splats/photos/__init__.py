@@ -1,0 +1,1 @@
+"""Posed photographs: their formats and lenses, and points to start from."""

@@ -1,0 +1,1 @@
+"""The differentiable tile rasteriser in Numba, with its optimiser."""

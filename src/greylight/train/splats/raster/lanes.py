@@ -1,0 +1,189 @@
+"""Sixteen float32 as one value in a kernel, which LLVM maps to whatever vectors the CPU has.
+
+Numba's own vectoriser gives up on loops as short as a splat's. `+ − × ÷` work on lanes, and a plain
+number stands for sixteen of itself. Nothing here can be called from Python.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import extending, types
+from numba.core import cgutils
+from numba.extending import models, overload, register_model
+
+WIDTH = 16
+Lanes = Any
+intrinsic: Any = extending.intrinsic  # whose first parameter the caller does not give
+_INT = ir.IntType(32)
+_VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
+_ZEROS = ir.Constant(_VECTOR, None)
+_FAST = ("contract", "nsz")
+
+
+class _LanesType(types.Type):
+    def __init__(self) -> None:
+        super().__init__("Lanes")
+
+
+@register_model(_LanesType)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: Any) -> None:
+        super().__init__(manager, kind, _VECTOR)
+
+
+_LANES = _LanesType()
+
+
+def _shuffled(builder: Any, a: Any, b: Any, picks: list[int]) -> Any:
+    return builder.shuffle_vector(a, b, ir.Constant(ir.VectorType(_INT, WIDTH), picks))
+
+
+def _widened(context: Any, builder: Any, value: Any, kind: Any) -> Any:
+    if kind == _LANES:
+        return value
+    one = builder.insert_element(_ZEROS, context.cast(builder, value, kind, types.float32), _INT(0))
+    return _shuffled(builder, one, one, [0] * WIDTH)
+
+
+def _lanewise(emit: Callable[..., Any], result: Any, *kinds: Any) -> Any:
+    """What an intrinsic returns, where `emit` takes the builder and every argument as lanes."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        pairs = zip(values, signature.args, strict=True)
+        return emit(builder, *(_widened(context, builder, *pair) for pair in pairs))
+
+    return result(*kinds), generate
+
+
+def _define(operators: tuple[Any, ...], instruction: str) -> None:
+    @intrinsic
+    def apply(_: Any, a: Any, b: Any) -> Any:
+        return _lanewise(lambda ir, x, y: getattr(ir, instruction)(x, y, flags=_FAST), _LANES, a, b)
+
+    def choose(a: Any, b: Any) -> Any:
+        def implementation(a: Any, b: Any) -> Any:
+            return apply(a, b)
+
+        return implementation if _LANES in (a, b) else None
+
+    for each in operators:
+        overload(each, jit_options={"forceinline": True})(choose)
+
+
+_define((operator.add, operator.iadd), "fadd")
+_define((operator.sub, operator.isub), "fsub")
+_define((operator.mul, operator.imul), "fmul")
+_define((operator.truediv,), "fdiv")
+
+
+@intrinsic
+def spread(_: Any, number: Any) -> Any:
+    return _lanewise(lambda builder, lanes: lanes, _LANES, number)
+
+
+@intrinsic
+def if_less(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
+    def emit(builder: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
+        return builder.select(builder.fcmp_ordered("<", a, b), then, otherwise)
+
+    return _lanewise(emit, _LANES, a, b, then, otherwise)
+
+
+@intrinsic
+def bits_less(_: Any, a: Any, b: Any) -> Any:
+    """An integer with a bit for each lane in which `a < b`."""
+
+    def emit(builder: Any, a: Any, b: Any) -> Any:
+        bits = builder.bitcast(builder.fcmp_ordered("<", a, b), ir.IntType(WIDTH))
+        return builder.zext(bits, ir.IntType(64))
+
+    return _lanewise(emit, types.int64, a, b)
+
+
+@intrinsic
+def root(_: Any, lanes: Any) -> Any:
+    def emit(builder: Any, lanes: Any) -> Any:
+        kind = ir.FunctionType(_VECTOR, [_VECTOR])
+        function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.sqrt.v{WIDTH}f32")
+        return builder.call(function, [lanes])
+
+    return _lanewise(emit, _LANES, lanes)
+
+
+def _row(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, values[0]).data
+    row = context.cast(builder, values[1], signature.args[1], types.intp)
+    return builder.gep(builder.bitcast(data, _VECTOR.as_pointer()), [row])
+
+
+def _is_table(array: Any) -> bool:
+    return array.dtype == types.float32 and array.layout == "C"
+
+
+@intrinsic
+def load(_: Any, array: Any, row: Any) -> Any:
+    """`array.reshape(-1, WIDTH)[row]`, unchecked."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_row(context, builder, signature, values), align=4)
+
+    return (_LANES(array, row), generate) if _is_table(array) else None
+
+
+@intrinsic
+def store(_: Any, array: Any, row: Any, lanes: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        builder.store(values[2], _row(context, builder, signature, values), align=4)
+
+    return (types.void(array, row, _LANES), generate) if _is_table(array) else None
+
+
+@intrinsic
+def lane(_: Any, lanes: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.extract_element(*values)
+
+    return types.float32(_LANES, types.intp), generate
+
+
+@intrinsic
+def lanes_of(_: Any, numbers: Any) -> Any:
+    """A tuple's numbers, and then zeros."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        lanes = _ZEROS
+        for index, value in enumerate(cgutils.unpack_tuple(builder, values[0])):
+            single = context.cast(builder, value, numbers[index], types.float32)
+            lanes = builder.insert_element(lanes, single, _INT(index))
+        return lanes
+
+    return _LANES(numbers), generate
+
+
+@intrinsic
+def sums(_: Any, several: Any) -> Any:
+    """The sum of each of a tuple of lanes, and then zeros. Together they share their shuffles."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        parts = cgutils.unpack_tuple(builder, values[0])
+        evens, odds = (list(range(first, 2 * WIDTH, 2)) for first in (0, 1))
+        for _ in range(WIDTH.bit_length() - 1):
+            parts = [
+                builder.fadd(_shuffled(builder, a, b, evens), _shuffled(builder, a, b, odds))
+                for a, b in zip(parts[::2], [*parts[1::2], _ZEROS], strict=False)
+            ]
+        return parts[0]
+
+    return _LANES(several), generate
+
+
+@intrinsic
+def lowest_bit(_: Any, bits: Any) -> Any:
+    """The place of the lowest that is set. One must be."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.cttz(values[0], cgutils.true_bit)
+
+    return types.int64(types.int64), generate
