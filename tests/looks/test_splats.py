@@ -1,6 +1,7 @@
 """Splats in a frame with meshes, in every look and through both rasterisers; and their programs."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -47,6 +48,16 @@ def test_meshes_and_splats_hide_each_other(tmp_path, rasteriser, look):
     assert (crate.depth[MIDDLE], wall.depth[MIDDLE]) == pytest.approx((1.5, 3), abs=0.01)
     assert wall.normal[MIDDLE] == pytest.approx([-1, 0, 0], abs=0.05)
     assert wall.radiance[MIDDLE].argmax() == wall.albedo[MIDDLE].argmax() == 0
+
+
+def test_a_bare_scan_takes_a_style_though_it_has_nothing_to_dress(tmp_path):
+    frame = frame_of(level_with(tmp_path, yard()), look="neural", style="neon-rain")
+    assert frame.look == "neural" and shows(frame.image[MIDDLE], WALL)
+
+
+def test_any_colour_gives_a_finite_radiance(tmp_path):
+    level = level_with(tmp_path, replace(yard(), colors=yard().colors * 1e30))
+    assert np.isfinite(frame_of(level).radiance).all()
 
 
 def test_a_wide_splat_cuts_a_mesh_where_its_plane_does(tmp_path, rasteriser):

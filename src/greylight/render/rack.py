@@ -54,7 +54,7 @@ class Rack:
 
     def _hang(self, cloths: list[Cloth]) -> dict[Cloth, int]:
         wanted = dict.fromkeys(cloths)
-        if len(wanted) > len(self._slots):
+        if len(wanted) > len(self._slots) or not self._slots:  # a level of splats has no cloth
             self._slots = [None] * (1 << max(len(wanted) - 1, 1).bit_length())
             self._texture = layered(SIDE, 2 * len(self._slots))
         for cloth in wanted:

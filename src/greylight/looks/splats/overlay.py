@@ -21,6 +21,7 @@ from greylight.render.view import View
 from greylight.scene.splat_effects import Now
 
 _PROP = SURFACE_CLASSES.index("prop")
+_BRIGHTEST = 16  # sRGB: a file may hold any number, and its radiance must stay finite
 
 
 class Splatter:
@@ -94,4 +95,5 @@ class Overlay:
         gbuffer.normal[where] = normal / (np.linalg.norm(normal, axis=1, keepdims=True) + 1e-30)
 
     def _linear(self) -> Array:
-        return to_linear(self._layer.color / np.maximum(self._layer.alpha, 1e-6)[..., None])
+        alpha = np.maximum(self._layer.alpha, 1e-6)[..., None]
+        return to_linear(np.fmin(self._layer.color, _BRIGHTEST * alpha) / alpha)
