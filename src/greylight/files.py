@@ -77,6 +77,11 @@ def read_bytes(path: Path, limit_bytes: int) -> bytes:
         raise GreylightError(f"{path}: cannot be read: {error.strerror}.") from None
 
 
+def named(path: Path) -> Path:
+    """With a name of its own, which `.` and `..` lack."""
+    return Path(os.path.realpath(path)) if path.name in ("", os.pardir) else path
+
+
 def make_folder_of(path: Path) -> None:
     """Never one that a `..` leaves again: the path would come to name what no check had seen."""
     for folder in path.parents:

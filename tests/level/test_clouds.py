@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
@@ -16,7 +18,10 @@ import greylight as gl
 from greylight.export.collider import collider_glb
 from greylight.geometry.bvh import Bvh
 from greylight.level import parcel, shapes
+from greylight.level.choices import Direction
 from greylight.level.clouds.skin import skin_of
+from greylight.level.keeper import Keeper
+from greylight.level.value import Effect
 from greylight.scene.tour import tour
 from greylight.splats.files import write_splats
 from greylight.splats.value import joined
@@ -61,6 +66,52 @@ def test_a_bare_scan_gets_a_spawn_on_its_floor_and_a_tour_that_stays_on_it(tmp_p
     eyes = np.array([stop.camera.position for stop in tour(level, 60, 10)])
     assert np.ptp(eyes[:, ::2], axis=0).max() > 2 and np.abs(eyes[:, 1] - 1.6).max() < 0.1
     assert (np.sign(eyes[:, 0]) == np.sign(eyes[0, 0])).all()
+
+
+def with_dust(splats):
+    """One in fifty, up to a kilometre off."""
+    dust = random_splats(len(splats) // 50)
+    return joined([splats, replace(dust, positions=dust.positions * 1000)])
+
+
+def test_far_dust_neither_coarsens_the_skin_nor_sends_the_onlooker_away(tmp_path):
+    assert len(skin_of(with_dust(yard())).triangles) == len(skin_of(yard()).triangles)
+    statue = sheet((0, 0, 0), (1, 0, 0), (0, 2, 0), FLOOR)
+    (spawn,) = level_with(tmp_path, with_dust(statue), rest="").of_kind("spawn")
+    assert np.linalg.norm(spawn.at) < 4
+
+
+@pytest.mark.parametrize(
+    "keys, cause",
+    [
+        ('up = "y"', "upside down"),
+        ("scale = 100", "too wide to be solid.*--scale 0.01"),
+        ("scale = 0.01", "no floor.*--up -y"),
+    ],
+)
+def test_a_scan_with_the_wrong_axes_or_units_is_told(tmp_path, keys, cause):
+    assert any(re.search(cause, text) for text in level_with(tmp_path, yard(), keys, "").warnings)
+
+
+def test_a_scan_too_large_to_be_all_solid_is_told(tmp_path):
+    patches = [sheet((n, n, n), (2, 0, 0), (0, 0, 2), FLOOR) for n in (-300, 0, 300)]
+    assert "solid only in their middle" in level_with(tmp_path, joined(patches)).warnings[0]
+
+
+@pytest.mark.parametrize("name", [".", "meta.json"])
+def test_a_sog_folder_is_watched_whole_and_keeps_choices(tmp_path, corpus, monkeypatch, name):
+    folder = tmp_path / "bot"
+    folder.mkdir()
+    for file in (corpus / "splats" / "playbot_sog_v2").iterdir():
+        shutil.copyfile(file, folder / file.name)
+    monkeypatch.chdir(folder)
+    keeper = Keeper(Path(name))
+    before = keeper.level.clouds[0].splats.colors
+    assert folder / "sh0.webp" in keeper.watched
+    keeper.save(Direction("clay", None, ()))
+    assert gl.load_level(keeper.path).style == "clay"
+    shutil.copyfile("scales.webp", "sh0.webp")
+    assert (keeper.reload().clouds[0].splats.colors != before).any()
 
 
 def test_a_cloud_and_its_collision_are_placed_alike(tmp_path):
@@ -131,6 +182,16 @@ def test_the_first_formats_open_whole():
     assert [e.kind for e in stored.clouds[1].effects] == ["sway", "tint", "dissolve", "carve"]
     (hole,) = gl.World.load(FIXTURES / "save-2-holes.save", level).holes
     assert hole.radius == level.clouds[0].blast_m == 1.25
+
+
+@pytest.mark.parametrize(
+    "effect", [Effect("sway", np.nan), Effect("carve"), Effect("sway", 1.0, (0, 0, 0), 1e-300)]
+)
+def test_a_parcel_with_an_impossible_effect_is_refused(effect):
+    level = gl.load_level(FIXTURES / "level-1-splats.toml")
+    level = replace(level, clouds=(replace(level.clouds[0], effects=(effect,)),))
+    with pytest.raises(gl.GreylightError, match="an effect is out of range"):
+        parcel.unpack(parcel.pack(level), "wire")
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """`greylight splat collider`."""
 
 import os
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -34,8 +35,11 @@ def collider(
     if os.path.realpath(out) == os.path.realpath(source):
         raise GreylightError(f"{out}: this is the input, which is never overwritten. Rename it.")
     with Console(stderr=True).status("Building collision"):
-        mesh = scan_of(source, up, scale).skin
+        scan = scan_of(source, up, scale)
+        mesh = scan.skin
     if mesh is None:
-        raise GreylightError(f"{source}: its splats cover too little to be solid. Try --scale.")
+        raise GreylightError(f"{source}: its splats {scan.doubt}")
+    if scan.doubt:
+        print(f"warning: {source}: its splats {scan.doubt}", file=sys.stderr)
     write_bytes(out, collider_glb(mesh, "collider"))
     print(f"Wrote {out}: {len(mesh.triangles):,} triangles.")

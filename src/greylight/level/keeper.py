@@ -7,6 +7,7 @@ from pathlib import Path
 from weakref import WeakKeyDictionary
 
 from greylight.errors import GreylightError
+from greylight.files import named
 from greylight.level.choices import Direction, is_style_file, read_direction
 from greylight.level.home import Filed, first_text, free_name, level_file_of
 from greylight.level.levelfile import read_level_file
@@ -36,7 +37,7 @@ class Keeper:
     ) -> None:
         """Load the level as `load_level` does. A model also gets the level file beside it."""
         self._map, self._scale, self._up = map, scale, up
-        self._model = path if path is not None and is_model(path) else None
+        self._model = named(path) if path is not None and is_model(path) else None
         self._sources = Sources()
         self._lock, self._reading = threading.Lock(), threading.Lock()
         self._unsaved: Direction | None = None

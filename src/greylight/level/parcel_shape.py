@@ -248,7 +248,7 @@ def _cloud(stream: Stream, row: _Cloud) -> Cloud:
     limited = (s.positions, _FAR_M), (s.scales, _FAR_M), (s.rotations, 2), (s.opacities - 0.5, 0.5)
     _need(all((abs(values) <= most).all() for values, most in limited), "a splat is out of range")
     for e in row.effects:
-        is_placed = e.radius_m > 0 if e.at else e.kind != "carve"
+        is_placed = e.radius_m > 1e-6 if e.at else e.kind != "carve"
         is_whole = is_placed and (e.kind != "tint" or e.color) and _within(e, 1e6)
         _need(is_whole and (e.period_s == 0 or e.period_s > 1e-6), "an effect is out of range")
     return Cloud(row.name, row.id, s, row.blast_m, row.effects)

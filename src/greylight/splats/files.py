@@ -28,6 +28,7 @@ _PICKLES = (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05", b"PK\x03\x04")
 class Reading:
     splats: Splats
     notes: tuple[Note, ...]  # what was read, guessed and skipped, each as (kind, text)
+    files: tuple[Path, ...]  # all that were read, the main one first
 
 
 def is_splat_file(path: Path | str) -> bool:
@@ -61,7 +62,7 @@ def read_splats(path: Path | str, *, up: str | None = None, scale: float | None 
     notes.insert(0, ("read", f"{raw.kind}: {len(splats):,} splats, harmonics of degree {degree}"))
     if up is None and suffix != ".glb":
         notes.append(("guessed", f"{raw.up} is up, as is usual in {raw.kind}; --up changes that"))
-    return Reading(upright(splats, up or raw.up, scale or 1.0), tuple(notes))
+    return Reading(upright(splats, up or raw.up, scale or 1.0), tuple(notes), (path, *raw.beside))
 
 
 def check_writable(path: Path) -> None:

@@ -9,8 +9,9 @@ import numpy as np
 
 from greylight.arrays import Array
 from greylight.errors import GreylightError
+from greylight.files import named
 from greylight.level.clouds.colliders import collider_of
-from greylight.level.clouds.skin import core_bounds, skin_of
+from greylight.level.clouds.skin import SOLID_SIZE_M, WIDEST_M, bulk_bounds, is_vast, skin_of
 from greylight.level.gltf.scene import read_gltf
 from greylight.level.importing import ImportOptions
 from greylight.level.value import Cloud, Level, Mesh, Node, Note
@@ -29,11 +30,24 @@ class Scan:
     path: Path
     splats: Splats
     notes: tuple[Note, ...]
+    files: tuple[Path, ...]
     _placed: dict[bytes, Splats] = field(default_factory=dict)
 
     @cached_property
     def skin(self) -> Mesh | None:
         return skin_of(self.splats)
+
+    @cached_property
+    def doubt(self) -> str | None:
+        """What is wrong with that skin, to follow "The splats of NAME"."""
+        smaller = "If they are in centimetres, try --scale 0.01."
+        if self.skin is not None:
+            size = " × ".join(map(str, SOLID_SIZE_M))
+            is_cut = is_vast(self.splats)
+            return f"are solid only in their middle {size} m. {smaller}" if is_cut else None
+        if np.median(self.splats.scales.max(axis=1)) >= WIDEST_M:
+            return f"are too wide to be solid. {smaller}"
+        return "cover too little to be solid. Try --scale, or a collider."
 
     def placed(self, turn: Array, at: Array) -> Splats:
         if np.abs(self.splats.bounds).max() + np.abs(at).max() > MAX_COORDINATE_M:
@@ -53,7 +67,7 @@ class Scan:
 
 def collider_beside(path: Path) -> Path:
     """Where a splat file's collider is looked for."""
-    path = path.absolute()
+    path = named(path).absolute()
     path = path.parent if path.name == META else path
     return path.with_name(path.stem + COLLIDER_SUFFIX)
 
@@ -67,19 +81,20 @@ def as_level(
 ) -> Level:
     """One cloud, with its collider if it is `solid`."""
     cloud = Cloud(name, id, scan.placed(turn, at))
-    file = scan.path / META if scan.path.is_dir() else scan.path
-    level = Level(name, (), notes=scan.notes, files=(file.absolute(),), clouds=(cloud,))
+    files = tuple(file.absolute() for file in scan.files)
+    level = Level(name, (), notes=scan.notes, files=files, clouds=(cloud,))
     if not solid:
         return level
     given = collider or collider_beside(scan.path)
     if collider or os.path.isfile(given):  # noqa: PTH113 (never raises)
         mesh, notes = _given(_stamp(given), scan)
         level = replace(level, files=(*level.files, given.absolute()))
-    elif skin := scan.skin:
-        mesh, notes = skin, (Note("guessed", f"Collision for {name} is built from its splats."),)
     else:
-        text = f"The splats of {name} cover too little to be solid. Try --scale, or a collider."
-        return replace(level, notes=(*level.notes, Note("warning", text)))
+        notes = (Note("warning", f"The splats of {name} {scan.doubt}"),) if scan.doubt else ()
+        if scan.skin is None:
+            return replace(level, notes=(*level.notes, *notes))
+        mesh = scan.skin
+        notes += (Note("guessed", f"Collision for {name} is built from its splats."),)
     node = Node(f"splats:{name}", id, mesh, np.column_stack([turn, at]), visible=False)
     return replace(level, nodes=(node,), notes=(*level.notes, *notes))
 
@@ -92,14 +107,22 @@ def read_scan(path: Path, up: str | None, scale: float | None) -> Level:
 
 def shown_bounds(level: Level) -> Array | None:
     """(2, 3): of the level's triangles and the bulk of its splats."""
-    cores = [core_bounds(c.splats.positions[:: len(c.splats) // 50_000 + 1]) for c in level.clouds]
-    points = np.concatenate([level.vertices, *cores])
+    points = np.concatenate([level.vertices, *(bulk_bounds(c.splats) for c in level.clouds)])
     return np.array([points.min(axis=0), points.max(axis=0)]) if len(points) else None
 
 
+def hangs_under(level: Level, floor_y: float) -> bool:
+    """Whether it is all splats, many under that floor and none on it, as when it is upside down."""
+    if not level.clouds or len(level.triangles):
+        return False
+    over_m = np.concatenate([c.splats.positions[:, 1] for c in level.clouds]) - floor_y
+    return bool((over_m > 0.5).mean() < 0.01 and (over_m < -0.5).mean() > 0.1)
+
+
 def _stamp(path: Path) -> Stamp:
+    whole = path.parent if path.name == META else path
     try:
-        found = [file.stat() for file in (path.iterdir() if path.is_dir() else [path])]
+        found = [file.stat() for file in (whole.iterdir() if whole.is_dir() else [whole])]
     except OSError:
         found = []  # its reader says why
     changed = max((status.st_mtime_ns for status in found), default=0)
@@ -109,7 +132,8 @@ def _stamp(path: Path) -> Stamp:
 @lru_cache(maxsize=8)
 def _scan(stamp: Stamp, up: str | None, scale: float | None) -> Scan:
     reading = read_splats(stamp[0], up=up, scale=scale)
-    return Scan(stamp[0], reading.splats, tuple(Note(*note) for note in reading.notes))
+    notes = tuple(Note(*note) for note in reading.notes)
+    return Scan(stamp[0], reading.splats, notes, reading.files)
 
 
 @lru_cache(maxsize=8)

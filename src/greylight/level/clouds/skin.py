@@ -18,6 +18,9 @@ MOST_CELLS, MOST_SOLID = 24_000_000, 70_000  # in the grid; and solid, at about 
 WIDEST_M = 2.0  # a splat's standard deviation, beyond which it is sky or haze
 STRAYS = 0.002  # of the splats at each side, which do not stretch the grid
 MARGIN_M = 2.0
+LONELY_M, COMPANY = 8.0, 3  # fewer splats in so large a cube do not stretch it either
+FENCE = 10  # times the size of most of a cloud: what lies further out is no part of its bulk
+SOLID_SIZE_M = (500, 90, 500)  # what is kept of a scan too large for the coarsest grid
 COVERED = 0.3  # of a cell's face, in opacity times area, that makes it solid
 LEAST_PIECE_M2 = 0.4  # a smaller one that touches nothing is a floater
 _WIDTH = 3.5  # standard deviations across the even patch that stands for a Gaussian
@@ -34,13 +37,29 @@ def core_bounds(positions: Array) -> Array:
     return ranked[[skipped, -1 - skipped]].astype(np.float64)
 
 
+def bulk_bounds(splats: Splats) -> Array:
+    """(2, 3): of what there is to look at, however far off some strays lie."""
+    some = splats.positions[:: len(splats) // 50_000 + 1]
+    low, high = np.sort(some, axis=0)[[len(some) // 20, -1 - len(some) // 20]]
+    reach = FENCE * (high - low).max()
+    return core_bounds(some[((some >= low - reach) & (some <= high + reach)).all(axis=1)])
+
+
+def is_vast(splats: Splats) -> bool:
+    """Whether its skin would cover only the middle."""
+    splats = splats[np.sort(splats.scales, axis=1)[:, 1] < WIDEST_M]
+    size = np.ptp(core_bounds(_framing(splats)), axis=0) if len(splats) else np.zeros(3)
+    return bool((size + 2 * MARGIN_M).prod() > MOST_CELLS * CELLS_M[-1] ** 3)
+
+
 def skin_of(splats: Splats) -> Mesh | None:
     """None if they cover nothing."""
     splats = splats[np.sort(splats.scales, axis=1)[:, 1] < WIDEST_M]
     if not len(splats):
         return None
+    framing = _framing(splats)
     for cell_m in CELLS_M:
-        low, shape = _grid(splats.positions, cell_m)
+        low, shape = _grid(framing, cell_m)
         if shape.prod() > MOST_CELLS and cell_m < CELLS_M[-1]:
             continue
         keys, sums = _deposits(splats, low, shape, cell_m)
@@ -55,11 +74,26 @@ def skin_of(splats: Splats) -> Mesh | None:
     return Mesh(np.floor(positions * _STEPS_A_METRE + 0.5) / _STEPS_A_METRE, triangles)
 
 
+def _framing(splats: Splats) -> Array:
+    """The positions that the grid must hold. Dust far off would make its cells coarse."""
+    if _grid(splats.positions, CELLS_M[0])[1].prod() <= MOST_CELLS:
+        return splats.positions
+    cubes = np.floor(splats.positions / LONELY_M).astype(np.int64)
+    cubes -= cubes.min(axis=0)
+    _, which, counts = np.unique(
+        _keys(cubes, cubes.max(axis=0) + 1), return_inverse=True, return_counts=True
+    )
+    _, middle, longest = np.sort(splats.scales, axis=1).astype(np.float64).T
+    areas = np.bincount(which, 2 * np.pi * middle * longest * splats.opacities)
+    is_kept = ((counts >= COMPANY) & (areas >= LEAST_PIECE_M2))[which]
+    return np.asarray(splats.positions[is_kept] if is_kept.any() else splats.positions)
+
+
 def _grid(positions: Array, cell_m: float) -> tuple[Array, Array]:
     """Its least corner and its size, in cells. The coarsest is cut down about the median."""
     low, high = core_bounds(positions) + np.array([[-MARGIN_M], [MARGIN_M]])
     if cell_m == CELLS_M[-1] and (high - low).prod() > MOST_CELLS * cell_m**3:
-        middle, most = np.sort(positions, axis=0)[len(positions) // 2], [250, 45, 250]
+        middle, most = np.sort(positions, axis=0)[len(positions) // 2], np.divide(SOLID_SIZE_M, 2)
         low, high = np.maximum(low, middle - most), np.minimum(high, middle + most)
     first = np.floor(low / cell_m) - _SHIFT
     return first, np.floor(high / cell_m - first) + 1

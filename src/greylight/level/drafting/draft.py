@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from greylight.errors import GreylightError
+from greylight.files import named
 from greylight.level.drafting.history import History, Version
 from greylight.level.drafting.rescue import Mirror, discard, mark
 from greylight.level.drafting.text import Text, data_of
@@ -48,6 +49,7 @@ class Draft:
         self, path: Path | None, map: str | None, scale: float | None, up: str | None
     ) -> tuple[Path, Filed, bool]:
         if path is not None and is_model(path):
+            path = named(path)
             if not os.path.exists(path):  # noqa: PTH110 (never raises)
                 raise GreylightError(f"{path}: no such file. Check the path.")
             if earlier := level_file_of(path, map):

@@ -6,7 +6,7 @@ import numpy as np
 
 from greylight import limits
 from greylight.level.builder import BULB_SIZE_M, Names
-from greylight.level.clouds.scans import shown_bounds
+from greylight.level.clouds.scans import hangs_under, shown_bounds
 from greylight.level.fixtures import lamp_nodes
 from greylight.level.importing import counted
 from greylight.level.survey.drawn import Drawn, is_drawn
@@ -47,6 +47,9 @@ def survey(level: Level) -> Level:
         if pose is None:
             return _with_stage(level)
         level = _with_spawn(level, pose)
+        if hangs_under(level, pose.feet[1]):
+            text = "It all hangs under its floor. If it is upside down, try --up y or --up -y."
+            level = _noted(level, Note("warning", text))
     if not needs_light or not any(node.opaque for node in level.nodes):  # splats have their own
         return level
     spawns = level.of_kind("spawn")
@@ -68,9 +71,10 @@ def _with_stage(level: Level) -> Level:
     corners = np.array([(-1, 0, -1), (-1, 0, 1), (1, 0, 1), (1, 0, -1)]) * reach_m + pose.feet
     mesh = Mesh(corners, np.array([(0, 1, 2), (0, 2, 3)], np.int32))
     stage = Node(_taken(level).unique("invisible floor"), level.next_id, mesh, visible=False)
+    mend = "another --scale, --up y or --up -y" if level.clouds else "--scale 100 or --up z"
     text = (
         "It has no floor with room to stand on, so players look at it from an invisible one. "
-        "If it is meant to have one, try --scale 100 or --up z."
+        f"If it is meant to have one, try {mend}."
     )
     level = _noted(replace(level, nodes=(*level.nodes, stage)), Note("warning", text))
     return _with_spawn(level, pose)

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from greylight.arrays import Array
-from greylight.level.clouds.skin import core_bounds
+from greylight.level.clouds.skin import bulk_bounds
 from greylight.level.value import Cloud
 from greylight.render.marks import RADIUS_M
 from greylight.render.splats import stock as s
@@ -28,7 +28,7 @@ class Shown:
         if cloud.splats not in _STOCKS:
             _STOCKS[cloud.splats] = s.stock_of(cloud.splats)
         self.cloud, self._stock = cloud, _STOCKS[cloud.splats]
-        self._bounds = core_bounds(cloud.splats.positions[:: len(cloud.splats) // 50_000 + 1])
+        self._bounds = bulk_bounds(cloud.splats)
         self._carved: tuple[tuple[Hole, ...], Array] = (), self._stock.rows
         self._marked: tuple[object, Array] = None, np.zeros(0, marks.RECORD)
 

@@ -24,6 +24,7 @@ class Raw:
     up: str  # the axis that usually points up in such a file
     splats: Splats  # in the file's axes, and perhaps not finite
     notes: list[Note] = field(default_factory=list)
+    beside: tuple[Path, ...] = ()  # other files that it was read from
 
 
 def damaged(path: Path, cause: str) -> GreylightError:

@@ -42,7 +42,8 @@ def read(path: Path, data: bytes) -> Raw:
         version = meta.get("version", 1)
         if version not in (1, 2):
             raise GreylightError(f"{path}: this is SOG {version!r:.20}. Export it as 2, or as PLY.")
-        return Raw(f"SOG {version}", "-y", _decoded(bundle, meta, version))
+        splats = _decoded(bundle, meta, version)
+        return Raw(f"SOG {version}", "-y", splats, beside=tuple(bundle.beside))
     except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError):
         raise damaged(path, "it is cut short, or is not a SOG") from None
     except KeyError as error:
@@ -55,11 +56,13 @@ class _Bundle:
     def __init__(self, path: Path, data: bytes) -> None:
         self.path, self.size = path, len(data)
         self.archive = zipfile.ZipFile(io.BytesIO(data)) if path.suffix.lower() == ".sog" else None
+        self.beside: list[Path] = []
 
     def file(self, name: str, limit_bytes: int = MAX_MESH_BYTES) -> bytes:
         if not name.isprintable() or set(name) & set("/\\:"):
             raise damaged(self.path, f"it names {name[:60]!r}, which is not a file beside {META}")
         if not self.archive:
+            self.beside += [] if name == META else [self.path.parent / name]
             return read_bytes(self.path if name == META else self.path.parent / name, limit_bytes)
         for entry in self.archive.infolist():
             if PurePosixPath(entry.filename).name == name:
