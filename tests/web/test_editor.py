@@ -188,6 +188,8 @@ def test_a_page_can_name_no_file(hall):
             change("set", "source", value="mine.obj"),
             change("set", "style", value="mine.toml"),
             change("set", "style", value="mine"),
+            change("set", "splats", value=[{"file": "mine.ply"}]),
+            change("set", "splats", value=[{"collider": "mine.glb"}]),
             change("insert", "dress", 0, value=dress),
             change("set", "dress", value=[{"class": "wall", "seed": 1, "style": "mine.toml"}]),
         ):

@@ -88,6 +88,7 @@ class Director:
                     frame = draw()
                     height, width = frame.ids.shape
                     desk.pixel = frame, round(across * (width - 1)), round(down * (height - 1))
+                    desk.problem = picking.why_unpicked(self._level, *desk.pixel)
                 case protocol.Reach():
                     desk.scope = request.scope
                 case protocol.Restyle():

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from greylight.level.value import SURFACE_CLASSES, Level
 from greylight.materials.prompt import parse_prompt
+from greylight.scene.frame import Frame
 from greylight.web import protocol
 from greylight.web.edits import Editor
 from greylight.web.outline import Marked
@@ -17,6 +18,12 @@ def marked(editor: Editor, level: Level) -> Marked:
     if editor.scope == "alike" and not worn.protected:
         ids |= {node.id for node in level.nodes if node.mesh.material.name == worn.material}
     return Marked(tuple(ids), SURFACE_CLASSES.index(worn.surface_class))
+
+
+def why_unpicked(level: Level, frame: Frame, x: int, y: int) -> str | None:
+    if any(cloud.id == frame.ids[y, x] for cloud in level.clouds):
+        return "Those are splats. They keep their captured look, and take no style or material."
+    return None
 
 
 def why_fixed(worn: "Worn", level: Level) -> str | None:

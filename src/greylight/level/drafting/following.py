@@ -73,15 +73,16 @@ def apply(text: Text, changes: Sequence[Change], imported: Sequence[Entity]) -> 
             origins[path] = [*origins[path], *[None] * count][:count]
     if not any(_may_rename(change.path) for change in changes):
         return []
-    choices = wires = 0
+    choices = wires = effects = 0
     for table in LISTS:
         old, fates = _fates(text, table, before, origins[table,], imported)
         if fates:
             choices += _follow_choices(text, old, fates)
-            wires += _follow_wiring(text, fates, imported) if table == "entity" else 0
+        if fates and table == "entity":
+            wires, effects = _follow_wiring(text, fates, imported), _follow_effects(text, fates)
     return [
         f"{counted(count, noun)} went with it."
-        for count, noun in ((wires, "link"), (choices, "material choice"))
+        for count, noun in ((wires, "link"), (choices, "material choice"), (effects, "effect"))
         if count
     ]
 
@@ -99,6 +100,7 @@ def _fates(
     used = {named.name for _, named, _ in _choices(text.data, owner)}
     if table == "entity":
         used |= {name for _, _, names in _wires(text.data, imported) for name in names}
+        used |= {name for _, name in _effects(text.data)}
     survivors = [(index, old[at]) for index, at in enumerate(origins) if at is not None]
     while True:
         new = names_of(text.data, table, imported)
@@ -166,6 +168,26 @@ def _follow_wiring(text: Text, fates: Fates, imported: Sequence[Entity]) -> int:
             is_list = kept[1:] or isinstance(text.get(path), list)
             text.set(path, kept if is_list else kept[0])
     return removed
+
+
+def _follow_effects(text: Text, fates: Fates) -> int:
+    """One that only lost its `when` would be on for ever, so it goes whole."""
+    removed = 0
+    for place, name in reversed(list(_effects(text.data))):
+        if now := fates.get(name):
+            text.set((*place, "when"), now.name)
+        elif name in fates:
+            text.remove(place)
+            removed += 1
+    return removed
+
+
+def _effects(data: Data) -> Iterator[tuple[Keys, str]]:
+    """Each effect on splats that follows an entity, with that entity's name."""
+    for index, cloud in enumerate(tables_of(data, "splats")):
+        for number, effect in enumerate(tables_of(cloud, "effect")):
+            if name := _text(effect.get("when")):
+                yield ("splats", index, "effect", number), name
 
 
 def _owner_among(named: list[Named]) -> Callable[[str], Named | None]:

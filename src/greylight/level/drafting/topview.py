@@ -31,7 +31,6 @@ class TopView:
     """Of the source's fixed parts. Doors and lifts are entities, which the page draws."""
 
     def __init__(self, source: Level) -> None:
-        self.source = source
         bodies = {entity.id for entity in source.entities}
         fixed = [node for node in source.nodes if node.id not in bodies and not node.fixture]
         solid = [node for node in fixed if node.solid]

@@ -21,7 +21,12 @@ class Tree:
         self._sections, self._end = parse(text + self._newline * self._is_unended)
         self._lists: dict[str, list[Section]] = {}
         self._plain: list[Section] = []
+        self._inner: dict[Keys, list[Section]] = {}  # such as each cloud's [[splats.effect]]
         for section in self._sections:
+            if section.is_listed and len(section.key) == 2 and section.key[0] in self._lists:
+                outer, name = section.key
+                place = outer, len(self._lists[outer]) - 1, name
+                self._inner.setdefault(place, []).append(section)
             if section.is_listed and len(section.key) == 1:
                 self._lists.setdefault(section.key[0], []).append(section)
             else:
@@ -36,6 +41,8 @@ class Tree:
 
     def has(self, path: Keys) -> bool:
         """A table that only its members' keys imply is gone with the last of them."""
+        if path in self._inner:
+            return bool(self._inner[path])
         if path[0] in self._lists and len(path) <= 2:
             return True
         return bool(self._item(path) or self._under(path) or any(self._members(path)))
@@ -75,6 +82,9 @@ class Tree:
 
     def drop(self, path: Keys) -> None:
         """A key with all that is under it, or one value of a list."""
+        if tables := self._inner.get(path[:-1]):
+            self._remove(tables[int(path[-1])], tables)
+            return
         if path[0] in self._lists and len(path) <= 2:
             self._check(path)
             tables = self._lists[str(path[0])]
@@ -112,11 +122,21 @@ class Tree:
                 "Mend that in a text editor."
             )
 
+    def _is_beside_inner(self, path: Keys) -> bool:
+        """Whether it leads into a listed table, to a key that no header of its own can hold."""
+        headers = {s.key[1] for s in self._plain if s.key[:1] == path[:1] and s.key[1:]}
+        lists = {place[2] for place in self._inner if place[0] == path[0]}
+        return bool(lists and path[2:]) and headers == lists and path[:3] not in self._inner
+
     def _holders(self, path: Keys) -> Iterator[Holder]:
         """Each section, inline table and list that the path leads into."""
-        self._check(path)
         holders: list[Holder]
-        if path[0] in self._lists:
+        inner = self._inner.get(path[:3]) if path[4:] else None
+        if inner is None and not self._is_beside_inner(path):
+            self._check(path)
+        if inner:
+            holders = [(inner[int(path[3])], path[4:])]
+        elif path[0] in self._lists:
             holders = [(self._lists[str(path[0])][int(path[1])], path[2:])] if path[2:] else []
         else:
             around = (s for s in self._plain if path[: len(s.key)] == s.key != path)

@@ -10,7 +10,7 @@ from greylight.scene.style import built_in_styles
 from greylight.web.editor.protocol import Change
 from greylight.web.editor.workshop import Made
 
-_NAMING = ("source", "style", "dress")
+_NAMING = ("source", "style", "dress", "splats")
 
 
 def apply(
@@ -47,7 +47,11 @@ def _check_files(before: Data, after: Data) -> None:
 def _files(data: Data) -> set[tuple[str, str]]:
     return {
         (key, name)
-        for table in (data, *following.tables_of(data, "dress"))
-        for key in ("source", "style", "texture")
+        for table in (
+            data,
+            *following.tables_of(data, "dress"),
+            *following.tables_of(data, "splats"),
+        )
+        for key in ("source", "style", "texture", "file", "collider")
         if isinstance(name := table.get(key), str)
     }

@@ -71,7 +71,7 @@ KEYS = {
     "strength": "From 0, the classic picture, to 1.",
     "level.seed": "Seeds the level's appearance.",
     "level.scale": "Metres in one of the source's units.",
-    "up": "The source's up axis.",
+    "up": "The source's up axis: y or z, or any for splats.",
     "map": "Which map, in a source that has several.",
     "sun.direction": "The way that the light travels.",
     "sun.intensity": "Lux. 3 is a clear day.",

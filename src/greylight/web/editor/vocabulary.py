@@ -30,6 +30,7 @@ _TABLES = {
     "amend": schema.AmendSpec,
 }
 _PROTECTED = {spec.__struct_config__.tag for spec in get_args(Token)}  # unless they say otherwise
+_UPS = ("y", "z", "x", "-y", "-z", "-x")
 _LEVEL_KEYS = ("style", "strength", "seed", "scale", "up", "map")
 _TYPES: dict[str, FieldType] = {
     **dict.fromkeys(("at", "from", "to"), "point"),
@@ -81,7 +82,7 @@ def _fields(owner: str, spec: type) -> tuple[Field, ...]:
 def _field(owner: str, field: kinds.Field) -> Field:
     key = field.encode_name
     kind: Any = field.type.types[0] if isinstance(field.type, kinds.UnionType) else field.type
-    named = {"class": SURFACE_CLASSES[1:], "style": built_in_styles(), "up": ("y", "z")}
+    named = {"class": SURFACE_CLASSES[1:], "style": built_in_styles(), "up": _UPS}
     choices = tuple(named.get(key, getattr(kind, "values", ())))
     type_ = _TYPES.get(f"{owner}.{key}") or _TYPES.get(key) or _PLAIN.get(type(kind), "text")
     default = None if field.default is msgspec.NODEFAULT else field.default

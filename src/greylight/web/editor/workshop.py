@@ -46,16 +46,17 @@ class Workshop:
         self.token = ""
         """In the backdrop's address, since a browser shows no key when it fetches a picture."""
         self._trials = Trials()
-        self._style_stamps: Stamps = {}
+        self._stamps: Stamps = {}  # of the style's file and the splats'
         self._yard = level_from_text(_YARD, "")
         self._view: TopView | None = None
+        self._viewed: object = None
         self._pictures: dict[tuple[str, float | None], bytes] = {}
         self._lock, self._viewing, self._drawing = (threading.Lock() for _ in range(3))
 
     @property
     def source_stamps(self) -> tuple[object, object]:
-        """Of the source's files and the style's, as they were read and as they are."""
-        read = self._trials.sources.stamps | self._style_stamps
+        """Of the source's files, the splats' and the style's, as they were read and as they are."""
+        read = self._trials.sources.stamps | self._stamps
         return read, stamps_of(read)
 
     def make(self, version: Version, path: Path, again: bool = False) -> Made:
@@ -64,9 +65,12 @@ class Workshop:
                 return self.last
             if again:
                 self._trials.sources.forget_refusal()
+            before = stamps_of(self._stamps)
             trial = self._trials.of(version.data, path)
             style = trial.built.level.style or ""
-            self._style_stamps = stamps_of([Path(style)] if is_style_file(style) else [])
+            files = [*trial.built.level.files, *([Path(style)] if is_style_file(style) else [])]
+            files += before if trial.faults.found else ()  # one of them may be half written
+            self._stamps = {file: before.get(file, now) for file, now in stamps_of(files).items()}
             trial = _styled(trial)
             level = trial.level
             if level is None and self.last and trial.faults.found:
@@ -92,12 +96,15 @@ class Workshop:
 
     def view(self, made: Made) -> TopView | None:
         """While the source cannot be read, the last picture of it stays."""
-        source = made.trial.source
+        trial, source = made.trial, made.trial.source
+        own = {cloud.id for cloud in trial.built.level.clouds[len(source.clouds) :]}
+        scans = [replace(node, visible=True) for node in trial.built.level.nodes if node.id in own]
+        key = source, [(node.mesh, node.transform.tobytes()) for node in scans]
         with self._viewing:
-            if made.trial.spec.source is None:
-                self._view = None
-            elif source is not NO_SOURCE and not (self._view and self._view.source is source):
-                self._view, self.token = TopView(source), secrets.token_urlsafe(16)
+            if key != self._viewed and (trial.spec.source is None or source is not NO_SOURCE):
+                whole = replace(source, nodes=(*source.nodes, *scans))
+                self._view, self._viewed = TopView(whole) if whole.nodes else None, key
+                self.token = secrets.token_urlsafe(16)
             return self._view
 
     def picture(self, below: float | None) -> bytes | None:

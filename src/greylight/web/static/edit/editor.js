@@ -61,7 +61,11 @@ export class Editor {
     return this.#shown.things;
   }
   get isEmpty() {
-    return !itemsOf(this.level, "room").length && !("source" in this.level);
+    return !itemsOf(this.level, "room").length && !this.hasImports;
+  }
+
+  get hasImports() {
+    return "source" in this.level || this.level.splats?.length > 0;
   }
   /** Goes up with every edit made here. */
   get edits() {

@@ -34,7 +34,7 @@ const socket = new Socket({
     editor.draft.hear(document);
     if (!isFirst) return;
     element("notice").hidden = true;
-    awaitsBackdrop = "source" in editor.level;
+    awaitsBackdrop = editor.hasImports;
     measure();
     commands.fit();
     if (editor.isEmpty) toolbox.choose("R");
