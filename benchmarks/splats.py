@@ -140,7 +140,7 @@ def walk(trained):
             falls += was.position[1] >= lowest > now.position[1]
             walked_m += math.hypot(*now.velocity[::2]) / 64
     print(f"{BOTS} bots walked {walked_m:,.0f} m, and fell through {falls} times")
-    return falls == 0 and walked_m > 1000
+    return share < 0.01 and falls == 0 and walked_m > 1000
 
 
 def main():

@@ -93,6 +93,13 @@ def test_a_scan_with_the_wrong_axes_or_units_is_told(tmp_path, keys, cause):
     assert any(re.search(cause, text) for text in level_with(tmp_path, yard(), keys, "").warnings)
 
 
+def test_a_sky_of_small_splats_is_a_backdrop_and_coarsens_nothing(tmp_path):
+    sky = joined([sheet((x, 150, x), (30, 0, 0), (0, 0, 30), FLOOR, 1.5) for x in (-200, 200)])
+    level = level_with(tmp_path, joined([yard(), sky]))
+    assert len(level.nodes[0].mesh.triangles) == len(skin_of(yard()).triangles)
+    assert not level.warnings and any("8% lie beyond it" in note.text for note in level.notes)
+
+
 def test_a_scan_too_large_to_be_all_solid_is_told(tmp_path):
     patches = [sheet((n, n, n), (2, 0, 0), (0, 0, 2), FLOOR) for n in (-300, 0, 300)]
     assert "solid only in their middle" in level_with(tmp_path, joined(patches)).warnings[0]

@@ -14,9 +14,9 @@ from greylight.world.state import TICK_S, Hole
 
 SWAY_M, SWAY_S, GUST_M = 0.08, 3.0, 4.0  # at full height; its period; and its wavelength
 EMBER: Vec3 = (1.0, 0.25, 0.03)  # linear
-RIM_M, _SCORCH = 0.18, 0.7  # how far out a hole's edge is darkened, and by how much
+RIM_M, _SCORCH = 0.3, 0.6  # how far out a hole's edge is darkened, and by how much
 _CLEARANCE = 2.0  # standard deviations of a splat that are kept out of a hole
-_SMALLEST = 0.3  # of its size, to which that may shrink it
+_SMALLEST = 0.7  # of its size, to which that may shrink it
 _FRONT = 0.12  # the share of a cloud that is glowing while it dissolves
 
 

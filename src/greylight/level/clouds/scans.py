@@ -38,6 +38,14 @@ class Scan:
         return skin_of(self.splats)
 
     @cached_property
+    def beyond(self) -> float:
+        """The share of its splats that lie well outside that skin."""
+        assert self.skin
+        low, high = self.skin.positions.min(axis=0) - 1, self.skin.positions.max(axis=0) + 1
+        positions = self.splats.positions
+        return float(((positions < low) | (positions > high)).any(axis=1).mean())
+
+    @cached_property
     def doubt(self) -> str | None:
         """What is wrong with that skin, to follow "The splats of NAME"."""
         smaller = "If they are in centimetres, try --scale 0.01."
@@ -94,7 +102,8 @@ def as_level(
         if scan.skin is None:
             return replace(level, notes=(*level.notes, *notes))
         mesh = scan.skin
-        notes += (Note("guessed", f"Collision for {name} is built from its splats."),)
+        far = f" {scan.beyond:.0%} lie beyond it, as a backdrop." if scan.beyond >= 0.01 else ""
+        notes += (Note("guessed", f"Collision for {name} is built from its splats.{far}"),)
     node = Node(f"splats:{name}", id, mesh, np.column_stack([turn, at]), visible=False)
     return replace(level, nodes=(node,), notes=(*level.notes, *notes))
 

@@ -15,6 +15,8 @@ from greylight.splats.value import Splats
 
 CELLS_M = (0.125, 0.1875, 0.25, 0.375, 0.5, 0.75, 1.0)  # the finest that fits is taken
 MOST_CELLS, MOST_SOLID = 24_000_000, 70_000  # in the grid; and solid, at about 4 triangles each
+SMOOTH_M, ROUGH_M = 0.25, 0.375  # cells that give a good floor, and the most that gives a fair one
+FOREGROUND = 0.7  # of the splats: with so many in a smooth grid, the rest are a backdrop
 WIDEST_M = 2.0  # a splat's standard deviation, beyond which it is sky or haze
 STRAYS = 0.002  # of the splats at each side, which do not stretch the grid
 MARGIN_M = 2.0
@@ -86,7 +88,18 @@ def _framing(splats: Splats) -> Array:
     _, middle, longest = np.sort(splats.scales, axis=1).astype(np.float64).T
     areas = np.bincount(which, 2 * np.pi * middle * longest * splats.opacities)
     is_kept = ((counts >= COMPANY) & (areas >= LEAST_PIECE_M2))[which]
-    return np.asarray(splats.positions[is_kept] if is_kept.any() else splats.positions)
+    return _foreground(splats.positions[is_kept] if is_kept.any() else splats.positions)
+
+
+def _foreground(positions: Array) -> Array:
+    """Without a sky or a horizon, if that is all that would make the cells too coarse to walk."""
+    if _grid(positions, ROUGH_M)[1].prod() <= MOST_CELLS:
+        return positions
+    middle = np.sort(positions, axis=0)[len(positions) // 2]
+    ranked = positions[np.abs(positions - middle).max(axis=1).argsort(kind="stable")]
+    x, y, z = (np.maximum.accumulate(ranked) - np.minimum.accumulate(ranked) + 2 * MARGIN_M + 1).T
+    count = np.count_nonzero(x * y * z <= MOST_CELLS * SMOOTH_M**3)
+    return ranked[:count] if count >= FOREGROUND * len(positions) else positions
 
 
 def _grid(positions: Array, cell_m: float) -> tuple[Array, Array]:
