@@ -43,7 +43,7 @@ def prop(biker, scratch):
 def hole(trained, scratch):
     level = level_of(f"[[splats]]\nfile = {quoted(trained)}\nblast = 1.4\n", scratch)
     world = gl.World(level)
-    world.join("ada", at=(0.3, 0.1, 3.5), toward=(6, 1.1, -2))
+    world.join("ada", at=(-1.2, 0.1, -8.9), toward=(2.8, 1.2, -8.1))
     with gl.Renderer(level, (840, 472)) as renderer:
         for command in (gl.Input(), gl.Input(fire=True)):
             world.step({"ada": command})

@@ -3,7 +3,7 @@
 import math
 
 import pytest
-from clouds import level_with, yard
+from clouds import WALL, level_with, sheet, yard
 from msgspec.structs import replace
 from net.wires import Net
 from world.recordings import played
@@ -11,6 +11,7 @@ from world.recordings import played
 import greylight as gl
 from greylight.export.collider import collider_glb
 from greylight.level import shapes
+from greylight.splats.value import joined
 from greylight.world.editing import relevel
 from greylight.world.replay.recorder import Recorder
 from greylight.world.world import live_of
@@ -50,6 +51,12 @@ def test_ground_that_slopes_is_spared_too(tmp_path):
     world.step({"ada": FIRE})
     assert world.holes and all(before)
     assert before == [ground.ray((x, 1, 1), (0, -1, 0)) for x in (-1.5, -1, 1, 1.5)]
+
+
+def test_a_table_before_the_wall_goes_with_it(tmp_path):
+    table = sheet((-0.7, 1, -0.5), (0.7, 0, 0), (0, 0, 1), WALL)
+    world = blasted(level_with(tmp_path, joined([yard(), table]), "blast = 1.4"), 1.2)
+    assert after_running(world)[0] > 1.5
 
 
 def test_it_is_only_in_its_own_world_and_time(level):

@@ -1,6 +1,7 @@
 """Holes that blasts carve in splats. They stay for ever, and spare the ground under them."""
 
 from collections.abc import Iterable
+from itertools import product
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -14,6 +15,7 @@ from greylight.world.state import Hole
 
 _BACK_M = 0.4  # from the blast to where its ground is looked for, clear of the wall that was hit
 _SIDES = (0.8, 0.6, 0.0), (-0.8, 0.6, 0.0), (0.0, 0.6, 0.8), (0.0, 0.6, -0.8)
+_OBSTACLE_M = 0.5  # what stands so far over the ground nearby is a crate or a table
 _SPARED_M = 0.08  # over that ground, which is as rough as a scan
 
 
@@ -46,11 +48,12 @@ _CARVABLE: WeakKeyDictionary[Level, _Carvable] = WeakKeyDictionary()
 def hole_at(collision: Collision, centre: Vec3, radius: float, back: Vec3 | None) -> Hole:
     """`back` is a unit direction, towards where the blast came from. Without, all are tried."""
     heights = []
-    for way in [back] if back else _SIDES:
-        start = along(centre, way, _BACK_M)
-        if ground := collision.ray(start, (0.0, -1.0, 0.0), radius + _BACK_M):
+    for back_m, way in product((_BACK_M, radius), [back] if back else _SIDES):
+        start = along(centre, way, back_m)
+        if ground := collision.ray(start, (0.0, -1.0, 0.0), radius + back_m):
             heights.append(start[1] - ground.distance + _SPARED_M)
-    return Hole(centre, radius, min(heights, default=centre[1] - radius))
+    low = [height for height in heights if height < min(heights) + _OBSTACLE_M]
+    return Hole(centre, radius, low[0] if low else centre[1] - radius)
 
 
 def carve(collision: Collision, level: Level, holes: Iterable[Hole]) -> bool:

@@ -10,7 +10,7 @@ from greylight.world.state import BODY, Mark, Player
 
 SHOT_TICKS = 8  # eight shots a second while fire is held
 _LOW_M, _HIGH_M = BODY.radius, BODY.height - BODY.radius  # the ends of a body's axis
-_GROUND_Y = 0.7  # of a normal: a shot at ground that flat blasts nothing
+_GROUND_Y, _GROUND_M = 0.7, 0.5  # a shot blasts nothing so flat, and so little over the feet
 _RADIUS_2 = BODY.radius * BODY.radius
 
 
@@ -38,7 +38,8 @@ def fire(live: Live, name: str, eye: Vec3, lag: int) -> None:
         at_rest = sub(along(eye, aim, hit.distance), live.offset(hit.id))
         facing = scale(hit.normal, -1.0 if dot(hit.normal, aim) > 0.0 else 1.0)
         radius = live.catalog.blasts.get(hit.id)
-        if radius and facing[1] < _GROUND_Y and harm.blast(live, at_rest, radius, facing):
+        is_ground = facing[1] > _GROUND_Y and at_rest[1] < player.position[1] + _GROUND_M
+        if radius and not is_ground and harm.blast(live, at_rest, radius, scale(aim, -1.0)):
             return
         live.marks.add(Mark(hit.id, at_rest, facing))
         if (thing := live.catalog.by_id.get(hit.id)) and thing.health:
