@@ -16,7 +16,7 @@ MEAN_DECAY, SQUARE_DECAY, EPSILON = 0.9, 0.99, 1e-12  # Adam's, by the steps in 
 OPACITY_LIMITS = 0.001, 0.999
 LEAST_SCALE = 1e-3  # of a splat's largest, which keeps its logarithm in range of packed formats
 FINEST_PX2 = 1.0  # a splat with less variance on the screen gains nothing by being split
-ROBUST_ABOVE = 0.2  # an error counts by its square up to about this, and then by its size
+ROBUST_ABOVE = 0.08  # an error counts by its square up to about this, and then by its size
 _ROWS = (ROW,), (3, ROW), (2, ROW), (2,)
 
 

@@ -23,17 +23,17 @@ Count = Annotated[int, Meta(ge=1, le=100_000)]
 class Rates(Struct, frozen=True):
     """Adam's, at the start."""
 
-    position: Rate = 0.03  # of the splat's own size
-    scale: Rate = 0.02  # of its logarithm
-    rotation: Rate = 0.006
+    position: Rate = 0.05  # of the splat's own size
+    scale: Rate = 0.03  # of its logarithm
+    rotation: Rate = 0.012
     opacity: Rate = 0.08  # of its logit
-    color: Rate = 0.008
+    color: Rate = 0.004
     harmonics: Rate = 0.004
-    last: Share = 0.05  # of these, at the end
+    last: Share = 0.02  # of these, at the end
 
 
 class Growth(Struct, frozen=True):
-    start: Annotated[float, Meta(ge=0.01, le=1)] = 0.4  # the share of `splats` to begin with
+    start: Annotated[float, Meta(ge=0.01, le=1)] = 0.65  # the share of `splats` to begin with
     rounds: Annotated[int, Meta(ge=0, le=1000)] = 8  # of pruning and splitting
     until: Annotated[float, Meta(gt=0, le=0.95)] = 0.6  # the share of the run that they take
 
