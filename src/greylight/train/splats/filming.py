@@ -25,7 +25,8 @@ from greylight.world.navigation.zones import obstacles
 
 HELD_OUT = 32
 DRAWING_SHARE = 0.2  # of the time, when the number of views is left open
-LEAST_VIEWS, USUAL_VIEWS, MOST_VIEWS = 24, 600, 3_000  # the usual serve a run that counts steps
+LEAST_VIEWS, USUAL_VIEWS = 24, 600  # the usual serve a run that counts steps
+MOST_VIEWS, MOST_PIXELS = 3_000, 600_000_000  # all are held in memory
 SAMPLES_A_VIEW = 6_400
 SKY_AT = 8.0  # times the reach of the level: far enough to move little as one walks
 _PARTS = ("pixels", "places", "depths", "normals")
@@ -53,12 +54,13 @@ class LevelSource:
         held_out = list(islice(standpoints(level, held_rng), config.held_out or HELD_OUT))
         wanted = config.views or (USUAL_VIEWS if config.steps else None)
         done, shots, begun, spent = store / "complete.npz", [], time.monotonic(), 0.0
+        most = min(MOST_VIEWS, MOST_PIXELS // (size[0] * size[1]))
         cameras = standpoints(level, rng, held_out)
         with Renderer(level, size, style=self.style) as renderer:
             for number in count():
                 taught, path = number - len(held_out), store / f"{number}.npz"
                 share = spent / (DRAWING_SHARE * config.seconds)
-                share = min(max(share, taught / MOST_VIEWS), taught / LEAST_VIEWS)
+                share = min(max(share, taught / most), taught / LEAST_VIEWS)
                 share = number / (len(held_out) + wanted) if wanted else max(share, 0.0)
                 progress("Drawing views", min(share, 1.0))
                 if not path.exists() and (share >= 1 or (done.exists() and taught >= LEAST_VIEWS)):
@@ -73,7 +75,9 @@ class LevelSource:
         write_arrays(done)
         views = [View(camera, parts[0]) for camera, parts in shots]
         first = len(held_out)
-        return Footage(views[first:], views[:first], lambda n: surfels(_samples(shots[first:]), n))
+        return Footage(
+            views[first:], views[:first], lambda n: surfels(_samples(shots[first:]), n), True
+        )
 
     def _shot(self, renderer: Renderer, camera: Camera, number: int) -> dict[str, Array]:
         """Doors are open, as the navigation mesh has them. Rain falls on, so no drop is learned."""

@@ -15,6 +15,7 @@ class Footage:
     taught: list[View]
     held_out: list[View]
     start: Callable[[int], Splats]  # at most so many, which owe nothing to the held-out views
+    is_exact: bool = False  # whether those are discs on the true surfaces
 
 
 class Source(Protocol):

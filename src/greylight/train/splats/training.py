@@ -1,5 +1,6 @@
 """`greylight splat train`: fit within a budget, resumably, and write the splats and a report."""
 
+import math
 import os
 import time
 from collections.abc import Callable
@@ -24,6 +25,9 @@ from greylight.train.splats.views import Progress
 CHECKPOINT_EVERY_S = 120.0
 CLOSING_SHARE = 0.025  # of the time, for the review and the files
 LEAST_SHARE = 0.25  # of the time, that training gets however long its views took
+# Beyond these, training only learns its own views by heart.
+MOST_PASSES = 150  # over the views, in a timed run
+LEAST_PIXELS = 20  # of all the views together, for each splat
 
 
 class Report(msgspec.Struct, frozen=True):
@@ -46,13 +50,17 @@ class Run:
         self, footage: Footage, config: Config, folder: Folder, make: Callable[[Cloud], Fitter],
         begun: float,
     ) -> None:  # fmt: skip
+        pixels = sum(math.prod(view.camera.size) for view in footage.taught)
+        config = msgspec.structs.replace(
+            config, splats=min(config.splats, pixels // LEAST_PIXELS + 1)
+        )
         self._views, self._config, self._folder, self._make = footage.taught, config, folder, make
         if resumed := folder.resumed():
             self.fitter, self.standing = make(resumed[0]), resumed[1]
             self._begun = time.monotonic() - self.standing.seconds
         else:
             start = footage.start(max(round(config.splats * config.growth.start), 50))
-            self.fitter, self._begun = make(Cloud.of(start)), begun
+            self.fitter, self._begun = make(Cloud.of(start, footage.is_exact)), begun
             scores = decibels(pictures(self.fitter, footage.held_out), footage.held_out)
             self.standing = Standing(start_splats=len(start), start_db=fmean(scores))
 
@@ -70,6 +78,7 @@ class Run:
             progress("Training", standing.share)
             self._step()
             timed = first + (1 - first) * (self.seconds - began) / left_s
+            timed = max(timed, standing.step / (MOST_PASSES * len(self._views)))
             standing.share = min(standing.step / config.steps if config.steps else timed, 1.0)
             if self.seconds - saved > CHECKPOINT_EVERY_S:
                 self.save()

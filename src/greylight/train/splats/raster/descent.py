@@ -63,7 +63,13 @@ def _shape_gradients(
 
 
 @inlined_kernel
-def _constrain(own: Array) -> None:
+def _constrain(own: Array, slab: Array) -> None:
+    across = slab[0], slab[1], slab[2]
+    off = dot(across, (own[c.POSITION], own[c.POSITION + 1], own[c.POSITION + 2])) + slab[3]
+    if abs(off) > 1:
+        back = (off - math.copysign(1.0, off)) / dot(across, across)
+        for k in range(3):
+            own[c.POSITION + k] -= back * slab[k]
     w, x, y, z = own[c.ROTATION], own[c.ROTATION + 1], own[c.ROTATION + 2], own[c.ROTATION + 3]
     unit = 1 / math.sqrt(w * w + x * x + y * y + z * z)
     for k in range(c.ROTATION, c.OPACITY):
@@ -78,7 +84,7 @@ def _constrain(own: Array) -> None:
 def _step(
     cloud: Cloud, splat: int, camera: Pinhole, blot: Array, total: Lanes, rates: Array
 ) -> None:
-    values, harmonics, moments, tallies = cloud
+    values, harmonics, moments, tallies, slabs = cloud
     by_position, by_scale, by_turn, variance = _shape_gradients(values, splat, camera, blot, total)
     by_color = (
         lane(total, t.BY_RED) if blot[p.RED] > 0 else 0.0,
@@ -110,7 +116,7 @@ def _step(
     gain = root(lane(square, c.UNIT) / square)
     move = mean * (1 / lane(mean, c.UNIT)) * gain * pace * load(rates, 0)
     store(values, splat, load(values, splat) - move)
-    _constrain(values[splat])
+    _constrain(values[splat], slabs[splat])
     # The harmonics share their colour's second moment and keep no mean, which saves 2/3 of memory.
     weights, scaled_gradient = weights_from(way) * load(rates, 1), gradient * gain
     for channel in range(3):
