@@ -15,7 +15,7 @@ from greylight.world.state import Hole
 
 _BACK_M = 0.4  # from the blast to where its ground is looked for, clear of the wall that was hit
 _SIDES = (0.8, 0.6, 0.0), (-0.8, 0.6, 0.0), (0.0, 0.6, 0.8), (0.0, 0.6, -0.8)
-_OBSTACLE_M = 0.5  # what stands so far over the ground nearby is a crate or a table
+_OBSTACLE_M = 0.3  # what stands so far over the ground nearby is a crate or a table
 _SPARED_M = 0.08  # over that ground, which is as rough as a scan
 
 

@@ -136,7 +136,7 @@ def _samples(splats: Splats, spacing_m: float) -> Iterator[tuple[Array, Array]]:
 def _deposits(splats: Splats, low: Array, shape: Array, cell_m: float) -> tuple[Array, Array]:
     """The cells that anything falls in, in order, and (N, 4) sums of place times area, and area."""
     found, totals, centres = [], [], splats.positions / cell_m - low
-    near = ((centres > 0) & (centres < shape)).all(axis=1)
+    near = np.asarray(((centres > 0) & (centres < shape)).all(axis=1))
     for points, areas in _samples(splats[near] if near.any() else splats, cell_m / 2):
         places = points / cell_m - low
         inside = ((places >= 2) & (places < shape - 2)).all(axis=1)
