@@ -84,8 +84,21 @@ def test_a_splat_that_does_not_show_is_left_alone():
     cloud, before = Cloud.of(splats), Cloud.of(splats)
     lesson = Lesson(np.full((2, c.ROW), 0.01, np.float32), BACKGROUND)
     CpuFitter(cloud).step(noisy_view(Pinhole.of(OUTSIDE, SIZE)), lesson)
-    for now, was in zip(cloud, before, strict=True):
+    for now, was in zip(cloud[:4], before[:4], strict=True):
         assert not np.array_equal(now[0], was[0]) and np.array_equal(now[1:], was[1:])
+
+
+def test_a_leashed_disc_slides_but_keeps_to_its_plane():
+    splats, moves = random_splats(50), []
+    rates = np.zeros((2, c.ROW), np.float32)
+    rates[0, : c.SCALE] = 0.5
+    for leashed in (True, False):
+        cpu = CpuFitter(Cloud.of(splats, leashed))
+        for _ in range(20):
+            cpu.step(noisy_view(Pinhole.of(OUTSIDE, SIZE)), Lesson(rates, BACKGROUND))
+        moved = np.einsum("ni,nij->nj", cpu.cloud.values[:, :3] - splats.positions, splats.axes)
+        moves.append(np.abs(moved / np.maximum(splats.scales[:, 1:2], c.LEASH_M)).max(axis=0))
+    assert moves[0][2] < 1.001 and moves[0][0] > 2 and moves[1][2] > 2
 
 
 def test_the_number_of_cores_changes_nothing(monkeypatch):

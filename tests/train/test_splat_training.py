@@ -184,8 +184,10 @@ def test_the_gsplat_fitter_takes_the_same_steps(monkeypatch):
     monkeypatch.setattr("greylight.train.splats.fitters.find_spec", lambda name: True)
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     splats, camera = random_splats(60, 3), made.cameras()[0]
-    start = Cloud.of(splats)
-    ours, theirs = CpuFitter(Cloud.of(splats)), fitter_for("auto")(Cloud.of(splats), "cpu")
+    start = Cloud.of(splats, leashed=True)
+    start.slabs[:] *= 50
+    ours = CpuFitter(start.taken(np.arange(60)))
+    theirs = fitter_for("auto")(start, "cpu")
     for step, camera in enumerate(made.cameras(3)):
         view = View(camera, np.dstack([made.photograph(camera), np.full((48, 64), 255, np.uint8)]))
         for fitter in (ours, theirs):
