@@ -88,17 +88,16 @@ def test_a_splat_that_does_not_show_is_left_alone():
         assert not np.array_equal(now[0], was[0]) and np.array_equal(now[1:], was[1:])
 
 
-def test_a_leashed_disc_slides_but_keeps_to_its_plane():
-    splats, moves = random_splats(50), []
-    rates = np.zeros((2, c.ROW), np.float32)
-    rates[0, : c.SCALE] = 0.5
-    for leashed in (True, False):
-        cpu = CpuFitter(Cloud.of(splats, leashed))
-        for _ in range(20):
-            cpu.step(noisy_view(Pinhole.of(OUTSIDE, SIZE)), Lesson(rates, BACKGROUND))
-        moved = np.einsum("ni,nij->nj", cpu.cloud.values[:, :3] - splats.positions, splats.axes)
-        moves.append(np.abs(moved / np.maximum(splats.scales[:, 1:2], c.LEASH_M)).max(axis=0))
-    assert moves[0][2] < 1.001 and moves[0][0] > 2 and moves[1][2] > 2
+@pytest.mark.parametrize("leashed", [True, False])
+def test_a_leash_bounds_how_far_a_splat_goes_and_grows(leashed):
+    splats, rates = random_splats(50), np.zeros((2, c.ROW), np.float32)
+    rates[0, : c.ROTATION] = 0.4
+    cpu = CpuFitter(Cloud.of(splats, leashed))
+    for _ in range(30):
+        cpu.step(noisy_view(Pinhole.of(OUTSIDE, SIZE)), Lesson(rates, BACKGROUND))
+    now, reach = cpu.cloud.splats(0), 1.001 * c.LEASH * splats.scales.max(axis=1)
+    assert (np.linalg.norm(now.positions - splats.positions, axis=1) < reach).all() == leashed
+    assert (now.scales.max(axis=1) < reach).all() == leashed
 
 
 def test_the_number_of_cores_changes_nothing(monkeypatch):

@@ -75,7 +75,7 @@ def stopping_after(calls, stage):
 
 def test_the_command_learns_photographs_without_torch(photos, tmp_path):
     out, config = tmp_path / "floor.ply", tmp_path / "config.toml"
-    config.write_text("minutes = 5\nsplats = 1500\ndegree = 1\n")
+    config.write_text("minutes = 5\nsplats = 1500\n")
     words = ["splat", "train", photos, "--out", out, "--config", config, "--steps", "300"]
     done = subprocess.run([*PYTHON, *words, "--device", "cpu"], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr[-2000:]
@@ -85,7 +85,7 @@ def test_the_command_learns_photographs_without_torch(photos, tmp_path):
     assert sorted(path.name for path in folder.iterdir()) == ["held-out.png", "report.json"]
     assert f"{report['held_out_db']:.2f} dB" in done.stdout and report["steps"] == 300
     assert report["held_out_db"] > report["start_db"] + 5
-    assert report["start_splats"] < len(splats) <= 1500 and splats.harmonics.shape[1] == 3
+    assert report["start_splats"] < len(splats) <= 1500 and not splats.harmonics.size
     camera = made.cameras()[0]
     shown = CpuFitter(Cloud.of(splats)).picture(camera)[..., :3].clip(0, 1)
     assert psnr(shown, made.photograph(camera) / 255) == pytest.approx(
@@ -143,6 +143,7 @@ def test_a_level_keeps_its_place_and_gets_solid_floors_and_a_sky(tmp_path):
     report = train_splats(source, out, config, quiet, quiet)
     assert report.views == 60 and report.held_out_db > max(report.start_db + 3, 26)
     splats = read_splats(out).splats
+    assert splats.harmonics.shape[1] == 8  # as many as 60 views can tell
     floor = CpuFitter(Cloud.of(splats[np.abs(splats.positions[:, 1] - 1) < 0.1]))
     for x in (22.5, 27):  # the second is behind the door
         down = Pinhole.of(gl.Camera((x, 2.6, 2.5), (x, 0, 2.5), 70), (32, 32))
@@ -185,7 +186,7 @@ def test_the_gsplat_fitter_takes_the_same_steps(monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     splats, camera = random_splats(60, 3), made.cameras()[0]
     start = Cloud.of(splats, leashed=True)
-    start.slabs[:] *= 50
+    start.leashes[:, 3] *= 0.38 * (np.arange(60) % 2)
     ours = CpuFitter(start.taken(np.arange(60)))
     theirs = fitter_for("auto")(start, "cpu")
     for step, camera in enumerate(made.cameras(3)):

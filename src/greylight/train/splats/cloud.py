@@ -17,7 +17,7 @@ OPACITY_LIMITS = 0.001, 0.999
 LEAST_SCALE = 1e-3  # of a splat's largest, which keeps its logarithm in range of packed formats
 FINEST_PX2 = 1.0  # a splat with less variance on the screen gains nothing by being split
 ROBUST_ABOVE = 0.08  # an error counts by its square up to about this, and then by its size
-LEASH_M = 0.04  # or a disc's own width, where that is more
+LEASH = 2.5  # times the largest scale that a splat began with
 _ROWS = (ROW,), (3, ROW), (2, ROW), (2,), (4,)
 
 
@@ -28,18 +28,17 @@ class Cloud(NamedTuple):
     harmonics: Array  # (N, 3, ROW): for each of red, green and blue; the last is unused
     moments: Array  # (N, 2, ROW). The gradient at UNIT is always 1, which gives Adam's corrections
     tallies: Array  # (N, 2): the pixels that it has painted, and its share of their squared error
-    slabs: Array  # (N, 4): it is kept where this, dotted with (x, y, z, 1), is within 1 of zero
+    leashes: Array  # (N, 4): a place, and a reach that bounds its distance and its scales; or zeros
 
     @classmethod
     def of(cls, splats: Splats, leashed: bool = False) -> "Cloud":
-        """`leashed` discs stay on their planes. Else floors would sink, to fake reflections."""
+        """Unless `leashed`, a level's splats slip under its wet floors, which then turn clear."""
         cloud = cls(*(aligned(len(splats), *row) for row in _ROWS))
         parts = splats.positions, splats.scales, splats.rotations, splats.opacities, splats.colors
         cloud.values[:, :UNIT] = np.column_stack(parts)
         cloud.harmonics[..., : splats.harmonics.shape[1]] = splats.harmonics.transpose(0, 2, 1)
         if leashed:
-            across = splats.axes[:, :, 2] / np.maximum(splats.scales[:, 1:2], LEASH_M)
-            cloud.slabs[:] = np.column_stack([across, -(across * splats.positions).sum(axis=1)])
+            cloud.leashes[:] = np.column_stack([splats.positions, LEASH * splats.scales.max(1)])
         return cloud
 
     @classmethod

@@ -68,7 +68,7 @@ class GsplatFitter:
         self, gradient: Tensor, counted: Tensor, weights: Tensor, camera: Pinhole, rates: Array
     ) -> None:
         """As `raster/descent.py`."""
-        values, harmonics, moments, tallies, slabs = self._tensors
+        values, harmonics, moments, tallies, leashes = self._tensors
         shown = counted[:, c.SHOWN].nonzero()[:, 0]
         own, gradient, counted = values[shown], gradient[shown], counted[shown]
         scales, rotations = own[:, c.SCALE : c.ROTATION], own[:, c.ROTATION : c.OPACITY]
@@ -83,13 +83,13 @@ class GsplatFitter:
         moments[shown] = torch.stack([mean, square], 1)
         gain, rate = (square[:, c.UNIT, None] / square).sqrt(), own.new_tensor(rates)
         own -= mean / mean[:, c.UNIT, None] * gain * pace * rate[0]
+        places, reach = leashes[shown].split([3, 1], dim=1)
+        off, reach = own[:, : c.SCALE] - places, reach.where(reach > 0, torch.inf)
+        own[:, : c.SCALE] -= off * (1 - reach / off.norm(dim=1, keepdim=True)).clamp(min=0)
+        scales.clamp_(max=reach)
         rotations /= rotations.norm(dim=1, keepdim=True)
         scales.clamp_(min=c.LEAST_SCALE * scales.amax(1, keepdim=True))
         opacities.clamp_(*c.OPACITY_LIMITS)
-        across, offset = slabs[shown].split([3, 1], dim=1)
-        off = (across * own[:, : c.SCALE]).sum(1, keepdim=True) + offset
-        back = (off - off.clamp(-1, 1)) / across.square().sum(1, keepdim=True).clamp(min=1e-20)
-        own[:, : c.SCALE] -= back * across
         values[shown] = own
         by_color = (gradient * gain)[:, c.COLOR : c.UNIT, None]
         harmonics[shown] -= by_color * (weights[shown] * rate[1])[:, None]

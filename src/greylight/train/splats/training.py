@@ -20,7 +20,7 @@ from greylight.train.splats.fitters import Fitter, fitter_for
 from greylight.train.splats.growth import regrown, useful
 from greylight.train.splats.review import decibels, pictures, write_sheet
 from greylight.train.splats.source import Footage, Source
-from greylight.train.splats.views import Progress
+from greylight.train.splats.views import Progress, View
 
 CHECKPOINT_EVERY_S = 120.0
 CLOSING_SHARE = 0.025  # of the time, for the review and the files
@@ -28,6 +28,7 @@ LEAST_SHARE = 0.25  # of the time, that training gets however long its views too
 # Beyond these, training only learns its own views by heart.
 MOST_PASSES = 150  # over the views, in a timed run
 LEAST_PIXELS = 20  # of all the views together, for each splat
+LEAST_VIEWS = 4  # for each weight of a colour
 
 
 class Report(msgspec.Struct, frozen=True):
@@ -43,6 +44,14 @@ class Report(msgspec.Struct, frozen=True):
     config: Config
 
 
+def _suited(config: Config, views: list[View]) -> Config:
+    splats = sum(math.prod(view.camera.size) for view in views) // LEAST_PIXELS + 1
+    degree = max(math.isqrt(len(views) // LEAST_VIEWS) - 1, 0)
+    return msgspec.structs.replace(
+        config, splats=min(config.splats, splats), degree=min(config.degree, degree)
+    )
+
+
 class Run:
     """A cloud and its standing: all that a checkpoint holds."""
 
@@ -50,11 +59,8 @@ class Run:
         self, footage: Footage, config: Config, folder: Folder, make: Callable[[Cloud], Fitter],
         begun: float,
     ) -> None:  # fmt: skip
-        pixels = sum(math.prod(view.camera.size) for view in footage.taught)
-        config = msgspec.structs.replace(
-            config, splats=min(config.splats, pixels // LEAST_PIXELS + 1)
-        )
-        self._views, self._config, self._folder, self._make = footage.taught, config, folder, make
+        config = _suited(config, footage.taught)
+        self._views, self.config, self._folder, self._make = footage.taught, config, folder, make
         if resumed := folder.resumed():
             self.fitter, self.standing = make(resumed[0]), resumed[1]
             self._begun = time.monotonic() - self.standing.seconds
@@ -70,7 +76,7 @@ class Run:
 
     def train(self, progress: Progress) -> None:
         """The rest of the schedule is spread over the steps, or else the time, that are left."""
-        config, standing = self._config, self.standing
+        config, standing = self.config, self.standing
         first, began, saved = standing.share, self.seconds, self.seconds
         left_s = config.seconds * (1 - CLOSING_SHARE) - began
         left_s = max(left_s, config.seconds * LEAST_SHARE * (1 - first))
@@ -99,7 +105,7 @@ class Run:
         return self.standing.tallied >= views + step % views
 
     def _step(self) -> None:
-        config, standing = self._config, self.standing
+        config, standing = self.config, self.standing
         if standing.rounds < schedule.rounds_due(config, standing.share):
             cloud = self.fitter.cloud
             wanted = schedule.splats_after(config, standing.rounds + 1, len(cloud.values))
@@ -130,7 +136,7 @@ def train_splats(
         run.train(progress)
         run.prune()
         splats, drawn = (
-            run.fitter.cloud.splats(config.degree),
+            run.fitter.cloud.splats(run.config.degree),
             pictures(run.fitter, footage.held_out),
         )
         write_splats(splats, out)

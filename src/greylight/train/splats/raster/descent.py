@@ -63,13 +63,13 @@ def _shape_gradients(
 
 
 @inlined_kernel
-def _constrain(own: Array, slab: Array) -> None:
-    across = slab[0], slab[1], slab[2]
-    off = dot(across, (own[c.POSITION], own[c.POSITION + 1], own[c.POSITION + 2])) + slab[3]
-    if abs(off) > 1:
-        back = (off - math.copysign(1.0, off)) / dot(across, across)
+def _constrain(own: Array, leash: Array) -> None:
+    if leash[3] > 0:
+        off = own[0] - leash[0], own[1] - leash[1], own[2] - leash[2]
+        beyond = max(1 - leash[3] / math.sqrt(dot(off, off)), 0.0)
         for k in range(3):
-            own[c.POSITION + k] -= back * slab[k]
+            own[c.POSITION + k] -= beyond * off[k]
+            own[c.SCALE + k] = min(own[c.SCALE + k], leash[3])
     w, x, y, z = own[c.ROTATION], own[c.ROTATION + 1], own[c.ROTATION + 2], own[c.ROTATION + 3]
     unit = 1 / math.sqrt(w * w + x * x + y * y + z * z)
     for k in range(c.ROTATION, c.OPACITY):
@@ -84,7 +84,7 @@ def _constrain(own: Array, slab: Array) -> None:
 def _step(
     cloud: Cloud, splat: int, camera: Pinhole, blot: Array, total: Lanes, rates: Array
 ) -> None:
-    values, harmonics, moments, tallies, slabs = cloud
+    values, harmonics, moments, tallies, leashes = cloud
     by_position, by_scale, by_turn, variance = _shape_gradients(values, splat, camera, blot, total)
     by_color = (
         lane(total, t.BY_RED) if blot[p.RED] > 0 else 0.0,
@@ -116,7 +116,7 @@ def _step(
     gain = root(lane(square, c.UNIT) / square)
     move = mean * (1 / lane(mean, c.UNIT)) * gain * pace * load(rates, 0)
     store(values, splat, load(values, splat) - move)
-    _constrain(values[splat], slabs[splat])
+    _constrain(values[splat], leashes[splat])
     # The harmonics share their colour's second moment and keep no mean, which saves 2/3 of memory.
     weights, scaled_gradient = weights_from(way) * load(rates, 1), gradient * gain
     for channel in range(3):
