@@ -15,6 +15,7 @@ class FlatRenderer:
     def __init__(self, size=(32, 16), paint=None):
         self.look, self.warnings, self.settled, self.fault = "neural", [], 1.0, None
         self.strength, self.making, self.animated = 1.0, 0, False
+        self.splats_move = False
         self.size, self.paint = size, paint
         self.draws, self.directions, self.levels = [], [], []
         self.may_draw = {look: threading.Event() for look in SHADES}

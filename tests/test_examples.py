@@ -10,6 +10,7 @@ import greylight as gl
 from greylight.scene.snapshot import Snapshot
 from greylight.scene.style import load_style
 from greylight.splats.files import write_splats
+from greylight.train.splats.config import Config, read_config
 
 ROOT = Path(__file__).parents[1]
 
@@ -41,6 +42,11 @@ def test_the_splats_pages_level_and_program_run(tmp_path):
         opened = Snapshot(openness=((level.of_kind("door")[0].id, 1.0),))
         dry, wet = (renderer.draw(now, camera).image[16, 16, 0] for now in (Snapshot(), opened))
     assert wet < 0.5 * dry
+
+
+def test_the_splat_training_pages_settings_are_the_defaults(tmp_path):
+    (tmp_path / "page.toml").write_text(first_block("docs/splat-training.md", "toml"))
+    assert read_config(tmp_path / "page.toml", {}) == Config(minutes=10)
 
 
 def test_the_styles_pages_example_loads(tmp_path):

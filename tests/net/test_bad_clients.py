@@ -102,7 +102,7 @@ def test_a_bad_greeting_takes_no_seat():
     for data, why in [
         (b"GET / HTTP/1.1", Why.MALFORMED),
         (good[:-1], Why.MALFORMED),
-        (good[:9] + b"\x03\x00whatever comes in version 3", Why.VERSION),
+        (good[:9] + b"\x63\x00whatever comes in version 99", Why.VERSION),
     ]:
         with pytest.raises(Dropped) as dropped:
             Client(table, data, 0.0)

@@ -160,7 +160,7 @@ def test_each_refusal_says_what_is_wrong_and_never_the_secret(monkeypatch):
         assert "secret is wrong" in refusal(server.invitation + "x")
         assert "TLS" in refusal(server.invitation.replace("http", "https"))
         monkeypatch.setattr(protocol, "greeting", lambda *_: b"Greylight\x07\x00")
-        assert "protocol 2 and the guest 7" in refusal(server.invitation)
+        assert f"protocol {protocol.VERSION} and the guest 7" in refusal(server.invitation)
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         assert "no game answers" in refusal(f"127.0.0.1:{unused.getsockname()[1]}/?key=SECRET")

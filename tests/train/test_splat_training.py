@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 import time
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -235,3 +236,9 @@ def test_a_config_names_a_misspelt_key(tmp_path):
     (tmp_path / "a.toml").write_text("[rates]\npositon = 0.1\n")
     with pytest.raises(GreylightError, match=r"a\.toml:2.*'position'"):
         read_config(tmp_path / "a.toml", {})
+
+
+def test_settings_of_the_first_format_open():
+    config = read_config(Path(__file__).parents[1] / "fixtures" / "splat-training-1.toml", {})
+    assert (config.steps, config.size, config.held_out) == (50, (96, 54), 4)
+    assert (config.rates.position, config.growth.rounds) == (0.02, 2)

@@ -42,7 +42,7 @@ def light_at(
         lux, pool = scale(stage.sun_lux, slant), SUN_SHARE * slant * mean(stage.sun_lux)
     sky = mean(add(stage.zenith, stage.horizon)) / 2
     outside = along(point, normal, SKY_LIFT_M)
-    if sky > 0.0 and not blocked(stage.rays, outside, (0.0, 1.0, 0.0), FAR_M):
+    if sky > 0.0 and _is_lit(stage, now, outside, (0.0, 1.0, 0.0), FAR_M):
         pool += SKY_SHARE * sky
     cell = cell_of(stage.grid, point)
     for place in range(LAMPS_PER_CELL):
