@@ -54,6 +54,8 @@ class Sketch:
             self.page.mouse.up()
 
     def field(self, key):
+        """Of the latest selection, whose form is shown only in the next frame."""
+        self.page.evaluate("new Promise(requestAnimationFrame)")
         return self.page.locator(f".field[data-key={key}]").locator("input[type=text], select")
 
     def fill(self, key, text):
