@@ -5,8 +5,8 @@ import os
 import re
 import secrets
 import unicodedata
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 
 import platformdirs
@@ -80,6 +80,16 @@ def read_bytes(path: Path, limit_bytes: int) -> bytes:
 def named(path: Path) -> Path:
     """With a name of its own, which `.` and `..` lack."""
     return Path(os.path.realpath(path)) if path.name in ("", os.pardir) else path
+
+
+def is_among(path: Path, others: Iterable[Path]) -> bool:
+    """Whether it names one of them: by any link, or by way of a folder that is yet to be made."""
+    real = os.path.realpath(path)
+    for other in others:
+        with suppress(OSError):
+            if real == os.path.realpath(other) or other.samefile(real):
+                return True
+    return False
 
 
 def make_folder_of(path: Path) -> None:

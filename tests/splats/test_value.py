@@ -2,16 +2,12 @@ import numpy as np
 import pytest
 from clouds import random_splats
 from scipy.spatial.transform import Rotation
+from splat_files import covariances
 
 from greylight.splats.harmonics import basis
 from greylight.splats.value import joined
 
 TURN = Rotation.from_rotvec([0.4, -1.1, 0.7]).as_matrix()
-
-
-def covariances(splats):
-    spread = splats.axes * splats.scales[:, None]
-    return spread @ spread.transpose(0, 2, 1)
 
 
 def test_the_basis_is_orthonormal():

@@ -1,6 +1,5 @@
 """`greylight splat`: one subcommand for each thing done to Gaussian splats."""
 
-import os
 from pathlib import Path
 from typing import Annotated
 
@@ -41,13 +40,13 @@ def convert(
     """Write a splat file in another format."""
     from dataclasses import replace
 
+    from greylight.files import is_among
     from greylight.splats.files import check_writable, read_splats, write_splats
     from greylight.splats.harmonics import COUNTS
 
     check_writable(out)
     reading = read_splats(source, up=up, scale=scale)
-    target = os.path.realpath(out)  # OUT may lead back through a folder that is yet to be made
-    if os.path.lexists(target) and source.samefile(target):
+    if is_among(out, [source]):
         raise GreylightError(f"{out}: this is the input, which is never overwritten. Rename OUT.")
     for kind, text in reading.notes:
         complain(f"{kind}: {text}")

@@ -1,13 +1,13 @@
 """`greylight splat collider`."""
 
 import os
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from greylight.cli import options
+from greylight.cli.report import warn
 from greylight.errors import GreylightError
 
 
@@ -24,7 +24,7 @@ def collider(
     from rich.console import Console
 
     from greylight.export.collider import collider_glb
-    from greylight.files import write_bytes
+    from greylight.files import is_among, write_bytes
     from greylight.level.clouds.scans import collider_beside, scan_of
 
     is_named, out = out is not None, out or collider_beside(source)
@@ -32,7 +32,7 @@ def collider(
         raise GreylightError(f"{out}: there is a collider already. Name it in --out to replace it.")
     if out.suffix.lower() != ".glb":
         raise GreylightError(f"{out}: a collider is written as GLB. End the name in .glb.")
-    if os.path.realpath(out) == os.path.realpath(source):
+    if is_among(out, [source]):
         raise GreylightError(f"{out}: this is the input, which is never overwritten. Rename it.")
     with Console(stderr=True).status("Building collision"):
         scan = scan_of(source, up, scale)
@@ -40,6 +40,6 @@ def collider(
     if mesh is None:
         raise GreylightError(f"{source}: its splats {scan.doubt}")
     if scan.doubt:
-        print(f"warning: {source}: its splats {scan.doubt}", file=sys.stderr)
+        warn(f"{source}: its splats {scan.doubt}")
     write_bytes(out, collider_glb(mesh, "collider"))
     print(f"Wrote {out}: {len(mesh.triangles):,} triangles.")

@@ -1,6 +1,5 @@
 """`greylight splat lift`: one picture becomes a scene to step into."""
 
-import os
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -46,6 +45,7 @@ def lift(
     import math
     from dataclasses import replace
 
+    from greylight.files import is_among
     from greylight.splats.files import check_writable, write_splats
     from greylight.splats.formats.raw import Note
     from greylight.splats.lift import lifting
@@ -59,7 +59,7 @@ def lift(
     if math.isnan((fov or 0) + (camera_height or 0)):
         raise GreylightError("--fov and --camera-height take numbers, and nan is none.")
     check_writable(out)
-    if os.path.realpath(out) in [os.path.realpath(path) for path in (picture, depth) if path]:
+    if is_among(out, filter(None, (picture, depth))):
         raise GreylightError(f"{out}: this is an input, which is never overwritten. Rename --out.")
     photo = read_photo(picture, splats)
     notes: list[Note] = []

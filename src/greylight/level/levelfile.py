@@ -55,8 +55,9 @@ def level_from_text(text: str, name: str) -> Level:
     """The level in a level file's text. It has no folder, so it cannot name a `source`."""
     document = Document(text, name)
     spec = document.decode(LevelSpec, FORMAT)
-    if key := "source" if spec.source is not None else spec.splats and "splats":
-        raise GreylightError(f"{document.place(key)}: save the level to a file first.")
+    for key in ("source", "splats"):
+        if getattr(spec, key):
+            raise GreylightError(f"{document.place(key)}: save the level to a file first.")
     level = _playable(build(spec, document, NO_SOURCE, Path(), Faults()), document)
     return replace(level, name=name)
 

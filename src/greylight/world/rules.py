@@ -1,18 +1,15 @@
 """A designer's rules file: plain Python, run only when it is named, never by a level or a save."""
 
-import sys
-import traceback
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from hashlib import sha256
 from inspect import iscoroutinefunction, isgeneratorfunction, signature
 from pathlib import Path
-from types import ModuleType
 
 from greylight import files
 from greylight.errors import GreylightError, suggest
 from greylight.level.value import Entity
 from greylight.limits import MAX_TEXT_BYTES
+from greylight.usercode import blamed, run_module
 from greylight.world.live import Live
 from greylight.world.referee import Referee, keep_state
 from greylight.world.state import EntityState, Player
@@ -43,11 +40,7 @@ class Rules:
         self.path = path
         self.name = path.name.encode(errors="replace").decode()
         self.fingerprint = sha256(source).hexdigest()
-        module = ModuleType("greylight_rules")
-        module.__file__ = str(path)
-        sys.modules[module.__name__] = module  # dataclasses look their module up
-        with self._blamed():
-            exec(compile(source, str(path), "exec"), vars(module))
+        module = run_module("greylight_rules", source, path)
         self._hooks = {
             name: self._checked(name, hook)
             for name, hook in vars(module).items()
@@ -59,7 +52,7 @@ class Rules:
     def hear(self, live: Live) -> None:
         """Call a function for each of the world's events, and for those that they cause."""
         referee = Referee(live)
-        with self._blamed():
+        with blamed(self.path):
             for count, (name, about) in enumerate(live.events):
                 if count == _MAX_EVENTS:
                     raise GreylightError(f"{name} keeps setting rules off. Break the circle.")
@@ -79,22 +72,6 @@ class Rules:
         except TypeError:
             raise GreylightError(f"{self.path}: `{name}` has other arguments. {mend}") from None
         return hook
-
-    @contextmanager
-    def _blamed(self) -> Iterator[None]:
-        """Turn a fault in the file into a message with its line."""
-        try:
-            yield
-        except (Exception, SystemExit) as error:
-            frames = traceback.extract_tb(error.__traceback__)
-            lines = [frame.lineno for frame in frames if frame.filename == str(self.path)]
-            cause = f"{type(error).__name__}: {error}"
-            if isinstance(error, SyntaxError):
-                lines, cause = [*lines, error.lineno][:1], error.msg
-            elif isinstance(error, GreylightError):
-                cause = str(error)
-            place = f"{self.path}, line {lines[-1]}" if lines and lines[-1] else str(self.path)
-            raise GreylightError(f"{place}: {cause}") from error
 
 
 def _now(live: Live, thing: Player | Entity | None) -> Player | EntityState | None:

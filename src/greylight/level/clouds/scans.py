@@ -57,8 +57,12 @@ class Scan:
             return f"are too wide to be solid. {smaller}"
         return "cover too little to be solid. Try --scale, or a collider."
 
+    @cached_property
+    def _reach_m(self) -> float:
+        return float(np.abs(self.splats.bounds).max())
+
     def placed(self, turn: Array, at: Array) -> Splats:
-        if np.abs(self.splats.bounds).max() + np.abs(at).max() > MAX_COORDINATE_M:
+        if self._reach_m + np.abs(at).max() > MAX_COORDINATE_M:
             raise GreylightError(
                 f"{self.path}: it reaches over {MAX_COORDINATE_M / 1000:g} km from the origin. "
                 "Give a smaller scale."

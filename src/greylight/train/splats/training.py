@@ -10,7 +10,7 @@ from statistics import fmean
 import msgspec
 
 from greylight.errors import GreylightError
-from greylight.files import write_bytes
+from greylight.files import is_among, write_bytes
 from greylight.splats.files import write_splats
 from greylight.train.splats import schedule
 from greylight.train.splats.checkpoint import Folder, Standing
@@ -122,10 +122,9 @@ def train_splats(
 ) -> Report:  # fmt: skip
     """`begun` is when the time began to count, by `time.monotonic`. An interrupted run is saved."""
     begun, folder = begun or time.monotonic(), Folder(out)
-    target = Path(os.path.realpath(out))  # it may lead back through a folder yet to be made
-    if os.path.lexists(target) and any(p.exists() and p.samefile(target) for p in source.files):
+    if is_among(out, source.files):
         raise GreylightError(f"{out}: this is an input, which is never overwritten. Rename --out.")
-    if os.path.isdir(target):  # noqa: PTH112, never raises
+    if os.path.isdir(os.path.realpath(out)):  # noqa: PTH112, never raises
         raise GreylightError(f"{out}: this is a folder. Give --out the name of a file.")
     make = fitter_for(config.device)
     folder.claim(source, config)
