@@ -16,6 +16,7 @@ from greylight.scene.cloth import Cloth
 from greylight.scene.frame import Frame
 from greylight.scene.paint import Paint
 from greylight.scene.snapshot import PlayerPose, Snapshot
+from greylight.stopwatch import stage
 
 UNDRESSED = 0.5  # the most that a frame counts as settled while materials are still to come
 
@@ -70,6 +71,7 @@ class Dresser:
         reduced.frame.settled *= 1.0 if complete else UNDRESSED
         return reduced
 
+    @stage("compose")
     def hold(self, painted: Array, frame: Frame, classic: Frame) -> Array:
         keep = frame.protected | frame.hud | self.costume.kept(frame.ids, frame.classes)
         return held(painted, classic.image, frame.classes, keep, self.costume.bounds)

@@ -21,6 +21,7 @@ from greylight.render.sheet import Sheet
 from greylight.render.view import Air, View
 from greylight.scene.paint import Paint
 from greylight.scene.samples import Samples
+from greylight.stopwatch import stage
 
 Refiner = Callable[[NetworkInput], Array]
 """To (6, H, W): the bounce light, then the reflection."""
@@ -72,8 +73,8 @@ class NeuralLook:
         """What the latest draw worked from. Training takes its examples here."""
 
     def _source_for(self, paints: list[Paint], air: Air) -> HintSource:
-        stage = self._scenery.stage(paints, air.to_sun, air.sun_lux, air.sky, air.lamps)
-        return HintSource(stage, self._scenery.remains, self._seed)
+        lit = self._scenery.stage(paints, air.to_sun, air.sun_lux, air.sky, air.lamps)
+        return HintSource(lit, self._scenery.remains, self._seed)
 
     def repaint(self, paints: list[Paint], air: Air, relight: bool) -> None:
         """Without `relight`, the bounce keeps its old colours, and need not be traced again."""
@@ -90,11 +91,13 @@ class NeuralLook:
         def indirect(guide: Array) -> Array:
             height, width = guide.shape[:2]
             columns, rows = (np.arange(n) * sheet.block + sheet.block // 2 for n in (width, height))
-            samples = texels.unpack_guide(guide, view.rays(columns, rows), view.camera.position)
-            hints = self.source.hints(samples, view.camera.position, now, wait)
+            with stage("hints"):
+                samples = texels.unpack_guide(guide, view.rays(columns, rows), view.camera.position)
+                hints = self.source.hints(samples, view.camera.position, now, wait)
             self.last = samples, hints, now
-            light = self.refine(describe(samples, hints, view.camera))
-            return texels.pack_indirect(guide, samples, light)
+            with stage("network"):
+                light = self.refine(describe(samples, hints, view.camera))
+                return texels.pack_indirect(guide, samples, light)
 
         rain = None
         if amount := self.coat.air.rain:

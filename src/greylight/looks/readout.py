@@ -11,6 +11,7 @@ from greylight.render.sheet import Sheet
 from greylight.render.texels import GBuffer, unpack_gbuffer
 from greylight.render.view import View
 from greylight.scene.snapshot import PlayerPose
+from greylight.stopwatch import stage
 
 BEHIND_M = 1e-3  # a point that was behind the camera is sent far off the picture
 
@@ -38,11 +39,13 @@ class Readout:
     @cached_property
     def _developed(self) -> Array:
         """(H, W, 4): the picture, with protected pixels marked in alpha."""
-        developed = self._sheet.image_readback.read()
+        with stage("shading"):
+            developed = self._sheet.image_readback.read()
         if self._splats:
             self._splats.paint(developed)
         return developed
 
+    @stage("compose")
     def image(self) -> Array:
         image = np.empty((*self._developed.shape[:2], 3), np.uint8)
         for channel in range(3):  # three long strided copies beat one of many short runs

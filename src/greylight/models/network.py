@@ -10,6 +10,7 @@ from greylight.arrays import Array
 from greylight.errors import GreylightError
 from greylight.files import read_bytes
 from greylight.limits import MAX_MODEL_BYTES
+from greylight.stopwatch import stage
 from greylight.workers import CORES
 
 SHIPPED = Path(__file__).parent / "weights"
@@ -76,6 +77,7 @@ class Network:
         if self._inputs != (wanted := list(inputs)):
             raise GreylightError(f"{self.path}: takes {self._inputs}, where {wanted} is expected.")
 
+    @stage("network")
     def run(self, *values: Array) -> Array:
         """The first output."""
         try:

@@ -30,6 +30,7 @@ from greylight.scene.edits import halves_of
 from greylight.scene.lamps import Reach, lamp_table, lamp_tints
 from greylight.scene.mesh import SceneMesh
 from greylight.scene.paint import Paint, own_paints
+from greylight.stopwatch import stage
 
 Drawing: TypeAlias = wgpu.GPURenderPassEncoder
 IndirectLight = Callable[[Array], Array]
@@ -137,7 +138,8 @@ class Rasteriser:
             sheet.guide_readback.request(encoder)
         # Recorded last, when the screen says what is hidden, but run first.
         sunny = any(coat.air.sun_lux + self.plain.air.sun_lux)
-        self._shadows.update(view.poses, view.planes, view.screen, sunny, wait)
+        with stage("shadows"):
+            self._shadows.update(view.poses, view.planes, view.screen, sunny, wait)
         uniform = view.uniform(coat.air, self.plain.air, sheet.block, self._grid, self._shadows)
         gpu.device().queue.write_buffer(sheet.uniform, 0, uniform)
         gpu.submit(encoder)
@@ -155,7 +157,9 @@ class Rasteriser:
         sheet.develop(encoder, coat.air.grade != UNGRADED, view.window)
         commands = encoder.finish()
         if indirect:
-            sheet.write_indirect(indirect(sheet.guide_readback.collect()))
+            with stage("g-buffer"):
+                guide = sheet.guide_readback.collect()
+            sheet.write_indirect(indirect(guide))
         gpu.device().queue.submit([commands])
 
     def draw_tones(

@@ -20,6 +20,7 @@ from greylight.scene.frame import Frame
 from greylight.scene.poses import poses_of
 from greylight.scene.snapshot import PlayerPose, Snapshot
 from greylight.scene.style import DREAM_THEMES
+from greylight.stopwatch import stage
 
 LEAST_SIZE = 160, 120  # that the model paints at, which is the size that it learnt at
 MOST_ASPECT = 4.0
@@ -63,7 +64,9 @@ class Dreamer:
         guider, protected = self._ready
         size, context = painted_size(studio.size), self._model.design.context
         pasts = self._history(snapshot, name)
-        guide = guider.cast(snapshot, lens_of(camera, size, studio.size), size, viewer, level.seed)
+        with stage("g-buffer"):
+            lens = lens_of(camera, size, studio.size)
+            guide = guider.cast(snapshot, lens, size, viewer, level.seed)
         picture = self._model.paint(world_inputs(guide, pasts, context))
         pasts.append(past_of(guide, picture))
 
