@@ -5,14 +5,13 @@ reference counting, which would otherwise take longer than a ray does.
 """
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
-import numba
+from greylight.compiling import compiled
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS: dict[str, Any] = {
-    "cache": True,
     "nogil": True,
     "error_model": "numpy",
     "no_cfunc_wrapper": True,
@@ -22,17 +21,14 @@ _FAST = {"nsz", "arcp", "contract", "afn", "reassoc"}  # all but the promise of 
 
 
 def kernel(function: Function) -> Function:
-    compiled: Any = numba.njit(fastmath=_FAST, **_OPTIONS)(function)
-    return compiled
+    return cast(Function, compiled(function, fastmath=_FAST, **_OPTIONS))
 
 
 def inlined_kernel(function: Function) -> Function:
     """For one that is called for each pixel with large tuples, which a call would copy."""
-    compiled: Any = numba.njit(fastmath=_FAST, forceinline=True, **_OPTIONS)(function)
-    return compiled
+    return cast(Function, compiled(function, fastmath=_FAST, forceinline=True, **_OPTIONS))
 
 
 def exact_kernel(function: Function) -> Function:
     """With arithmetic as written, where two triangles must agree about the edge between them."""
-    compiled: Any = numba.njit(**_OPTIONS)(function)
-    return compiled
+    return cast(Function, compiled(function, **_OPTIONS))

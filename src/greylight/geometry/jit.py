@@ -7,8 +7,9 @@ the work in most of them. Callers pass scratch arrays in.
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-from numba import njit
 from numba.extending import register_jitable
+
+from greylight.compiling import compiled
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -17,7 +18,7 @@ _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wra
 
 def kernel(function: Function) -> Function:
     """Compiled on first use and cached on disk. Always pass it the same types."""
-    return cast(Function, njit(cache=True, **_OPTIONS)(function))
+    return cast(Function, compiled(function, **_OPTIONS))
 
 
 def long_kernel(function: Function) -> Function:
@@ -25,7 +26,7 @@ def long_kernel(function: Function) -> Function:
 
     A short one must not: it would wait longer to get Python's lock back than it works.
     """
-    return cast(Function, njit(cache=True, nogil=True, **_OPTIONS)(function))
+    return cast(Function, compiled(function, nogil=True, **_OPTIONS))
 
 
 def helper(function: Function) -> Function:
