@@ -4,6 +4,8 @@ import errno
 import os
 import re
 import secrets
+import sys
+import time
 import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -17,6 +19,8 @@ from greylight.errors import GreylightError
 _REMOTE = re.compile(r"//|/\?\?/|[a-z][a-z0-9+.-]+://", re.IGNORECASE)
 # In TOML's double quotes, "art\brick.png" holds a backspace and "maps\town.glb" a tab.
 _SEPARATORS = str.maketrans({"\\": "/", "\b": "/b", "\t": "/t", "\n": "/n", "\f": "/f", "\r": "/r"})
+# Windows moves nothing that is open, and a virus scanner opens each new file for a moment.
+_MOVE_WAITS_S = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0) if sys.platform == "win32" else ()
 
 
 def cache_dir() -> Path:
@@ -100,6 +104,16 @@ def make_folder_of(path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
 
 
+def move_over(source: Path, target: Path) -> None:
+    """Rename a file or a folder, in place of any file of that name."""
+    for wait_s in _MOVE_WAITS_S:
+        with suppress(PermissionError):
+            source.replace(target)
+            return
+        time.sleep(wait_s)
+    source.replace(target)
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path that replaces `path` on success, so `path` is never half written."""
@@ -110,7 +124,7 @@ def replacing(path: Path) -> Iterator[Path]:
             yield scratch
             with scratch.open("rb+") as written:
                 os.fsync(written.fileno())
-            scratch.replace(path)
+            move_over(scratch, path)
         finally:
             scratch.unlink(missing_ok=True)
     except OSError as error:

@@ -74,14 +74,14 @@ def test_an_interruption_leaves_the_old_capture_and_no_scraps(tmp_path):
 @pytest.mark.parametrize("failing", ["clip", "new"])
 def test_a_failed_swap_leaves_the_old_capture(tmp_path, monkeypatch, failing):
     write(tmp_path / "clip", 0)
-    before, rename = contents(tmp_path), Path.rename
+    before, rename = contents(tmp_path), Path.replace
 
     def flaky(path, target):
         if path.name == failing:
             raise OSError(5, "Input/output error")
         return rename(path, target)
 
-    monkeypatch.setattr(Path, "rename", flaky)
+    monkeypatch.setattr(Path, "replace", flaky)
     with pytest.raises(GreylightError, match="cannot be written: Input/output"):
         write(tmp_path / "clip", 1)
     assert contents(tmp_path) == before

@@ -178,7 +178,7 @@ def test_without_the_extra_the_error_names_it(monkeypatch):
     for name in [name for name in sys.modules if name.startswith("greylight.envs")]:
         monkeypatch.delitem(sys.modules, name)
     monkeypatch.setitem(sys.modules, "gymnasium", None)
-    with pytest.raises(gl.GreylightError, match=r"pip install 'greylight\[envs\]'"):
+    with pytest.raises(gl.GreylightError, match=r'pip install "greylight\[envs\]"'):
         __import__("greylight.envs")
 
 

@@ -14,6 +14,7 @@ from greylight.arrays import Array
 from greylight.capture.exr import LAYERS, read_buffers, write_buffers
 from greylight.capture.manifest import NAME, Entry, read_manifest, write_manifest
 from greylight.errors import GreylightError
+from greylight.files import move_over
 from greylight.scene.camera import Camera
 from greylight.scene.frame import Frame
 
@@ -68,11 +69,11 @@ def replacing_capture(folder: Path) -> Iterator[Path]:
         check_replaceable(folder)  # drawing took a while
         try:
             if place.exists():
-                place.rename(old)
-            new.rename(place)
+                move_over(place, old)
+            move_over(new, place)
         finally:
             if old.exists() and not place.exists():
-                old.rename(place)
+                move_over(old, place)
     except OSError as error:
         raise GreylightError(f"{folder}: cannot be written: {error.strerror or error}.") from None
     finally:

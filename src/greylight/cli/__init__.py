@@ -19,7 +19,7 @@ from greylight.cli.play import play
 from greylight.cli.record import record
 from greylight.cli.render import render
 from greylight.cli.replay import replay
-from greylight.cli.report import complain
+from greylight.cli.report import complain, tolerate_any_letter
 from greylight.errors import GreylightError
 
 EXIT_BAD_INPUT = 2
@@ -67,6 +67,7 @@ def _options(
 
 def main() -> None:
     unwind_on_signals()
+    tolerate_any_letter()
     try:
         app(prog_name="greylight")
     except GreylightError as error:

@@ -1,6 +1,5 @@
 """`greylight info`: what was read, guessed and skipped, and what cannot be reached."""
 
-import sys
 from typing import Annotated
 
 import typer
@@ -34,5 +33,4 @@ def info(
         )
         report = make_report(loaded, class_areas(loaded), walking, maps)
     text = json.dumps(msgspec.to_builtins(report), indent=2) if as_json else as_text(report)
-    encoding = sys.stdout.encoding or "utf-8"  # an old console cannot show every name
-    print(text.encode(encoding, "replace").decode(encoding))
+    print(text)

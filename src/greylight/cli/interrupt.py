@@ -15,6 +15,8 @@ def unwind_on_signals() -> None:
             signal.signal(number, _interrupt)
     if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
         signal.signal(signal.SIGHUP, _hang_up)
+    if sys.platform == "win32":
+        signal.signal(signal.SIGBREAK, _hang_up)  # Ctrl-Break
 
 
 def _hang_up(number: int, frame: FrameType | None) -> None:

@@ -90,11 +90,10 @@ def new(
 
 
 def _say(lines: list[tuple[str, str]], width: int = 100) -> None:
-    encoding = sys.stdout.encoding or "utf-8"  # an old console cannot show every word
     for label, text in lines:
         text = "".join(letter if letter.isprintable() else "?" for letter in text)
         text = textwrap.fill(
             text, width, initial_indent=f"{label:<12}", subsequent_indent=" " * 12,
             break_long_words=False, break_on_hyphens=False,
         )  # fmt: skip
-        print(text.encode(encoding, "replace").decode(encoding))
+        print(text)

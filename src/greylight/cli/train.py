@@ -28,9 +28,7 @@ Device = Annotated[
 def _training() -> Iterator[Callable[[str, int, int], None]]:
     """Check that training can run, and give it a progress bar for each stage."""
     if not (find_spec("torch") and find_spec("onnx")):
-        raise GreylightError(
-            "Training needs torch and onnx. In the checkout, run: pip install '.[train]'"
-        )
+        raise GreylightError('Training needs torch and onnx. Run: pip install "greylight[train]"')
     from rich.progress import MofNCompleteColumn, Progress, TaskID
 
     tasks: dict[str, TaskID] = {}

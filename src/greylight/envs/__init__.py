@@ -17,7 +17,7 @@ except ModuleNotFoundError as error:
         raise
     raise MissingExtraError(
         f"greylight.envs needs {error.name}, which is in the `envs` extra. "
-        "Install it with: pip install 'greylight[envs]'"
+        'Run: pip install "greylight[envs]"'
     ) from None
 
 __all__ = ["GreylightEnv", "GreylightParallelEnv", "env", "parallel_env"]

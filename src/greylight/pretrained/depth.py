@@ -34,7 +34,7 @@ def estimate_depth(picture: Array, name: str = DEFAULT_MODEL) -> Estimate:
     if missing:
         raise GreylightError(
             f"A depth model needs the `diffusion` extra, and {missing[0]} is not installed.\n"
-            "In the checkout, run: pip install '.[diffusion]'. Or give a map with --depth."
+            'Run: pip install "greylight[diffusion]". Or give a map with --depth.'
         )
     found = find_network(Weights(name=name))
     config = read_json(found.path / CONFIG)

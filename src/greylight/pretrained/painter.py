@@ -54,7 +54,7 @@ def load_painter(settings: Settings, seamless: bool = False) -> Painter:
     if missing:
         raise GreylightError(
             f"Stable Diffusion needs the `diffusion` extra, and {missing[0]} is not installed.\n"
-            "In the checkout, run: pip install '.[diffusion]'"
+            'Run: pip install "greylight[diffusion]"'
         )
     found = find(*settings.parts)
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -38,6 +39,8 @@ def load_mitsuba() -> tuple[Any, Any]:
 
 def _newest_llvm() -> Path | None:
     """Dr.Jit's own search takes whichever LLVM it finds first, which may be too old."""
+    if sys.platform != "linux":
+        return None
     found = [
         (int(version[1]), path)
         for folder in (*Path("/usr/lib").glob("*-linux-gnu"), Path("/usr/lib64"), Path("/usr/lib"))

@@ -25,6 +25,8 @@ HOST_HEADER = "Greylight-Host"
 
 # Some Windows registries call scripts plain text, and browsers then refuse them as modules.
 mimetypes.add_type("text/javascript", ".js")
+mimetypes.add_type("text/css", ".css")
+mimetypes.add_type("image/svg+xml", ".svg")
 
 
 def make_app(lobby: Lobby, reception: Reception, extra: Sequence[BaseRoute] = ()) -> Starlette:

@@ -28,7 +28,9 @@ def listen(host: str, port: int | None) -> socket.socket:
         try:
             listener = socket.create_server((address[0], candidate, *address[2:]), family=family)
         except OSError as error:
-            if error.errno != errno.EADDRINUSE:
+            # Windows sets ranges of ports aside, and refuses those as forbidden.
+            is_set_aside = port is None and error.errno == errno.EACCES
+            if error.errno != errno.EADDRINUSE and not is_set_aside:
                 raise GreylightError(
                     f"Cannot listen on {host}, port {candidate}: {_cause(error)}. "
                     "Give another --host or --port."
@@ -67,7 +69,8 @@ def _own_addresses() -> list[str]:
         import fcntl
 
         with suppress(OSError), socket.socket(type=socket.SOCK_DGRAM) as asker:
-            routes = [line.split() for line in Path("/proc/net/route").read_text().splitlines()[1:]]
+            table = Path("/proc/net/route").read_text("utf-8", "replace")
+            routes = [line.split() for line in table.splitlines()[1:]]
             for interface, *_ in sorted(routes, key=lambda route: route[1] != "00000000"):
                 with suppress(OSError):
                     answer = fcntl.ioctl(asker, _SIOCGIFADDR, interface.encode().ljust(64, b"\0"))
