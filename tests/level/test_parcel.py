@@ -15,7 +15,8 @@ from PIL import Image
 from world.rigs import FLOOR, level_of, spawn
 
 import greylight as gl
-from greylight.level import parcel, parcel_look
+from greylight.level import parcel
+from greylight.level.parcel import looks
 from greylight.level.value import Choice, Entity, Game, Light, Material, Mesh, Node, Texture, Tuning
 from greylight.materials.mapfiles import read_maps
 from greylight.scene.style import load_style
@@ -145,7 +146,7 @@ def test_what_no_level_can_hold_is_refused(lie):
 
 def dressed(picture_name="_a.png", **fields):
     hash = sha256(b"pixels").digest()
-    look = msgspec.msgpack.decode(parcel_look.pack(BARE)[0]) | fields
+    look = msgspec.msgpack.decode(looks.pack(BARE)[0]) | fields
     look["textures"] = [{"pictures": {picture_name: hash}, "is_folder": False}]
     return parcel.dressed(BARE, msgspec.msgpack.encode(look), {hash: b"pixels"}, "a test")
 
@@ -174,7 +175,7 @@ def test_a_style_cannot_name_one_of_the_receivers_files(tmp_path, monkeypatch):
 
 
 def reshaped(change):
-    plain = zlib.decompress(parcel.parcel_shape.pack(BARE))
+    plain = zlib.decompress(parcel.packing.pack(BARE))
     end = 4 + struct.unpack_from("<I", plain)[0]
     index = msgspec.msgpack.decode(plain[4:end])
     change(index)
@@ -201,7 +202,7 @@ def test_damage_gives_an_error_or_a_level_that_plays():
             parcel.unpack(bad, "a test")
     with pytest.raises(gl.GreylightError, match="Upgrade"):
         parcel.unpack(data.replace(b"level 1", b"level 2", 1), "a test")
-    plain = zlib.decompress(parcel.parcel_shape.pack(level))
+    plain = zlib.decompress(parcel.packing.pack(level))
     for _ in range(300):
         bad = bytearray(plain)
         bad[draw.randrange(len(bad))] = draw.choice([0, 0x7F, 0xFF, draw.randrange(256)])

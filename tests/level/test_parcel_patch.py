@@ -8,7 +8,7 @@ import greylight as gl
 from greylight.level import parcel
 from greylight.level.levelfile import level_from_text
 from greylight.level.load import BUILTIN_FOLDER
-from greylight.level.parcel_patch import Shape, patch
+from greylight.level.parcel.patches import Shape, patch
 
 TEXT = (BUILTIN_FOLDER / "alley.toml").read_text("utf-8")
 

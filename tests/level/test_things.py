@@ -5,8 +5,8 @@ import pytest
 from meshchecks import cast, corners, normals, open_edges, volume
 
 from greylight.errors import GreylightError
+from greylight.level.building.lettering import CHARACTERS, lettering
 from greylight.level.fixtures import lamp_nodes
-from greylight.level.lettering import CHARACTERS, lettering
 from greylight.level.levelfile import level_from_text
 
 ROOM = "room = [{outline = [[0, 0], [8, 0], [8, 6], [0, 6]]}]\n"

@@ -9,7 +9,7 @@ from greylight.arrays import Array, Vec3, as_vec3
 from greylight.export.dressing import Dressed
 from greylight.export.glb import Glb, Json
 from greylight.export.tiles import Cut, tile_of
-from greylight.level.builder import Names
+from greylight.level.importing.builder import Names
 from greylight.level.value import Material, Texture
 from greylight.materials.colour import to_srgb
 from greylight.scene.lamps import lamp_tints

@@ -16,7 +16,7 @@ from greylight.level.gltf.exported import restored
 from greylight.level.gltf.extras import KEYS, OWN_KEY
 from greylight.level.gltf.scene import read_with_sightings
 from greylight.level.gltf.suffixes import Suffix
-from greylight.level.importing import ImportOptions
+from greylight.level.importing.options import ImportOptions
 from greylight.level.load import LEVEL_FILE_SUFFIX
 from greylight.level.schema import FORMAT, LevelSpec
 from greylight.level.value import Entity, Level, Node

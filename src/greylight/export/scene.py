@@ -19,10 +19,10 @@ from greylight.export.primitives import (
     own_positions,
     shown_primitive,
 )
-from greylight.level.builder import Names
 from greylight.level.gltf.exported import EntityNotes, NodeNotes, PartNotes, SceneNotes
 from greylight.level.gltf.extras import OWN_KEY
 from greylight.level.gltf.suffixes import Suffix
+from greylight.level.importing.builder import Names
 from greylight.level.schema import GameSpec
 from greylight.level.value import Node
 from greylight.scene.lamps import POWER, lamp_table

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from greylight.errors import GreylightError, suggest
 from greylight.files import beside, is_remote
+from greylight.level.building.palette import parse_tint
 from greylight.level.faults import Faults
-from greylight.level.palette import parse_tint
 from greylight.level.schema import DressSpec, LevelSpec
 from greylight.level.value import SURFACE_CLASSES, Choice, Node, Note, Tuning
 from greylight.tomlfile import Document

@@ -8,18 +8,18 @@ from pathlib import Path
 
 from greylight.errors import GreylightError
 from greylight.files import beside
-from greylight.level.amending import amended
+from greylight.level.building.amending import amended
+from greylight.level.building.memory import Memory
+from greylight.level.building.palette import parse_tint
+from greylight.level.building.plan import Cell, plan_cells
+from greylight.level.building.rooms import room_nodes
+from greylight.level.building.things import FIXED, Site, direction_of
+from greylight.level.building.wiring import game_of, wired
 from greylight.level.choices import read_direction, unmatched
 from greylight.level.clouds.tables import with_clouds
 from greylight.level.faults import Faults
-from greylight.level.memory import Memory
-from greylight.level.palette import parse_tint
-from greylight.level.plan import Cell, plan_cells
-from greylight.level.rooms import room_nodes
 from greylight.level.schema import FORMAT, LevelSpec, SkySpec
-from greylight.level.things import FIXED, Site, direction_of
 from greylight.level.value import Entity, Game, Level, Node, Note, Sky, Sun
-from greylight.level.wiring import game_of, wired
 from greylight.limits import MAX_LAMPS, MAX_TRIANGLES
 from greylight.tomlfile import Document, parse_color
 

@@ -15,7 +15,7 @@ from greylight.level.clouds.scans import read_scan
 from greylight.level.doom.scene import read_wad
 from greylight.level.doom.wad import list_maps
 from greylight.level.gltf.scene import read_gltf
-from greylight.level.importing import ImportOptions
+from greylight.level.importing.options import ImportOptions
 from greylight.level.levelfile import read_level_file
 from greylight.level.obj.scene import read_obj
 from greylight.level.quake.scene import read_map

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from greylight.arrays import Vec3
 from greylight.level.affine import lengths
-from greylight.level.importing import counted, vec3
+from greylight.level.importing.care import counted, vec3
 from greylight.level.value import Entity, Level, Sky, Sun
 
 LISTED_NAMES = 8  # in the text; the JSON has them all

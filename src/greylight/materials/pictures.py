@@ -10,7 +10,7 @@ from PIL import Image, ImageCms, ImageOps
 from greylight.arrays import Array
 from greylight.errors import GreylightError
 from greylight.files import read_bytes
-from greylight.level.linked import IMAGE_FORMATS
+from greylight.level.importing.linked import IMAGE_FORMATS
 from greylight.limits import MAX_MATERIAL_SIDE, MAX_MESH_BYTES, MAX_TEXTURE_SIDE
 from greylight.materials.colour import to_linear
 

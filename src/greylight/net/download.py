@@ -9,7 +9,8 @@ from pathlib import Path
 
 from greylight import files
 from greylight.errors import GreylightError
-from greylight.level import parcel, parcel_look
+from greylight.level import parcel
+from greylight.level.parcel import looks
 from greylight.level.value import Level
 from greylight.net.protocol import Offer, Part, Want, need
 from greylight.scene.style import load_style
@@ -35,7 +36,7 @@ class Download:
         self._coming = bytearray()
         self._spent = 0
         self._unpacked: set[object] = set()
-        for folder in (self._folder, parcel_look.folder()):
+        for folder in (self._folder, looks.folder()):
             trim(folder, MAX_CACHE_BYTES)
 
     def restart(self) -> None:

@@ -8,8 +8,8 @@ from functools import cached_property
 from hashlib import sha256
 
 from greylight.errors import GreylightError
-from greylight.level import parcel_look
-from greylight.level.parcel_patch import Shape, patch
+from greylight.level.parcel import looks
+from greylight.level.parcel.patches import Shape, patch
 from greylight.level.value import Level
 from greylight.net import delta
 from greylight.net.protocol import Offer, Part
@@ -100,10 +100,10 @@ class Feed:
 
     def _look(self, level: Level) -> tuple[bytes, ...]:
         try:
-            look, pictures = parcel_look.pack(level)
+            look, pictures = looks.pack(level)
         except GreylightError as error:
             self._on_warning(f"Guests who draw for themselves get the default look. {error}")
-            look, pictures = parcel_look.pack(replace(level, style=None, choices=()))
+            look, pictures = looks.pack(replace(level, style=None, choices=()))
         return look, *pictures
 
 

@@ -24,7 +24,7 @@ from msgspec import Meta, Struct
 
 from greylight.arrays import Vec3
 from greylight.level.parcel import MAX_PARCEL_BYTES
-from greylight.level.parcel_look import MAX_PICTURES
+from greylight.level.parcel.looks import MAX_PICTURES
 from greylight.limits import MAX_ENTITIES
 from greylight.world.state import Amount, Count, Tick
 

@@ -12,7 +12,7 @@ from msgspec import Meta, Struct, field
 
 from greylight.errors import GreylightError, suggest
 from greylight.files import beside
-from greylight.level.palette import parse_tint
+from greylight.level.building.palette import parse_tint
 from greylight.level.schema import Brightness, Factor, Name, Scale, Share
 from greylight.level.value import SURFACE_CLASSES
 from greylight.materials.prompt import parse_prompt

@@ -3,7 +3,7 @@ import pytest
 from mapfiles import box, entity, metres, room, start
 
 import greylight as gl
-from greylight.level.treads import STRIDE_M
+from greylight.level.importing.treads import STRIDE_M
 from greylight.world.navigation.reach import survey
 from greylight.world.sliding import STEP_M
 

@@ -5,7 +5,7 @@ import pytest
 from modelfiles import box, ground, notes
 
 from greylight.level.affine import compose
-from greylight.level.importing import ImportOptions
+from greylight.level.importing.options import ImportOptions
 from greylight.level.load import import_source
 from greylight.level.survey.units import check_units
 

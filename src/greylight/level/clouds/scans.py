@@ -13,7 +13,7 @@ from greylight.files import named
 from greylight.level.clouds.colliders import collider_of
 from greylight.level.clouds.skin import SOLID_SIZE_M, WIDEST_M, bulk_bounds, is_vast, skin_of
 from greylight.level.gltf.scene import read_gltf
-from greylight.level.importing import ImportOptions
+from greylight.level.importing.options import ImportOptions
 from greylight.level.value import Cloud, Level, Mesh, Node, Note
 from greylight.limits import MAX_COORDINATE_M
 from greylight.splats.files import read_splats

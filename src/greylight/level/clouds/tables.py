@@ -9,9 +9,9 @@ import numpy as np
 from greylight.errors import GreylightError, suggest
 from greylight.files import beside
 from greylight.level import shapes
-from greylight.level.builder import Names
 from greylight.level.clouds.scans import as_level, scan_of
 from greylight.level.faults import Faults
+from greylight.level.importing.builder import Names
 from greylight.level.schema import EffectSpec, LevelSpec, SplatsSpec
 from greylight.level.value import Effect, Entity, Level, Mesh
 from greylight.limits import MAX_SPLATS

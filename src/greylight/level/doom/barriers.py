@@ -7,7 +7,7 @@ from greylight.level.doom.plan import Edge
 from greylight.level.doom.records import NO_TEXTURE, NOTHING, Point, is_sky
 from greylight.level.doom.sheets import FIXED, Sheets
 from greylight.level.doom.site import PLAYER_HEIGHT, STEP, Site, between
-from greylight.level.treads import flight, treads_needed
+from greylight.level.importing.treads import flight, treads_needed
 
 # No scale both fits 1.8 m into 56 units and makes 24 units a step of 0.46 m. So a tall step gets
 # a toehold half-way up, just deep enough to stand on.

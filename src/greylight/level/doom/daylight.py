@@ -9,7 +9,7 @@ from greylight.arrays import Array, Vec3
 from greylight.level.doom.lighting import lux_of
 from greylight.level.doom.pictures import Pictures
 from greylight.level.doom.site import Site
-from greylight.level.importing import vec3
+from greylight.level.importing.care import vec3
 from greylight.level.survey.complete import DAY_SKY, DAY_SUN
 from greylight.level.value import Sky, Sun
 

@@ -9,7 +9,7 @@ from greylight.arrays import Array, Vec3
 from greylight.level import texture_names
 from greylight.level.doom.pictures import FLAT_SIDE, Picture, Pictures
 from greylight.level.doom.records import NO_TEXTURE
-from greylight.level.importing import vec3
+from greylight.level.importing.care import vec3
 from greylight.level.value import Material, Texture
 
 _USUAL_WALL = 64, 128  # the size of a texture that is in another WAD

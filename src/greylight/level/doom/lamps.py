@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 from greylight.level import schema, shapes
-from greylight.level.builder import LevelBuilder
 from greylight.level.doom.lighting import Lamp
 from greylight.level.doom.records import NOTHING
 from greylight.level.doom.site import PlaceNames, Site
 from greylight.level.doom.things import Standing
+from greylight.level.importing.builder import LevelBuilder
 from greylight.level.value import Material, Mesh
 
 _HEAD_M, _POST_M, _FOOT_M = (0.2, 0.28, 0.2), 0.06, (0.3, 0.06, 0.3)  # of a standing lamp

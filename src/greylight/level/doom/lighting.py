@@ -22,7 +22,7 @@ from greylight.level.doom.records import NOTHING
 from greylight.level.doom.sheets import brightness
 from greylight.level.doom.site import PLAYER_HEIGHT, Site
 from greylight.level.doom.things import Things
-from greylight.level.importing import vec3
+from greylight.level.importing.care import vec3
 from greylight.level.survey.probes import centred, in_sight
 from greylight.level.value import Light
 

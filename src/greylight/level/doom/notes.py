@@ -2,13 +2,13 @@
 
 from collections import Counter
 
-from greylight.level.builder import LevelBuilder
 from greylight.level.doom.finishes import Finishes
 from greylight.level.doom.pictures import Pictures
 from greylight.level.doom.site import Site
 from greylight.level.doom.specials import purpose_of
 from greylight.level.doom.things import Things, key_name
-from greylight.level.importing import counted
+from greylight.level.importing.builder import LevelBuilder
+from greylight.level.importing.care import counted
 
 _LISTED_MAPS = 40  # all of Doom's or of Doom II's
 _EMPTY_SCRIPT_BYTES = 16

@@ -9,7 +9,6 @@ from greylight import limits
 from greylight.errors import GreylightError
 from greylight.geometry.bvh import Bvh
 from greylight.level import texture_names
-from greylight.level.builder import LevelBuilder
 from greylight.level.doom import wad
 from greylight.level.doom.barriers import add_barriers
 from greylight.level.doom.binary import read_binary
@@ -29,7 +28,9 @@ from greylight.level.doom.shell import Shell
 from greylight.level.doom.site import UNIT_M, PlaceNames, Site
 from greylight.level.doom.things import read_things
 from greylight.level.doom.udmf import read_udmf
-from greylight.level.importing import ImportOptions, vec3
+from greylight.level.importing.builder import LevelBuilder
+from greylight.level.importing.care import vec3
+from greylight.level.importing.options import ImportOptions
 from greylight.level.value import Level, Mesh, Node, merged
 
 

@@ -18,7 +18,7 @@ from greylight.level.doom.records import (
     checked,
 )
 from greylight.level.doom.wad import MapLumps
-from greylight.level.importing import printable
+from greylight.level.importing.care import printable
 
 _GAP = r"(?:\s++|//[^\n]*+|/\*.*?\*/)*+"
 _STATEMENT = re.compile(

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from greylight import limits
 from greylight.errors import GreylightError, suggest
-from greylight.level.importing import printable, read_model
+from greylight.level.importing.care import printable, read_model
 
 _HEADER, _ENTRY = struct.Struct("<4sii"), struct.Struct("<ii8s")
 _BINARY_LUMPS = frozenset(

@@ -12,7 +12,7 @@ from greylight.level.drafting import following
 from greylight.level.drafting.text import Data, Text
 from greylight.level.drafting.trial import Trial
 from greylight.level.fixtures import BULB_M
-from greylight.level.importing import counted
+from greylight.level.importing.care import counted
 from greylight.level.value import Entity, Level, Light, Node
 from greylight.tomlcheck import Keys
 

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 from greylight.errors import GreylightError
 from greylight.level.drafting.text import Data, Text
-from greylight.level.importing import counted
+from greylight.level.importing.care import counted
 from greylight.level.levelfile import numbered
 from greylight.level.value import Entity
 from greylight.tomlcheck import Keys

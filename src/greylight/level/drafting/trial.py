@@ -7,11 +7,11 @@ from typing import Any
 
 import msgspec
 
+from greylight.level.building.memory import Memory
 from greylight.level.choices import Direction, read_direction
 from greylight.level.drafting.text import Data, data_of
 from greylight.level.faults import Faults
 from greylight.level.levelfile import NO_SOURCE, Built, build, source_of
-from greylight.level.memory import Memory
 from greylight.level.schema import FORMAT, DressSpec, LevelSpec, PropSpec, RoomSpec
 from greylight.level.sources import Sources
 from greylight.level.survey.complete import survey

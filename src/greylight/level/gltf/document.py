@@ -11,10 +11,10 @@ import msgspec
 import numpy as np
 
 from greylight import limits
-from greylight.level.builder import LevelBuilder
 from greylight.level.gltf import schema
-from greylight.level.importing import printable, read_model
-from greylight.level.linked import UnreadableError, read_linked
+from greylight.level.importing.builder import LevelBuilder
+from greylight.level.importing.care import printable, read_model
+from greylight.level.importing.linked import UnreadableError, read_linked
 
 READ_EXTENSIONS = frozenset({
     "EXT_mesh_gpu_instancing", "EXT_meshopt_compression", "EXT_texture_avif", "EXT_texture_webp",

@@ -7,14 +7,14 @@ import numpy as np
 from greylight.arrays import Array
 from greylight.errors import GreylightError
 from greylight.level import fixtures, schema
-from greylight.level.builder import LevelBuilder, Names
+from greylight.level.building.palette import Palette
+from greylight.level.building.things import Site, build_entity, direction_of
+from greylight.level.building.wiring import check_wiring
 from greylight.level.gltf.extras import Table
 from greylight.level.gltf.placing import Place, Space, Stand
-from greylight.level.importing import counted, printable, rgb, vec3
-from greylight.level.palette import Palette
-from greylight.level.things import Site, build_entity, direction_of
+from greylight.level.importing.builder import LevelBuilder, Names
+from greylight.level.importing.care import counted, printable, rgb, vec3
 from greylight.level.value import Entity, Light, Node
-from greylight.level.wiring import check_wiring
 
 OWN_MESH_ONLY = ("spawn", "trigger", "lamp")  # what hangs under one of these stays scenery
 _CLASSES = {"door": "door", "lift": "metal", "wall": "wall", "prop": "prop"}  # the rest: tokens

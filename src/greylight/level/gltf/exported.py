@@ -11,10 +11,10 @@ import msgspec
 from msgspec import Meta, Struct, field
 
 from greylight.errors import GreylightError
-from greylight.level.builder import Names
 from greylight.level.gltf.extras import OWN_KEY
 from greylight.level.gltf.sightings import Sightings
-from greylight.level.importing import printable
+from greylight.level.importing.builder import Names
+from greylight.level.importing.care import printable
 from greylight.level.schema import Brightness, Degrees, GameSpec, Point
 from greylight.level.value import SURFACE_CLASSES, Game, Level, Node, Sky
 

@@ -8,8 +8,8 @@ from typing import Any, get_args
 
 from msgspec.structs import fields
 
-from greylight.level.builder import LevelBuilder
-from greylight.level.importing import printable
+from greylight.level.importing.builder import LevelBuilder
+from greylight.level.importing.care import printable
 from greylight.level.schema import EntitySpec
 
 Table = dict[str, Any]

@@ -7,9 +7,9 @@ from msgspec.structs import replace
 from greylight.arrays import Array
 from greylight.geometry.trig import sin_cos
 from greylight.level import affine
-from greylight.level.builder import LevelBuilder
 from greylight.level.gltf import schema
-from greylight.level.importing import MAX_RADIANCE, bounded, printable, rgb, vec3
+from greylight.level.importing.builder import LevelBuilder
+from greylight.level.importing.care import MAX_RADIANCE, bounded, printable, rgb, vec3
 from greylight.level.value import Light, Sun
 
 MIN_CONE_RAMP = 1e-3  # between a spot's two cosines, as in the extension's reference shader

@@ -13,8 +13,13 @@ from greylight.errors import GreylightError
 from greylight.geometry.trig import sin_cos
 from greylight.level.gltf import schema
 from greylight.level.gltf.document import Document
-from greylight.level.importing import MAX_RADIANCE, bounded, printable, rgb
-from greylight.level.linked import KEPT_TEXTURE_SIDE, ImageDecoder, UnreadableError, warn_of_texture
+from greylight.level.importing.care import MAX_RADIANCE, bounded, printable, rgb
+from greylight.level.importing.linked import (
+    KEPT_TEXTURE_SIDE,
+    ImageDecoder,
+    UnreadableError,
+    warn_of_texture,
+)
 from greylight.level.value import Material, Texture
 
 CLEAR_GLASS_ALPHA = 0.2  # of a fully transmitting surface: enough to see that a pane is there

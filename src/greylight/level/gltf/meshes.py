@@ -10,7 +10,7 @@ from greylight.level.gltf import schema
 from greylight.level.gltf.accessors import Accessors, DracoMesh
 from greylight.level.gltf.document import Document
 from greylight.level.gltf.materials import Materials
-from greylight.level.importing import printable
+from greylight.level.importing.care import printable
 from greylight.level.value import Mesh
 
 TRIANGLES, STRIP, FAN = 4, 5, 6  # primitive modes; those below are points and lines

@@ -11,7 +11,7 @@ from greylight.errors import GreylightError, suggest
 from greylight.geometry.trig import atan2_degrees
 from greylight.level import affine
 from greylight.level.gltf.extras import Table
-from greylight.level.importing import ImportOptions
+from greylight.level.importing.options import ImportOptions
 from greylight.level.schema import EntitySpec, LevelSpec
 from greylight.tomlcheck import Mismatch, check
 from greylight.tomlfile import Document

@@ -9,7 +9,6 @@ import numpy as np
 from greylight import limits
 from greylight.arrays import Array
 from greylight.level import affine
-from greylight.level.builder import LevelBuilder
 from greylight.level.gltf import schema
 from greylight.level.gltf.accessors import Accessors
 from greylight.level.gltf.document import Document
@@ -22,7 +21,9 @@ from greylight.level.gltf.placing import Space
 from greylight.level.gltf.sightings import Sightings
 from greylight.level.gltf.suffixes import Colliders
 from greylight.level.gltf.tree import Tree
-from greylight.level.importing import ImportOptions, counted, printable
+from greylight.level.importing.builder import LevelBuilder
+from greylight.level.importing.care import counted, printable
+from greylight.level.importing.options import ImportOptions
 from greylight.level.value import Level, Light, Node
 
 _INSTANCE_PARTS = {"TRANSLATION": (0.0,) * 3, "ROTATION": (0.0, 0.0, 0.0, 1.0), "SCALE": (1.0,) * 3}

@@ -7,7 +7,7 @@ from greylight.arrays import Array
 from greylight.level import affine
 from greylight.level.gltf.document import Document
 from greylight.level.gltf.suffixes import Suffix
-from greylight.level.importing import counted, printable
+from greylight.level.importing.care import counted, printable
 
 _ROUNDING = 1e-4  # of a scale that went through float32 rotations
 

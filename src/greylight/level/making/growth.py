@@ -6,7 +6,7 @@ All sizes are multiples of 25 cm, so the arithmetic is exact.
 from dataclasses import dataclass, replace
 
 from greylight.level.dice import Dice
-from greylight.level.layout import STEP_M
+from greylight.level.generator.layout import STEP_M
 from greylight.level.making.brief import Brief, Wanted
 from greylight.level.making.catalogue import ROLES
 from greylight.level.making.footprints import footprint, to_grid

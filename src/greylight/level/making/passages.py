@@ -5,8 +5,8 @@ from typing import Any
 import shapely
 
 from greylight.geometry.trig import atan2_degrees
-from greylight.level.furnishing import rectangle
-from greylight.level.layout import STEP_M
+from greylight.level.generator.furnishing import rectangle
+from greylight.level.generator.layout import STEP_M
 from greylight.level.making.layout import CORRIDOR, DOORWAY_M, Layout, Way
 from greylight.level.making.quest import KEY_COLOURS
 from greylight.level.making.site import Site

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from greylight.geometry.trig import sin_cos, wrap_degrees
 from greylight.level.dice import Dice
-from greylight.level.furnishing import rectangle
+from greylight.level.generator.furnishing import rectangle
 from greylight.level.making.brief import Brief
 from greylight.level.making.catalogue import PIECES, ROLES, Piece, Theme
 from greylight.level.making.layout import Names, Room

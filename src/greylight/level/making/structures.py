@@ -5,7 +5,7 @@ from collections.abc import Callable
 import shapely
 
 from greylight.geometry.trig import sin_cos
-from greylight.level.layout import STEP_M
+from greylight.level.generator.layout import STEP_M
 from greylight.level.making.dressing import LAWN, material_of
 from greylight.level.making.footprints import to_grid
 from greylight.level.making.layout import distance

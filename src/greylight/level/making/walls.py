@@ -6,7 +6,7 @@ from itertools import cycle, pairwise
 import shapely
 
 from greylight.geometry.trig import atan2_degrees
-from greylight.level.furnishing import rectangle
+from greylight.level.generator.furnishing import rectangle
 from greylight.level.making.catalogue import Piece
 from greylight.level.making.layout import CORRIDOR, distance
 from greylight.level.making.site import Glow, Site, is_pillar, outline_of, turned

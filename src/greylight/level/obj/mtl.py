@@ -9,9 +9,14 @@ import numpy as np
 
 from greylight import limits
 from greylight.arrays import Array, Vec3
-from greylight.level.builder import LevelBuilder
-from greylight.level.importing import MAX_RADIANCE, bounded, printable, rgb
-from greylight.level.linked import ImageDecoder, UnreadableError, read_linked, warn_of_texture
+from greylight.level.importing.builder import LevelBuilder
+from greylight.level.importing.care import MAX_RADIANCE, bounded, printable, rgb
+from greylight.level.importing.linked import (
+    ImageDecoder,
+    UnreadableError,
+    read_linked,
+    warn_of_texture,
+)
 from greylight.level.obj.text import decoded, tidied, uncommented
 from greylight.level.value import Material, Texture
 

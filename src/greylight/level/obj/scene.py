@@ -7,8 +7,9 @@ import numpy as np
 
 from greylight import limits
 from greylight.arrays import Array
-from greylight.level.builder import LevelBuilder
-from greylight.level.importing import ImportOptions, counted, printable, read_model
+from greylight.level.importing.builder import LevelBuilder
+from greylight.level.importing.care import counted, printable, read_model
+from greylight.level.importing.options import ImportOptions
 from greylight.level.obj.mtl import Library, Surface
 from greylight.level.obj.polygons import opened, triangulate
 from greylight.level.obj.text import Lines

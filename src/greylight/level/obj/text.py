@@ -10,8 +10,8 @@ import numpy as np
 from greylight import limits
 from greylight.arrays import Array
 from greylight.errors import GreylightError
-from greylight.level.builder import LevelBuilder
-from greylight.level.importing import printable
+from greylight.level.importing.builder import LevelBuilder
+from greylight.level.importing.care import printable
 
 BATCH_LINES = 100_000  # parsed at once, so that scratch arrays stay small beside the file
 BATCH_BYTES = 16 * 2**20

@@ -7,7 +7,7 @@ import numpy as np
 
 from greylight import limits
 from greylight.geometry.vectors import dot
-from greylight.level.builder import LevelBuilder
+from greylight.level.importing.builder import LevelBuilder
 from greylight.level.quake import polygons
 from greylight.level.quake.brushes import Brush, Face
 from greylight.level.quake.contents import Contents

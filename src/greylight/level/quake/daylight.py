@@ -6,7 +6,7 @@ import numpy as np
 
 from greylight.arrays import Vec3
 from greylight.geometry.vectors import unit
-from greylight.level.importing import vec3
+from greylight.level.importing.care import vec3
 from greylight.level.quake.light_keys import LUX, aim_of, color_of, is_light, is_sun, level_of
 from greylight.level.quake.site import Site
 from greylight.level.quake.source import MapEntity, aimed

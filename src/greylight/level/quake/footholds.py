@@ -12,8 +12,8 @@ from greylight.arrays import Array
 from greylight.geometry.bvh import Bvh
 from greylight.level import shapes
 from greylight.level.affine import lengths
+from greylight.level.importing.treads import STRIDE_M, flight, treads_needed
 from greylight.level.quake.overlaps import overlaps
-from greylight.level.treads import STRIDE_M, flight, treads_needed
 from greylight.level.value import Mesh
 
 _STEP_UNITS = 18.25  # Quake's 18, and a little slack

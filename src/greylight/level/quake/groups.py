@@ -6,8 +6,8 @@ Each copy of a linked group is written out in full, so it needs nothing more.
 from collections.abc import Sequence
 
 from greylight import limits
-from greylight.level.builder import LevelBuilder
-from greylight.level.importing import printable
+from greylight.level.importing.builder import LevelBuilder
+from greylight.level.importing.care import printable
 from greylight.level.quake.source import MapEntity
 
 WORLD = "world"

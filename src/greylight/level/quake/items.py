@@ -10,7 +10,7 @@ from greylight.geometry.bvh import Bvh
 from greylight.geometry.trig import wrap_degrees
 from greylight.geometry.vectors import add
 from greylight.level import schema
-from greylight.level.importing import vec3
+from greylight.level.importing.care import vec3
 from greylight.level.quake.brushes import Brush
 from greylight.level.quake.site import Site, Thing
 from greylight.level.quake.source import MapEntity

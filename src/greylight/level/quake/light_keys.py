@@ -4,7 +4,7 @@ from math import sqrt
 
 from greylight.arrays import Vec3
 from greylight.geometry.vectors import is_zero, scale, sub, unit
-from greylight.level.importing import rgb
+from greylight.level.importing.care import rgb
 from greylight.level.quake.source import MapEntity, aimed
 
 LUX = 0.01  # for one of Quake's levels of light, so that a `_sunlight` of 300 is a clear day

@@ -15,7 +15,7 @@ from greylight.arrays import Array, Vec3
 from greylight.geometry.bvh import Bvh
 from greylight.geometry.vectors import along, is_zero, unit
 from greylight.level import schema
-from greylight.level.importing import vec3
+from greylight.level.importing.care import vec3
 from greylight.level.quake.carving import Piece
 from greylight.level.quake.glowing import glowing_places
 from greylight.level.quake.light_keys import LUX, aim_of, color_of, is_light, is_sun, level_of

@@ -8,7 +8,7 @@ import numpy as np
 
 from greylight.arrays import Vec3
 from greylight.geometry.vectors import ZERO, add, scale
-from greylight.level.importing import vec3
+from greylight.level.importing.care import vec3
 from greylight.level.quake.carving import Carver
 from greylight.level.quake.overlaps import groups, overlaps
 from greylight.level.quake.site import Site, Thing

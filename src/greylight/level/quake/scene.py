@@ -10,8 +10,9 @@ import numpy as np
 from greylight import limits
 from greylight.geometry.bvh import Bvh
 from greylight.geometry.vectors import add
-from greylight.level.builder import LevelBuilder
-from greylight.level.importing import ImportOptions, counted, printable, read_model
+from greylight.level.importing.builder import LevelBuilder
+from greylight.level.importing.care import counted, printable, read_model
+from greylight.level.importing.options import ImportOptions
 from greylight.level.quake import items, lights, movers
 from greylight.level.quake.brushes import Brush, shaped
 from greylight.level.quake.carving import Carver, Piece

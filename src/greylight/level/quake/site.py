@@ -7,8 +7,8 @@ from zlib import crc32
 import numpy as np
 
 from greylight.arrays import Array, Vec3
-from greylight.level.builder import LevelBuilder
-from greylight.level.importing import printable
+from greylight.level.importing.builder import LevelBuilder
+from greylight.level.importing.care import printable
 from greylight.level.quake import polygons
 from greylight.level.quake.brushes import Brush
 from greylight.level.quake.source import MapEntity

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 from greylight import limits
 from greylight.errors import GreylightError
-from greylight.level.builder import LevelBuilder
-from greylight.level.importing import counted, printable
+from greylight.level.importing.builder import LevelBuilder
+from greylight.level.importing.care import counted, printable
 from greylight.level.quake.source import Block, MapEntity, Side
 
 # Every repeat is possessive or bounded, so no text takes more than linear time.

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from greylight import limits
-from greylight.level.builder import BULB_SIZE_M, Names
 from greylight.level.clouds.scans import hangs_under, shown_bounds
 from greylight.level.fixtures import lamp_nodes
-from greylight.level.importing import counted
+from greylight.level.importing.builder import BULB_SIZE_M, Names
+from greylight.level.importing.care import counted
 from greylight.level.survey.drawn import Drawn, is_drawn
 from greylight.level.survey.lamps import MAX_PLACED_LAMPS, Lighting
 from greylight.level.survey.modelled import Modelled

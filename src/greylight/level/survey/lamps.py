@@ -7,7 +7,7 @@ import numpy as np
 from greylight.arrays import Array, Vec3
 from greylight.geometry.bvh import Bvh
 from greylight.level.affine import lengths
-from greylight.level.importing import vec3
+from greylight.level.importing.care import vec3
 from greylight.level.survey.floors import Floors
 from greylight.level.survey.probes import UP, cast_fan, centred, has_room, in_sight, ring
 from greylight.level.value import Light

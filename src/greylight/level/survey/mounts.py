@@ -7,7 +7,7 @@ import numpy as np
 from greylight.arrays import Array
 from greylight.geometry.bvh import Bvh
 from greylight.level.affine import lengths
-from greylight.level.importing import counted, vec3
+from greylight.level.importing.care import counted, vec3
 from greylight.level.survey.probes import UP, dot, normals_near, ring
 from greylight.level.value import Entity, Level, Note, merged
 

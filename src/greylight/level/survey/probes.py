@@ -8,7 +8,7 @@ from greylight.arrays import Array
 from greylight.geometry.bvh import Bvh, Hits
 from greylight.geometry.trig import sin_cos
 from greylight.level.affine import lengths
-from greylight.level.importing import vec3
+from greylight.level.importing.care import vec3
 
 UP = np.array([0.0, 1.0, 0.0])
 

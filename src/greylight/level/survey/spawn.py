@@ -7,7 +7,7 @@ import numpy as np
 from greylight.arrays import Array, Vec3
 from greylight.geometry.bvh import Bvh
 from greylight.geometry.trig import wrap_degrees
-from greylight.level.importing import vec3
+from greylight.level.importing.care import vec3
 from greylight.level.survey.floors import (
     EYE_HEIGHT_M,
     MIN_FLOOR_NORMAL_Y,

@@ -4,7 +4,7 @@ import numpy as np
 
 from greylight.arrays import Array
 from greylight.level.affine import lengths
-from greylight.level.importing import ImportOptions
+from greylight.level.importing.options import ImportOptions
 from greylight.level.value import Level, Note
 
 SAMPLED_TRIANGLES = 100_000

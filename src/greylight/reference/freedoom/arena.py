@@ -7,9 +7,9 @@ import tomlkit
 
 from greylight.level.dice import Dice
 from greylight.level.doom.site import STRETCH, UNIT_M
-from greylight.level.furnishing import Table
 from greylight.level.generator import generate_text
-from greylight.level.layout import STEP_M
+from greylight.level.generator.furnishing import Table
+from greylight.level.generator.layout import STEP_M
 
 RISE_M = UNIT_M * STRETCH  # Doom's heights are whole numbers of these
 STEP_RISES = 5

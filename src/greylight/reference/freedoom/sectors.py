@@ -6,9 +6,9 @@ import numpy as np
 import shapely
 
 from greylight.arrays import Array
+from greylight.level.building.plan import Cell
 from greylight.level.doom.site import UNIT_M
 from greylight.level.outlines import from_rings
-from greylight.level.plan import Cell
 from greylight.level.value import Entity, Level
 from greylight.reference.freedoom.arena import RISE_M
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from greylight.level.amending import amendable
+from greylight.level.building.amending import amendable
 from greylight.level.drafting import adopting
 from greylight.level.drafting.following import tables_of
 from greylight.level.drafting.text import Data

@@ -7,9 +7,9 @@ import shapely
 from scipy.cluster.hierarchy import DisjointSet
 
 from greylight.geometry.bvh import Bvh
+from greylight.level.building.plan import Cell, Room
 from greylight.level.drafting.trial import Trial
 from greylight.level.outlines import PlanPoint, edges_of, from_rings
-from greylight.level.plan import Cell, Room
 from greylight.level.value import Entity
 from greylight.web.editor.protocol import Problem
 from greylight.web.editor.vocabulary import JUMP_M

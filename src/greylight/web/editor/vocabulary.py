@@ -7,8 +7,8 @@ import msgspec
 from msgspec import inspect as kinds
 
 from greylight.level import schema
-from greylight.level.palette import GREYS
-from greylight.level.things import Token
+from greylight.level.building.palette import GREYS
+from greylight.level.building.things import Token
 from greylight.level.value import SURFACE_CLASSES
 from greylight.materials.kinds import KINDS
 from greylight.scene.style import DEFAULT_STYLE, built_in_styles

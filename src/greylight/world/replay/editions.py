@@ -6,8 +6,9 @@ import numpy as np
 from msgspec import Struct
 
 from greylight.errors import GreylightError
-from greylight.level import parcel, parcel_look
-from greylight.level.parcel_patch import Shape, patch
+from greylight.level import parcel
+from greylight.level.parcel import looks
+from greylight.level.parcel.patches import Shape, patch
 from greylight.level.value import Level
 from greylight.world import marks
 from greylight.world.replay.chunks import Damaged
@@ -28,7 +29,7 @@ class Packer:
         """A parcel. Each after the first has a patch, and no look or picture that is stored."""
         shape, before = Shape.of(level), self._shape
         try:
-            look, pictures = parcel_look.pack(level)
+            look, pictures = looks.pack(level)
         except GreylightError:
             if before is None:
                 raise

@@ -7,9 +7,9 @@ import shapely
 
 from greylight.errors import GreylightError
 from greylight.level import outlines
+from greylight.level.building.palette import Finish, Palette
 from greylight.level.faults import Faults
 from greylight.level.outlines import Ring
-from greylight.level.palette import Finish, Palette
 from greylight.level.schema import RoomSpec
 from greylight.tomlfile import Document
 

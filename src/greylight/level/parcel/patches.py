@@ -6,7 +6,6 @@ Each run is a stretch of the old shape, unpacked, or with a start of -1 the next
 """
 
 import struct
-import zlib
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
@@ -14,8 +13,11 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from greylight.level import parcel_shape
-from greylight.level.parcel_shape import MAX_SHAPE_BYTES
+from greylight.level.parcel import packing
+from greylight.level.parcel.index import (
+    MAX_SHAPE_BYTES,
+)
+from greylight.level.parcel.streams import Stream, deflated
 from greylight.level.value import Level
 
 _COUNT, _RUN = struct.Struct("<I"), struct.Struct("<iI")
@@ -34,7 +36,7 @@ class Shape:
 
     @classmethod
     def of(cls, level: Level) -> "Shape":
-        head, *arrays = parcel_shape.blocks(level)
+        head, *arrays = packing.blocks(level)
         blocks = (*_cut(head), *arrays)
         return cls(blocks, tuple(sha256(block).digest() for block in blocks))
 
@@ -45,7 +47,7 @@ class Shape:
 
     @cached_property
     def packed(self) -> bytes:
-        return parcel_shape.deflated(self.blocks)
+        return deflated(self.blocks)
 
 
 def patch(old: Shape, new: Shape) -> bytes:
@@ -64,12 +66,12 @@ def patch(old: Shape, new: Shape) -> bytes:
         else:
             runs.append([start, len(block)])
     table = _COUNT.pack(len(runs)) + b"".join(_RUN.pack(*run) for run in runs)
-    return parcel_shape.deflated([memoryview(table), *added])
+    return deflated([memoryview(table), *added])
 
 
 def patched(old: bytes, data: bytes) -> bytes:
     """The new shape from the `old`, both unpacked."""
-    stream, source = parcel_shape.Stream(data), memoryview(old)
+    stream, source = Stream(data), memoryview(old)
     (count,) = _COUNT.unpack(stream.read(_COUNT.size))
     if count > _MAX_RUNS:
         raise ValueError("an edit is too large")
@@ -82,15 +84,6 @@ def patched(old: bytes, data: bytes) -> bytes:
             raise ValueError("an edit does not fit the level before it")
         pieces.append(stream.read(length) if start == _NEW else source[start : start + length])
     return b"".join(pieces)
-
-
-def inflated(packed: bytes) -> bytes:
-    """A parcel's shape, unpacked."""
-    inflater = zlib.decompressobj()
-    plain = inflater.decompress(packed, MAX_SHAPE_BYTES + 1)
-    if not inflater.eof:
-        raise ValueError("it is too large, or cut short")
-    return plain
 
 
 def _cut(head: memoryview) -> list[memoryview]:

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
+from greylight.level.building.palette import Palette
+from greylight.level.building.things import FIXED, Site, build_entity
 from greylight.level.faults import Faults
-from greylight.level.palette import Palette
 from greylight.level.schema import EntitySpec, LevelSpec, MaterialSpec
-from greylight.level.things import FIXED, Site, build_entity
 from greylight.level.value import Entity, Node
 from greylight.tomlfile import Document
 

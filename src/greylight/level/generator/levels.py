@@ -9,8 +9,8 @@ from typing import Any
 
 from greylight.geometry.trig import sin_cos
 from greylight.level.dice import Dice
-from greylight.level.furnishing import Furnisher, Table
-from greylight.level.layout import STEP_M, Chamber, Passage, lay_out
+from greylight.level.generator.furnishing import Furnisher, Table
+from greylight.level.generator.layout import STEP_M, Chamber, Passage, lay_out
 from greylight.level.levelfile import level_from_text
 from greylight.level.schema import FORMAT
 from greylight.level.value import Level

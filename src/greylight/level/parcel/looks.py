@@ -18,7 +18,7 @@ from msgspec import Meta, Struct
 
 from greylight import files, limits
 from greylight.errors import GreylightError
-from greylight.level.palette import parse_tint
+from greylight.level.building.palette import parse_tint
 from greylight.level.schema import Factor, Scale, Share
 from greylight.level.value import Choice, Level, Note, Tuning
 from greylight.tomlfile import Color, Document
@@ -28,7 +28,7 @@ MAX_PICTURES = 1_024
 _MAX_STYLE_CHARACTERS = 2**20
 _MOST_BASES = 8
 _OWN_STYLE = ""  # in place of a built-in style's name: the parcel's own style file
-_BUILT_IN = Path(__file__).parents[1] / "scene" / "styles"
+_BUILT_IN = Path(__file__).parents[2] / "scene" / "styles"
 _SUFFIX = r"\.(png|jpe?g|webp|tiff?|tga|bmp|dds|avif)"
 _FILE_NAME = re.compile(rf"_[\w .-]{{0,100}}{_SUFFIX}", re.ASCII | re.IGNORECASE)
 """The first character keeps it from being hidden, or one of Windows' devices."""

@@ -12,8 +12,8 @@ import numpy as np
 import shapely
 
 from greylight.arrays import Vec3
+from greylight.level.building.plan import Cell, Room
 from greylight.level.outlines import PlanPoint, edges_of, from_rings
-from greylight.level.plan import Cell, Room
 from greylight.level.value import Mesh, Node
 
 Triangle = tuple[Vec3, Vec3, Vec3]

@@ -7,7 +7,7 @@ import numpy as np
 from greylight.arrays import Vec3
 from greylight.errors import GreylightError, suggest
 from greylight.level.faults import Faults
-from greylight.level.importing import vec3
+from greylight.level.importing.care import vec3
 from greylight.level.schema import AmendSpec, LevelSpec
 from greylight.level.value import Entity, Level, Node, Note
 from greylight.limits import MAX_COORDINATE_M

@@ -7,9 +7,10 @@ import numpy as np
 from greylight.arrays import Array, Vec3
 from greylight.errors import GreylightError
 from greylight.geometry.trig import atan2_degrees, sin_cos
-from greylight.level import fixtures, schema, shapes, tokens
-from greylight.level.lettering import CHARACTERS, lettering
-from greylight.level.palette import Finish, Palette, parse_tint
+from greylight.level import fixtures, schema, shapes
+from greylight.level.building import tokens
+from greylight.level.building.lettering import CHARACTERS, lettering
+from greylight.level.building.palette import Finish, Palette, parse_tint
 from greylight.level.value import Entity, Light, Mesh, Node
 from greylight.limits import MAX_COORDINATE_M
 from greylight.tomlfile import Document

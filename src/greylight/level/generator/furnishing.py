@@ -11,7 +11,7 @@ import shapely
 
 from greylight.geometry.trig import atan2_degrees, sin_cos
 from greylight.level.dice import Dice
-from greylight.level.layout import Chamber, Passage
+from greylight.level.generator.layout import Chamber, Passage
 from greylight.level.outlines import PlanPoint, edges_of
 
 Table = dict[str, Any]

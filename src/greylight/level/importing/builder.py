@@ -11,12 +11,12 @@ import numpy as np
 from greylight import limits
 from greylight.arrays import Array, Vec3
 from greylight.errors import GreylightError
-from greylight.level.cleaning import tidied, without_bad_triangles
+from greylight.level.building.palette import Palette
+from greylight.level.building.things import FIXED, Site, build_entity
 from greylight.level.fixtures import BULB_M, lamp_nodes
-from greylight.level.importing import counted, vec3
-from greylight.level.palette import Palette
+from greylight.level.importing.care import counted
+from greylight.level.importing.cleaning import tidied, without_bad_triangles
 from greylight.level.schema import EntitySpec
-from greylight.level.things import FIXED, Site, build_entity
 from greylight.level.value import Entity, Level, Light, Material, Mesh, Node, Note, Sky, Sun
 from greylight.tomlfile import Document
 
@@ -121,23 +121,6 @@ class LevelBuilder:
         """A mesh in world space, with an id of its own."""
         node = Node(name, 0, mesh, surface_class=surface_class, visible=visible, solid=solid)
         self.add_nodes([node])
-
-    def add_body(self, entity: Entity, meshes: list[Mesh], surface_class: str = "") -> Entity:
-        """A door, lift, wall or prop of any shape, from meshes in world space.
-
-        Its `id`, `at` and `size` are filled in here, and its name is numbered if it is taken.
-        """
-        self._last_id += 1
-        corners = np.concatenate([mesh.positions for mesh in meshes])
-        low, high = corners.min(axis=0), corners.max(axis=0)
-        name, at, size = self._entity_names.unique(entity.name), (low + high) / 2, high - low
-        entity = replace(entity, name=name, id=self._last_id, at=vec3(at), size=vec3(size))
-        self._entities.append(entity)
-        surface_class = surface_class or ("metal" if entity.kind == "lift" else entity.kind)
-        for mesh in meshes:
-            part = f"{entity.kind}:{name}" + (f"/{mesh.material.name}" if meshes[1:] else "")
-            self._add(Node(part, 0, mesh, surface_class=surface_class), entity.id)
-        return entity
 
     def add_thing(self, spec: EntitySpec) -> Entity:
         """An entity as a level file's table would make it. A taken name is numbered."""

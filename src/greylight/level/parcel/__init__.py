@@ -13,11 +13,13 @@ from hashlib import sha256
 import msgspec
 
 from greylight.errors import GreylightError
-from greylight.level import parcel_look, parcel_patch, parcel_shape
+from greylight.level.parcel import looks, packing, patches, unpacking
+from greylight.level.parcel.index import MAX_SHAPE_BYTES
+from greylight.level.parcel.streams import inflated
 from greylight.level.value import Level
 
 VERSION = 1
-MAX_PARCEL_BYTES = parcel_shape.MAX_SHAPE_BYTES + parcel_look.MAX_LOOK_BYTES
+MAX_PARCEL_BYTES = MAX_SHAPE_BYTES + looks.MAX_LOOK_BYTES
 _HEADER = re.compile(rb"Greylight level (\d{1,6})\n")
 _CHECKSUM_BYTES = 32
 
@@ -32,8 +34,8 @@ class Parts(msgspec.Struct, frozen=True):
 
 def pack(level: Level) -> bytes:
     """Without its notes and the names of its files, which tell of this machine."""
-    look, pictures = parcel_look.pack(level)
-    return wrapped(Parts(parcel_shape.pack(level), look, tuple(pictures)))
+    look, pictures = looks.pack(level)
+    return wrapped(Parts(packing.pack(level), look, tuple(pictures)))
 
 
 def wrapped(parts: Parts) -> bytes:
@@ -72,13 +74,13 @@ class Lineage:
 
     def patch(self, data: bytes) -> None:
         with _blamed(self._source):
-            old = self._shape if self._is_inflated else parcel_patch.inflated(self._shape)
-            self._shape, self._is_inflated = parcel_patch.patched(old, data), True
+            old = self._shape if self._is_inflated else inflated(self._shape, MAX_SHAPE_BYTES)
+            self._shape, self._is_inflated = patches.patched(old, data), True
 
     def level(self) -> Level:
         """With no style or choices."""
         with _blamed(self._source):
-            return parcel_shape.unpack(self._shape, self._is_inflated)
+            return unpacking.unpack(self._shape, self._is_inflated)
 
 
 def bare(shape: bytes, source: str) -> Level:
@@ -89,7 +91,7 @@ def bare(shape: bytes, source: str) -> Level:
 def dressed(level: Level, look: bytes, pictures: Mapping[bytes, bytes], source: str) -> Level:
     """`level` in a parcel's `look`. The `pictures` are by their SHA-256."""
     with _blamed(source):
-        return parcel_look.unpack(level, look, pictures)
+        return looks.unpack(level, look, pictures)
 
 
 @contextmanager

@@ -1,11 +1,7 @@
-"""What every importer shares: its options, and care with the numbers and words in a file."""
+"""The care that every importer takes with a file's bytes, numbers and words."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
-
-import numpy as np
 
 from greylight import limits
 from greylight.arrays import Array, Vec3
@@ -27,28 +23,6 @@ _SIGNATURES = {
     b"<!doctype html": "a web page. Download the raw file",
     b"<html": "a web page. Download the raw file",
 }
-
-
-@dataclass(frozen=True)
-class ImportOptions:
-    """What the user asked for. None is the format's own: metres and +Y up, unless it says."""
-
-    map: str | None = None
-    scale: float | None = None  # metres in one of the file's units
-    up: Literal["y", "z"] | None = None
-
-    def or_else(self, scale: float, up: Literal["y", "z"]) -> "ImportOptions":
-        """These options, with a format's own unit and axis for those not given."""
-        return ImportOptions(self.map, self.scale or scale, self.up or up)
-
-    @property
-    def to_world(self) -> Array:
-        """(3, 4), from the file's space. Z-up is turned, not swapped, so nothing is mirrored."""
-        rows = [0, 2, 1] if self.up == "z" else [0, 1, 2]
-        signs = [1, 1, -1] if self.up == "z" else [1, 1, 1]
-        transform = np.zeros((3, 4))
-        transform[[0, 1, 2], rows] = np.multiply(signs, self.scale or 1.0)
-        return transform
 
 
 def printable(text: str) -> str:

@@ -11,8 +11,8 @@ from greylight import limits
 from greylight.arrays import Array
 from greylight.errors import GreylightError
 from greylight.files import in_any_case, is_remote, read_bytes
-from greylight.level.builder import LevelBuilder
-from greylight.level.importing import LFS_POINTER
+from greylight.level.importing.builder import LevelBuilder
+from greylight.level.importing.care import LFS_POINTER
 
 KEPT_TEXTURE_SIDE = 2048  # larger ones are reduced: no frame shows more, and 8K takes 256 MB
 IMAGE_FORMATS = ("PNG", "JPEG", "WEBP", "BMP", "GIF", "TIFF", "DDS", "AVIF", "TGA")

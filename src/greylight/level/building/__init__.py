@@ -1,0 +1,1 @@
+"""From a level file's tables to nodes and entities. `levelfile` puts them together."""

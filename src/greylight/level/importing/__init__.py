@@ -1,0 +1,1 @@
+"""What the importers (`gltf`, `obj`, `doom` and `quake`) share."""
