@@ -14,12 +14,12 @@ import torch
 from PIL import Image
 from transformers import ResNetModel
 
-from greylight.materials.colour import to_srgb
 from greylight.materials.flow import Flow
 from greylight.materials.kinds import KINDS
 from greylight.materials.make import make_material
 from greylight.materials.mapfiles import map_pictures
 from greylight.models.network import SHIPPED
+from greylight.srgb import to_srgb
 
 SIDE, SEEN_SIDE = 512, 256
 IMAGENET_MEAN, IMAGENET_SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)

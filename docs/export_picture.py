@@ -18,8 +18,8 @@ from greylight.export.dressing import dressed_level
 from greylight.export.level import export_level
 from greylight.export.settings import LIGHTINGS, Settings
 from greylight.export.unlit import developed
-from greylight.materials.colour import to_srgb
 from greylight.scene.tour import tour
+from greylight.srgb import to_srgb
 
 DOCS = Path(__file__).parent
 SIZE = (640, 360)

@@ -12,5 +12,5 @@ Vec3 = tuple[float, float, float]
 
 
 def as_vec3(values: Array | Vec3) -> Vec3:
-    """Three plain floats."""
+    """As Python's own floats, which are what state must hold, rather than NumPy's or integers."""
     return float(values[0]), float(values[1]), float(values[2])

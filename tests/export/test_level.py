@@ -12,7 +12,7 @@ from scenes import hall_and_vault
 import greylight as gl
 from greylight.export.settings import LIGHTINGS
 from greylight.level.levelfile import level_from_text
-from greylight.materials.colour import to_linear
+from greylight.srgb import to_linear
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 LIGHTS = """

@@ -12,8 +12,8 @@ from greylight.export.atlas import unwrap
 from greylight.export.dressing import dressed_level
 from greylight.export.lightmaps import Lightmapper
 from greylight.level.levelfile import level_from_text
-from greylight.materials.colour import to_linear, to_srgb
 from greylight.scene.mesh import scene_mesh
+from greylight.srgb import to_linear, to_srgb
 
 HALL_FLOOR = [(5, 0, 3), (2, 0, 1.2), (7, 0, 5), (0.5, 0, 5.5)]
 BLACK_ROOM = """

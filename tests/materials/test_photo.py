@@ -3,11 +3,11 @@ import pytest
 from PIL import Image
 
 from greylight.errors import GreylightError
-from greylight.materials.colour import to_srgb
 from greylight.materials.fields import Chance
 from greylight.materials.make import make_material
 from greylight.materials.photo import derive_maps, tile_from_photo
 from greylight.materials.pictures import read_colours
+from greylight.srgb import to_srgb
 
 
 def unevenly_lit():

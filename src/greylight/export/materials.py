@@ -11,9 +11,9 @@ from greylight.export.glb import Glb, Json
 from greylight.export.tiles import Cut, tile_of
 from greylight.level.importing.builder import Names
 from greylight.level.value import Material, Texture
-from greylight.materials.colour import to_srgb
 from greylight.scene.lamps import lamp_tints
 from greylight.scene.paint import Paint
+from greylight.srgb import to_srgb
 
 _SRGB_STEPS = 2**14  # of a table, which is several times as fast as the power
 _TO_SRGB = np.round(255 * to_srgb(np.linspace(0, 1, _SRGB_STEPS))).astype(np.uint8)

@@ -20,9 +20,9 @@ from greylight.export.refine import refined
 from greylight.export.tiles import DIRT, tile_of
 from greylight.level.value import Texture
 from greylight.light.weathering import GRIME, MEAN_GRIME, weathering
-from greylight.materials.colour import to_linear
 from greylight.render.view import Air
 from greylight.scene.paint import SRGB_TO_LINEAR
+from greylight.srgb import to_linear
 
 UNLIT = "KHR_materials_unlit"
 RELIEF_LEAN = np.array([0.25, 0.8], np.float32)  # joints are shaded as if lit from above

@@ -10,9 +10,9 @@ radius. Sliding along a surface therefore clears the edges between that surface'
 from math import inf
 from typing import NamedTuple
 
-from greylight.arrays import Array, Vec3
+from greylight.arrays import Array, Vec3, as_vec3
 from greylight.geometry.jit import helper, kernel
-from greylight.geometry.vectors import ZERO, along, cross, dot, length, plain, row, scale, sub, unit
+from greylight.geometry.vectors import ZERO, along, cross, dot, length, row, scale, sub, unit
 
 SKIN_M = 0.001
 _TOUCH_M = 1e-7  # a gap or an approach this small is rounding
@@ -34,14 +34,14 @@ class Capsule(NamedTuple):
     def sweep(self, corners: Array, feet: Vec3, move: Vec3) -> Contact | None:
         """The first thing in the way. What the capsule starts in stops only a move further in."""
         free, normal, point = sweep(corners, self.radius, self.height, feet, move)
-        return None if free == inf else Contact(float(free), plain(normal), plain(point))
+        return None if free == inf else Contact(float(free), as_vec3(normal), as_vec3(point))
 
     def escape(self, corners: Array, feet: Vec3) -> Vec3 | None:
         """The move that frees the capsule from the triangle it is deepest in, if it is in any."""
         radius, height = self
         base = feet[0], feet[1] + radius, feet[2]
         distance, normal = _deepest(corners, base, height - 2 * radius)
-        return plain(scale(normal, radius - distance)) if distance < radius - SKIN_M else None
+        return as_vec3(scale(normal, radius - distance)) if distance < radius - SKIN_M else None
 
     def box(self, feet: Vec3, margin_m: float = 0.0) -> tuple[Vec3, Vec3]:
         """The low and high corners of the capsule's bounds, grown by a margin."""

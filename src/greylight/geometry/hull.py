@@ -3,6 +3,7 @@
 import numpy as np
 
 from greylight.arrays import Array
+from greylight.geometry.batches import dots
 
 MAX_CORNERS = 256  # the farthest come first, so a rounder shape loses about 2% of its radius
 _GRID = 2**19  # steps across the points: six times its cube still fits 64 bits
@@ -46,8 +47,4 @@ def _heights(grid: Array, faces: Array, points: Array) -> Array:
     """(F, N) how far each point is above each face, times twice the face's area."""
     a, b, c = (grid[faces[:, corner]] for corner in range(3))
     normals = np.cross(b - a, c - a)
-    return np.asarray(_dot(normals[:, None], points) - _dot(normals, a)[:, None])
-
-
-def _dot(a: Array, b: Array) -> Array:
-    return a[..., 0] * b[..., 0] + a[..., 1] * b[..., 1] + a[..., 2] * b[..., 2]
+    return np.asarray(dots(normals[:, None], points) - dots(normals, a)[:, None])

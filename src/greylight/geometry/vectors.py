@@ -8,11 +8,6 @@ from greylight.geometry.jit import helper
 ZERO: Vec3 = (0.0, 0.0, 0.0)
 
 
-def plain(a: Vec3) -> Vec3:
-    """As Python's own floats, which are what state must hold, rather than NumPy's or integers."""
-    return float(a[0]), float(a[1]), float(a[2])
-
-
 @helper
 def row(array: Array, index: int) -> Vec3:
     return array[index, 0], array[index, 1], array[index, 2]

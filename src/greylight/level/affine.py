@@ -28,12 +28,6 @@ def turned(transform: Array, vectors: Array) -> Array:
     )
 
 
-def lengths(vectors: Array) -> Array:
-    """The lengths of (..., 3) vectors."""
-    x, y, z = vectors[..., 0], vectors[..., 1], vectors[..., 2]
-    return np.sqrt(x * x + y * y + z * z)
-
-
 def from_parts(translation: Array, rotation: Array, scale: Array) -> Array:
     """(..., 3, 4) transforms that scale, then rotate by an xyzw quaternion, then translate."""
     x, y, z, w = (rotation[..., axis] for axis in range(4))

@@ -5,6 +5,7 @@ from typing import TypeVar
 
 Item = TypeVar("Item")
 _MASK = 2**64 - 1
+_GOLDEN = 0x9E3779B97F4A7C15
 
 
 class Dice:
@@ -15,10 +16,8 @@ class Dice:
 
     def bits(self) -> int:
         """The next 64 bits."""
-        self._state = mixed = (self._state + 0x9E3779B97F4A7C15) & _MASK
-        mixed = ((mixed ^ (mixed >> 30)) * 0xBF58476D1CE4E5B9) & _MASK
-        mixed = ((mixed ^ (mixed >> 27)) * 0x94D049BB133111EB) & _MASK
-        return mixed ^ (mixed >> 31)
+        self._state = (self._state + _GOLDEN) & _MASK
+        return _mixed(self._state)
 
     def fork(self) -> "Dice":
         """Separate dice: however often they are rolled, these roll on the same."""
@@ -36,3 +35,15 @@ class Dice:
 
     def pick(self, items: Sequence[Item]) -> Item:
         return items[self.whole(0, len(items) - 1)]
+
+
+def roll(seed: int, count: int) -> float:
+    """The seed's number `count`, from 0 up to 1. A world keeps just the count."""
+    return (_mixed(_mixed(seed + _GOLDEN) + (count + 1) * _GOLDEN) >> 11) / 2**53
+
+
+def _mixed(bits: int) -> int:
+    bits &= _MASK
+    bits = ((bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9) & _MASK
+    bits = ((bits ^ (bits >> 27)) * 0x94D049BB133111EB) & _MASK
+    return bits ^ (bits >> 31)

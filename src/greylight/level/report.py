@@ -7,9 +7,9 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec import Struct
 
-from greylight.arrays import Vec3
-from greylight.level.affine import lengths
-from greylight.level.importing.care import counted, vec3
+from greylight.arrays import Vec3, as_vec3
+from greylight.geometry.batches import lengths
+from greylight.level.importing.care import counted
 from greylight.level.value import Entity, Level, Sky, Sun
 
 LISTED_NAMES = 8  # in the text; the JSON has them all
@@ -102,7 +102,7 @@ def make_report(
         splats=sum(len(cloud.splats) for cloud in level.clouds),
         area_m2=float(lengths(np.cross(b - a, c - a)).sum() / 2),
         classes=classes,
-        bounds=Bounds(vec3(points.min(axis=0)), vec3(points.max(axis=0))),
+        bounds=Bounds(as_vec3(points.min(axis=0)), as_vec3(points.max(axis=0))),
         nodes=len(shown),
         meshes=len({node.mesh for node in shown}),
         colliders=sum(node.solid and not node.visible for node in level.nodes),

@@ -10,6 +10,7 @@ from functools import cache
 import numpy as np
 
 from greylight.arrays import Array, Vec3
+from greylight.geometry.batches import units
 from greylight.geometry.trig import sin_cos
 from greylight.level.value import Mesh
 
@@ -56,13 +57,13 @@ def sphere(size: Vec3) -> Mesh:
 
 def tube(path: Array, width_m: float, sides: int) -> Mesh:
     """A closed pipe along an (N, 3) path that bends gently."""
-    legs = unit(path[1:] - path[:-1])
-    tangents = unit(np.concatenate([legs[:1], legs[1:] + legs[:-1], legs[-1:]]))
+    legs = units(path[1:] - path[:-1])
+    tangents = units(np.concatenate([legs[:1], legs[1:] + legs[:-1], legs[-1:]]))
     sines, cosines = _circle(sides)
     across = np.eye(3)[int(np.argmin(np.abs(tangents[0])))]
     spokes = []
     for tangent in tangents:  # each ring's frame is carried from the last, so that none twists
-        beside = unit(_cross(tangent, across))
+        beside = units(_cross(tangent, across))
         across = _cross(beside, tangent)
         spokes.append(cosines[:, None] * across + sines[:, None] * beside)
     normals = np.concatenate(spokes)
@@ -118,19 +119,13 @@ def placed_at(at: Vec3) -> Array:
     return np.array([(1.0, 0.0, 0.0, at[0]), (0.0, 1.0, 0.0, at[1]), (0.0, 0.0, 1.0, at[2])])
 
 
-def unit(vectors: Array) -> Array:
-    """(..., 3) vectors scaled to length 1."""
-    x, y, z = vectors[..., 0], vectors[..., 1], vectors[..., 2]
-    return vectors / np.sqrt(x * x + y * y + z * z)[..., None]
-
-
 def _cross(a: Array, b: Array) -> Array:
     return a[[1, 2, 0]] * b[[2, 0, 1]] - a[[2, 0, 1]] * b[[1, 2, 0]]
 
 
 def _stretched(mesh: Mesh, size: Vec3) -> Mesh:
     assert mesh.normals is not None
-    normals = unit(mesh.normals / np.array(size)).astype(np.float32)
+    normals = units(mesh.normals / np.array(size)).astype(np.float32)
     return replace(mesh, positions=mesh.positions * size, normals=normals)
 
 

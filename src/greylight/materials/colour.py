@@ -1,4 +1,4 @@
-"""sRGB, and giving a surface another colour while it keeps its marks."""
+"""Giving a surface another colour while it keeps its marks."""
 
 import numpy as np
 
@@ -8,15 +8,6 @@ from greylight.tomlfile import parse_color
 
 DARKEST, LIGHTEST = 0.004, 0.92  # the albedo of soot, and of fresh snow
 KEPT_HUE = 0.45  # of the differences in hue: all of them would look stained in a new colour
-
-
-def to_linear(srgb: Array) -> Array:
-    return np.where(srgb <= 0.04045, srgb / 12.92, ((srgb + 0.055) / 1.055) ** 2.4)
-
-
-def to_srgb(linear: Array) -> Array:
-    linear = np.clip(linear, 0, 1)
-    return np.where(linear <= 0.0031308, linear * 12.92, 1.055 * linear ** (1 / 2.4) - 0.055)
 
 
 def rgb(code: str) -> Array:

@@ -9,7 +9,7 @@ from msgspec import structs
 from greylight.arrays import Array
 from greylight.errors import GreylightError
 from greylight.materials import masonry
-from greylight.materials.colour import DARKEST, LIGHTEST, to_linear
+from greylight.materials.colour import DARKEST, LIGHTEST
 from greylight.materials.drawing import read_drawing
 from greylight.materials.fields import LUMA, TINY, Chance, blur, ramp
 from greylight.materials.kinds import FINISHES, KINDS
@@ -23,6 +23,7 @@ from greylight.materials.surface import Surface
 from greylight.pretrained.controls import depth_picture, edge_picture, normal_picture
 from greylight.pretrained.painter import Job, load_painter
 from greylight.pretrained.settings import Settings, parse_controls
+from greylight.srgb import to_linear
 
 DEFAULT_SETTINGS = Settings(controls=parse_controls(["edges"]))
 FRAMING = "{}, seamless texture, seen straight on, flat even light"

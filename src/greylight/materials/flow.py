@@ -15,11 +15,11 @@ from scipy.special import ndtri
 from greylight.arrays import Array
 from greylight.errors import GreylightError, suggest
 from greylight.materials.calibration import Calibration, calibrated
-from greylight.materials.colour import to_linear
 from greylight.materials.maps import Maps
 from greylight.materials.octaves import doubled, halved, resized
 from greylight.materials.structure import GUIDES, guide
 from greylight.models.network import Network
+from greylight.srgb import to_linear
 
 SIDES = (64, 128, 256, 512)
 CHANNELS = 5

@@ -13,12 +13,12 @@ from scipy import fft
 from greylight.arrays import Array
 from greylight.errors import GreylightError
 from greylight.limits import MAX_MATERIAL_SIDE, MIN_MATERIAL_SIDE
-from greylight.materials.colour import to_srgb
 from greylight.materials.fields import TINY
 from greylight.materials.maps import Maps
 from greylight.materials.photo import derive_maps, resized
 from greylight.materials.pictures import read_colours, read_picture
 from greylight.materials.recipe import RECIPE_FILE, read_recipe
+from greylight.srgb import to_srgb
 
 MAP_NAMES = ("albedo", "normal", "roughness", "metallic", "height")
 DEFAULT_SIZE_M = 2.0

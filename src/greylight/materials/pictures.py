@@ -12,7 +12,7 @@ from greylight.errors import GreylightError
 from greylight.files import read_bytes
 from greylight.level.importing.linked import IMAGE_FORMATS
 from greylight.limits import MAX_MATERIAL_SIDE, MAX_MESH_BYTES, MAX_TEXTURE_SIDE
-from greylight.materials.colour import to_linear
+from greylight.srgb import to_linear
 
 
 def read_picture(path: Path, is_colour: bool = False) -> Array:

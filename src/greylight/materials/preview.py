@@ -7,10 +7,10 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from greylight.arrays import Array
-from greylight.materials.colour import to_srgb
 from greylight.materials.fields import blur, grid, ramp
 from greylight.materials.mapfiles import map_pictures
 from greylight.materials.maps import Maps
+from greylight.srgb import to_srgb
 
 LAMP, EYE = (-0.55, 0.7, 0.62), (0.15, -0.45, 1.1)  # from the tile's centre, in sides: up is +y
 LAMP_COLOUR = np.array([1.6, 1.48, 1.3], np.float32)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from greylight.arrays import Array
+from greylight.srgb import to_linear, to_srgb
 
 CONES_FROM_RGB = np.array(
     [
@@ -24,15 +25,12 @@ ROOTS_FROM_LAB = np.linalg.inv(LAB_FROM_ROOTS)
 
 def decoded(image: Array) -> Array:
     """Linear light from 8-bit sRGB."""
-    srgb = image / 255
-    return np.where(srgb <= 0.04045, srgb / 12.92, ((srgb + 0.055) / 1.055) ** 2.4)
+    return to_linear(image / 255)
 
 
 def encoded(linear: Array) -> Array:
     """8-bit sRGB from linear light, clipped to the gamut."""
-    linear = np.clip(linear, 0, 1)
-    srgb = np.where(linear <= 0.0031308, linear * 12.92, 1.055 * linear ** (1 / 2.4) - 0.055)
-    return np.rint(srgb * 255).astype(np.uint8)
+    return np.rint(to_srgb(linear) * 255).astype(np.uint8)
 
 
 def to_oklab(image: Array) -> Array:

@@ -7,7 +7,8 @@ enough to board, keep the player's time. Other lifts keep their riders', so that
 from collections.abc import Mapping
 from dataclasses import replace
 
-from greylight.geometry.vectors import add, along, plain, scale
+from greylight.arrays import as_vec3
+from greylight.geometry.vectors import add, along, scale
 from greylight.level.value import Entity, Level
 from greylight.net.timeline import Timeline
 from greylight.scene.snapshot import PlayerPose
@@ -48,7 +49,7 @@ class Sliders:
         for lift in self._catalog.lifts:
             then = eased(lift, round(past.travel(lift.id)))
             if ahead := eased(lift, (self._shown or {}).get(lift.id, 0)) - then:
-                shift = scale(plain(lift.slide), ahead)
+                shift = scale(as_vec3(lift.slide), ahead)
                 for id, p in poses.items():
                     if _rides(p, lift, then):
                         poses[id] = replace(

@@ -11,6 +11,7 @@ from greylight.arrays import Array
 from greylight.level.value import Level, Material, Node, Texture
 from greylight.reference.emitters import GLOW_WEIGHT, emitters
 from greylight.reference.plugins import Glossy, Product, dr, mi
+from greylight.srgb import to_linear
 
 _BACK_FACE_M = 0.0005  # how far behind an emissive surface its other side lies
 
@@ -128,8 +129,7 @@ def _bitmap(texture: Texture, *, alpha: bool = False) -> Any:
     if alpha:
         values = texture.pixels[..., 3:] / np.float32(255)
     else:
-        srgb = texture.pixels[..., :3] / np.float32(255)
-        values = np.where(srgb <= 0.04045, srgb / 12.92, ((srgb + 0.055) / 1.055) ** 2.4)
+        values = to_linear(texture.pixels[..., :3] / np.float32(255))
     height, width, _ = values.shape
     values = values.repeat(2 if height == 1 else 1, 0).repeat(2 if width == 1 else 1, 1)
     wrap = "repeat" if texture.repeat else "clamp"

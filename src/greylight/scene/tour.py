@@ -7,10 +7,10 @@ from numbers import Integral
 
 import numpy as np
 
-from greylight.arrays import Array, Vec3
+from greylight.arrays import Array, Vec3, as_vec3
 from greylight.errors import GreylightError
 from greylight.geometry.boxes import Box
-from greylight.geometry.vectors import add, plain
+from greylight.geometry.vectors import add
 from greylight.level.clouds.scans import shown_bounds
 from greylight.level.value import Level, Node
 from greylight.scene.camera import Camera
@@ -116,7 +116,7 @@ def _stops(level: Level, times: Array, poses: Array) -> Iterator[TourStop]:
     world = World(level)
     doors = [Box.around(door.at, door.size) for door in level.of_kind("door")]
     for time_s, (x, y, z, yaw, pitch) in zip(times, poses, strict=True):
-        eye, inputs = plain((x, y, z)), {}
+        eye, inputs = as_vec3((x, y, z)), {}
         if any(door.distance(eye) <= REACH_M for door in doors):
             world.join(_GUIDE, at=add(eye, (0.0, -EYE_HEIGHT_M, 0.0)))
             inputs[_GUIDE] = Input(use=True)

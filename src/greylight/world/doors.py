@@ -1,8 +1,8 @@
 """How doors and the handles of switches slide. Lifts carry people, so they are in `lifts.py`."""
 
-from greylight.arrays import Vec3
+from greylight.arrays import Vec3, as_vec3
 from greylight.geometry.capsule import SKIN_M
-from greylight.geometry.vectors import length, plain, scale
+from greylight.geometry.vectors import length, scale
 from greylight.level.value import Entity
 from greylight.world.catalog import from_axis
 from greylight.world.live import Live, eased, travel_ticks
@@ -32,7 +32,7 @@ def step(live: Live, entity: Entity, door: Door) -> None:
         hold = 1 if door.hold else HOLD_TICKS
     goal = min(travel + 1, full) if hold or door.latched else max(travel - 1, 0)
     if goal != travel:
-        shift = scale(plain(entity.slide), eased(entity, goal) - eased(entity, travel))
+        shift = scale(as_vec3(entity.slide), eased(entity, goal) - eased(entity, travel))
         if any(would_push(live, entity, shift, player) for player in players):
             goal, hold = travel, hold or HOLD_TICKS  # pushing could force a player through a wall
     settle(live, Door(entity.id, goal, hold, door.latched), moved=goal != travel)
@@ -50,7 +50,7 @@ def settle(live: Live, door: Door, moved: bool) -> None:
 def would_push(live: Live, entity: Entity, shift: Vec3, player: Player) -> bool:
     """Whether the entity's solid part would meet the player in moving by `shift`."""
     part, far_m = live.collision.parts.get(entity.id), length(shift)
-    clear_m = length(plain(entity.slide)) + BODY.radius + far_m
+    clear_m = length(as_vec3(entity.slide)) + BODY.radius + far_m
     if part is None or from_axis(live.catalog.boxes[entity.id], player) > clear_m:
         return False
     corners = live.collision.bvh.near(*BODY.box(player.position, far_m), part)

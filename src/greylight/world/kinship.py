@@ -7,10 +7,10 @@ from weakref import WeakKeyDictionary
 
 from msgspec import Struct
 
-from greylight.arrays import Vec3
+from greylight.arrays import Vec3, as_vec3
 from greylight.geometry.boxes import Box
 from greylight.geometry.queries import Hierarchy
-from greylight.geometry.vectors import ZERO, length, plain, sub
+from greylight.geometry.vectors import ZERO, length, sub
 from greylight.level.value import Level
 from greylight.world.collision import collision_of
 from greylight.world.live import travel_ticks
@@ -51,14 +51,14 @@ def things_of(level: Level) -> tuple[Thing, ...]:
     if level not in _THINGS:
         things = []
         for e in level.entities:
-            low, high = Box.around(plain(e.at), plain(e.size))
+            low, high = Box.around(as_vec3(e.at), as_vec3(e.size))
             ticks = travel_ticks(e) if e.slides else 0
             things.append(Thing(e.name, e.kind, e.id, low, high, ticks))
         collision, entities = collision_of(level), {entity.id for entity in level.entities}
         names = {node.id: node.name for node in reversed(level.nodes)}
         bounds = Hierarchy(*collision.bvh.arrays).bounds[: len(collision.ids)].tolist()
         things += [
-            Thing(names[id], SURFACE, id, plain(box[:3]), plain(box[3:]))
+            Thing(names[id], SURFACE, id, as_vec3(box[:3]), as_vec3(box[3:]))
             for id, box in zip(collision.ids, bounds, strict=True)
             if id not in entities
         ]

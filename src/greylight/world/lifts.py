@@ -1,7 +1,7 @@
 """Lifts: they go when stood on or called, carry their riders, and turn back rather than crush."""
 
-from greylight.arrays import Vec3
-from greylight.geometry.vectors import add, length, plain, scale, sub
+from greylight.arrays import Vec3, as_vec3
+from greylight.geometry.vectors import add, length, scale, sub
 from greylight.level.value import Entity
 from greylight.world import doors
 from greylight.world.catalog import from_axis
@@ -37,7 +37,7 @@ def step(live: Live, lift: Entity, now: Door) -> None:
     goal = min(travel + 1, travel_ticks(lift)) if hold or now.latched else max(travel - 1, 0)
     if travel == 0 and hold > _trip_ticks(lift, 0):
         goal = 0
-    shift = scale(plain(lift.slide), eased(lift, goal) - eased(lift, travel))
+    shift = scale(as_vec3(lift.slide), eased(lift, goal) - eased(lift, travel))
     if goal != travel and not _carry(live, lift, shift):
         goal, hold = travel, 0 if goal > travel else _trip_ticks(lift, travel)
     doors.settle(live, Door(lift.id, goal, hold, now.latched), moved=goal != travel)

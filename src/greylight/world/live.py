@@ -7,9 +7,9 @@ from typing import NamedTuple
 from msgspec import UNSET
 from msgspec.structs import replace
 
-from greylight.arrays import Vec3
+from greylight.arrays import Vec3, as_vec3
 from greylight.errors import GreylightError, suggest
-from greylight.geometry.vectors import ZERO, length, plain, scale
+from greylight.geometry.vectors import ZERO, length, scale
 from greylight.level.value import Entity, Level
 from greylight.world import holes
 from greylight.world.catalog import catalog_of
@@ -100,7 +100,7 @@ class Live:
         """How far an entity is from its rest."""
         if id not in self.doors:
             return ZERO
-        return scale(plain(self.catalog.by_id[id].slide), self.openness(id))
+        return scale(as_vec3(self.catalog.by_id[id].slide), self.openness(id))
 
     def is_open(self, id: int) -> bool:
         return id in self.doors and (self.doors[id].latched or self.doors[id].hold > 0)
@@ -147,7 +147,7 @@ class Live:
 def travel_ticks(entity: Entity) -> int:
     """How long a door, lift or switch takes to go one way."""
     if entity.kind == "lift":
-        return 1 + int(length(plain(entity.slide)) / entity.speed / TICK_S)
+        return 1 + int(length(as_vec3(entity.slide)) / entity.speed / TICK_S)
     return _TRAVEL_TICKS[entity.kind]
 
 

@@ -5,13 +5,13 @@ from math import sqrt
 import numpy as np
 from msgspec.structs import replace
 
-from greylight.arrays import Array, Vec3
+from greylight.arrays import Array, Vec3, as_vec3
 from greylight.geometry.bvh import USUAL_GATHER, Bvh, new_stack
 from greylight.geometry.capsule import SKIN_M
 from greylight.geometry.jit import helper, kernel
 from greylight.geometry.queries import EVERY_PART, gather_triangles
 from greylight.geometry.trig import sin_cos, wrap_degrees
-from greylight.geometry.vectors import ZERO, add, along, dot, is_zero, length, plain, scale, sub
+from greylight.geometry.vectors import ZERO, add, along, dot, is_zero, length, scale, sub
 from greylight.world.inputs import Input
 from greylight.world.sliding import AIR, HEIGHT_M, RADIUS_M, STEP_M, find_footing, slide, walk
 from greylight.world.state import BODY, TICK_S, Player
@@ -49,7 +49,7 @@ def move(player: Player, command: Input, solids: Bvh) -> Player:
             break
         room = found
     return replace(
-        player, position=plain(position), velocity=plain(velocity),
+        player, position=as_vec3(position), velocity=as_vec3(velocity),
         ground_y=None if ground == AIR else float(ground), yaw=yaw, pitch=pitch,
     )  # fmt: skip
 

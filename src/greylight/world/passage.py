@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 import numpy as np
 from msgspec.structs import replace
 
-from greylight.arrays import Array
+from greylight.arrays import Array, as_vec3
 from greylight.geometry.bvh import Bvh
 from greylight.geometry.trig import wrap_degrees
-from greylight.geometry.vectors import ZERO, length, plain, sub
+from greylight.geometry.vectors import ZERO, length, sub
 from greylight.level.value import Entity, Level, Node, merged
 from greylight.world import marks, sanity
 from greylight.world.catalog import catalog_of
@@ -110,7 +110,7 @@ class Passage:
         )
         spawns, home = self._catalog.spawns, player.home
         if spawn := min(spawns, key=lambda spawn: length(sub(spawn.at, home)), default=None):
-            return replace(player, home=plain(spawn.at), home_yaw=wrap_degrees(float(spawn.yaw)))
+            return replace(player, home=as_vec3(spawn.at), home_yaw=wrap_degrees(float(spawn.yaw)))
         return player
 
     def _carried(self, batch: Array) -> Array:

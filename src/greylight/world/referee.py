@@ -8,10 +8,10 @@ import msgspec
 
 from greylight.arrays import Vec3
 from greylight.errors import GreylightError
+from greylight.level.dice import roll
 from greylight.level.value import Entity
 from greylight.limits import MAX_HOLE_M, MAX_NOTICE_CHARACTERS, MAX_RULES_STATE_BYTES
 from greylight.world import doors, harm, rounds, spawning
-from greylight.world.dice import roll
 from greylight.world.inputs import checked_point
 from greylight.world.live import Live
 from greylight.world.placing import placed

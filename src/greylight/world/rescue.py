@@ -10,10 +10,10 @@ from typing import Annotated
 import numpy as np
 from msgspec import Meta, Struct
 
-from greylight.arrays import Vec3
+from greylight.arrays import Vec3, as_vec3
 from greylight.geometry.bvh import Bvh
 from greylight.geometry.trig import sin_cos
-from greylight.geometry.vectors import add, length, plain, sub
+from greylight.geometry.vectors import add, length, sub
 from greylight.world.live import Live
 from greylight.world.movement import put
 from greylight.world.placing import is_clear, placed
@@ -107,4 +107,4 @@ def _floors(live: Live, near: Vec3, side: int) -> Iterator[Vec3]:
     costs = _APART_M[columns] + _HEIGHT_WEIGHT * abs(points[:, 1] - near[1])
     order = (costs + _DOUBT_M * is_doubtful).argsort(kind="stable")
     order = order[above.distance[order] >= BODY.height - 2 * _PAST_M]
-    return map(plain, points[order[:_MAX_TRIES]].tolist())
+    return map(as_vec3, points[order[:_MAX_TRIES]].tolist())

@@ -4,10 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from greylight.arrays import Vec3
+from greylight.arrays import Vec3, as_vec3
 from greylight.errors import GreylightError, suggest
 from greylight.level.faults import Faults
-from greylight.level.importing.care import vec3
 from greylight.level.schema import AmendSpec, LevelSpec
 from greylight.level.value import Entity, Level, Node, Note
 from greylight.limits import MAX_COORDINATE_M
@@ -86,8 +85,8 @@ def _changed(entity: Entity, spec: AmendSpec, document: Document) -> Entity:
                 f"{MAX_COORDINATE_M / 1000:g} km from the origin. Move it less."
             )
         light = entity.light
-        light = light and replace(light, position=vec3(np.add(light.position, spec.offset)))
-        entity = replace(entity, at=vec3(at), light=light)
+        light = light and replace(light, position=as_vec3(np.add(light.position, spec.offset)))
+        entity = replace(entity, at=as_vec3(at), light=light)
     return entity
 
 

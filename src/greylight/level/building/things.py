@@ -6,6 +6,7 @@ import numpy as np
 
 from greylight.arrays import Array, Vec3
 from greylight.errors import GreylightError
+from greylight.geometry.batches import units
 from greylight.geometry.trig import atan2_degrees, sin_cos
 from greylight.level import fixtures, schema, shapes
 from greylight.level.building import tokens
@@ -82,7 +83,7 @@ def build_entity(spec: schema.EntitySpec, site: Site) -> Built:
 def direction_of(vector: Vec3, where: str) -> Vec3:
     if max(map(abs, vector)) < _TINY:
         raise GreylightError(f"{where}: this points nowhere. Give a direction, such as [0, -1, 0].")
-    return _vec3(shapes.unit(np.array(vector)))
+    return _vec3(units(np.array(vector)))
 
 
 def _spawn(spec: schema.SpawnSpec, site: Site) -> Built:

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from greylight.arrays import Array
-from greylight.level.affine import lengths
+from greylight.geometry.batches import lengths
 from greylight.level.value import Level, Mesh, merged
 
 LONGEST_M = 0.5  # of an edge: a hole takes whole triangles

@@ -5,11 +5,10 @@ import re
 import numpy as np
 import shapely
 
-from greylight.arrays import Array, Vec3
+from greylight.arrays import Array, Vec3, as_vec3
 from greylight.level.doom.lighting import lux_of
 from greylight.level.doom.pictures import Pictures
 from greylight.level.doom.site import Site
-from greylight.level.importing.care import vec3
 from greylight.level.survey.complete import DAY_SKY, DAY_SUN
 from greylight.level.value import Sky, Sun
 
@@ -48,4 +47,4 @@ def _dyed(day: Array, pixels: Array) -> Array:
 
 
 def _times(color: Array, factor: float) -> Vec3:
-    return vec3(color * factor)
+    return as_vec3(color * factor)

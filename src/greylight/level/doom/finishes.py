@@ -5,11 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from greylight.arrays import Array, Vec3
+from greylight.arrays import Array, Vec3, as_vec3
 from greylight.level import texture_names
 from greylight.level.doom.pictures import FLAT_SIDE, Picture, Pictures
 from greylight.level.doom.records import NO_TEXTURE
-from greylight.level.importing.care import vec3
 from greylight.level.value import Material, Texture
 
 _USUAL_WALL = 64, 128  # the size of a texture that is in another WAD
@@ -89,7 +88,7 @@ def _mean(texels: Array) -> Array:
 
 
 def _hue(color: Array) -> Vec3 | None:
-    return vec3(color / color.max()) if color.max() > 0 else None
+    return as_vec3(color / color.max()) if color.max() > 0 else None
 
 
 def _texture(pixels: Array, name: str) -> Texture:

@@ -14,15 +14,14 @@ import shapely
 from scipy.spatial import KDTree
 
 from greylight import limits
-from greylight.arrays import Array, Vec3
+from greylight.arrays import Array, Vec3, as_vec3
+from greylight.geometry.batches import lengths
 from greylight.geometry.bvh import Bvh
-from greylight.level.affine import lengths
 from greylight.level.doom.finishes import Finishes
 from greylight.level.doom.records import NOTHING
 from greylight.level.doom.sheets import brightness
 from greylight.level.doom.site import PLAYER_HEIGHT, Site
 from greylight.level.doom.things import Things
-from greylight.level.importing.care import vec3
 from greylight.level.survey.probes import centred, in_sight
 from greylight.level.value import Light
 
@@ -78,7 +77,7 @@ def place_lamps(site: Site, things: Things, finishes: Finishes, bvh: Bvh) -> lis
     dimming = _dimming(owner[on], spot[on], share[on], areas, len(sites.at))
     return [
         Lamp(
-            Light(vec3(sites.at[n]), sites.colors[n], float(sites.candela[n] * dimming[n])),
+            Light(as_vec3(sites.at[n]), sites.colors[n], float(sites.candela[n] * dimming[n])),
             n if n < len(things.lamps) else NOTHING,
         )
         for n in sorted(chosen)
@@ -153,7 +152,7 @@ def _sites(
 
 
 def _tinted(glow: Vec3) -> Vec3:
-    return vec3(np.array(_WHITE) * (1 - _TINT_SHARE) + np.array(glow) * _TINT_SHARE)
+    return as_vec3(np.array(_WHITE) * (1 - _TINT_SHARE) + np.array(glow) * _TINT_SHARE)
 
 
 def _beams(site: Site, bvh: Bvh, sites: _Sites, spots: Array) -> tuple[Array, Array, Array]:

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from greylight import limits
+from greylight.arrays import as_vec3
 from greylight.errors import GreylightError
 from greylight.geometry.bvh import Bvh
 from greylight.level import texture_names
@@ -29,7 +30,6 @@ from greylight.level.doom.site import UNIT_M, PlaceNames, Site
 from greylight.level.doom.things import read_things
 from greylight.level.doom.udmf import read_udmf
 from greylight.level.importing.builder import LevelBuilder
-from greylight.level.importing.care import vec3
 from greylight.level.importing.options import ImportOptions
 from greylight.level.value import Level, Mesh, Node, merged
 
@@ -87,5 +87,5 @@ def _add_meshes(builder: LevelBuilder, meshes: dict[Part, Mesh], bodies: Bodies)
     for name, entity in bodies.entities.items():
         corners = np.concatenate([node.mesh.positions for node in owned[name]])
         low, high = corners.min(axis=0), corners.max(axis=0)
-        entity = replace(entity, at=vec3((low + high) / 2), size=vec3(high - low))
+        entity = replace(entity, at=as_vec3((low + high) / 2), size=as_vec3(high - low))
         builder.add_entity(entity, owned[name])

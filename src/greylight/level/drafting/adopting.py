@@ -14,6 +14,7 @@ from greylight.level.drafting.trial import Trial
 from greylight.level.fixtures import BULB_M
 from greylight.level.importing.care import counted
 from greylight.level.value import Entity, Level, Light, Node
+from greylight.srgb import to_srgb
 from greylight.tomlcheck import Keys
 
 _TOKENS = ("key", "health", "ammo", "switch", "goal")
@@ -105,8 +106,7 @@ def keep_lights(text: Text, level: Level | None, but: Collection[str] = ()) -> l
 
 
 def hex_color(linear: Sequence[float]) -> str:
-    values = np.clip(linear, 0, 1)
-    srgb = np.where(values <= 0.0031308, values * 12.92, 1.055 * values ** (1 / 2.4) - 0.055)
+    srgb = to_srgb(np.array(linear))
     return "#" + bytes(round(value * 255) for value in srgb.tolist()).hex()
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from greylight.arrays import Array
+from greylight.arrays import Array, as_vec3
 from greylight.errors import GreylightError
 from greylight.level import fixtures, schema
 from greylight.level.building.palette import Palette
@@ -13,7 +13,7 @@ from greylight.level.building.wiring import check_wiring
 from greylight.level.gltf.extras import Table
 from greylight.level.gltf.placing import Place, Space, Stand
 from greylight.level.importing.builder import LevelBuilder, Names
-from greylight.level.importing.care import counted, printable, rgb, vec3
+from greylight.level.importing.care import counted, printable, rgb
 from greylight.level.value import Entity, Light, Node
 
 OWN_MESH_ONLY = ("spawn", "trigger", "lamp")  # what hangs under one of these stays scenery
@@ -134,7 +134,7 @@ def _with_shape(entity: Entity, spec: schema.EntitySpec, thing: Thing) -> tuple[
     points = np.concatenate([part.world_positions for part in thing.parts])
     low, high = points.min(axis=0), points.max(axis=0)
     if entity.kind != "goal":
-        entity = replace(entity, at=vec3((low + high) / 2), size=vec3(high - low))
+        entity = replace(entity, at=as_vec3((low + high) / 2), size=as_vec3(high - low))
     parts = [replace(p, name=f"{entity.kind}:{entity.name}{p.name}", id=1) for p in thing.parts]
     if isinstance(spec, schema.DoorSpec):
         x, y, z = direction_of(spec.slide, "")

@@ -4,12 +4,12 @@ import math
 
 from msgspec.structs import replace
 
-from greylight.arrays import Array
+from greylight.arrays import Array, as_vec3
+from greylight.geometry.batches import lengths
 from greylight.geometry.trig import sin_cos
-from greylight.level import affine
 from greylight.level.gltf import schema
 from greylight.level.importing.builder import LevelBuilder
-from greylight.level.importing.care import MAX_RADIANCE, bounded, printable, rgb, vec3
+from greylight.level.importing.care import MAX_RADIANCE, bounded, printable, rgb
 from greylight.level.value import Light, Sun
 
 MIN_CONE_RAMP = 1e-3  # between a spot's two cosines, as in the extension's reference shader
@@ -38,9 +38,9 @@ def read_light(
 ) -> Light | None:
     """A lamp's light at a node's origin, shining along its −Z. A sun goes to the builder."""
     color, intensity = rgb(source.color, MAX_RADIANCE), bounded(source.intensity, MAX_RADIANCE)
-    size = float(affine.lengths(transform[:, 2]))
-    direction = vec3(-transform[:, 2] / size) if 0 < size < math.inf else (0.0, -1.0, 0.0)
-    position = vec3(transform[:, 3])
+    size = float(lengths(transform[:, 2]))
+    direction = as_vec3(-transform[:, 2] / size) if 0 < size < math.inf else (0.0, -1.0, 0.0)
+    position = as_vec3(transform[:, 3])
     if intensity * max(color) == 0:
         builder.note("skipped", f"Light {name!r}: it is switched off.")
     elif source.type == "point":

@@ -8,8 +8,8 @@ import numpy as np
 
 from greylight.arrays import Array
 from greylight.errors import GreylightError, suggest
+from greylight.geometry.batches import lengths
 from greylight.geometry.trig import atan2_degrees
-from greylight.level import affine
 from greylight.level.gltf.extras import Table
 from greylight.level.importing.options import ImportOptions
 from greylight.level.schema import EntitySpec, LevelSpec
@@ -66,7 +66,7 @@ class Space:
             table.setdefault("at", stand.transform[:, 3].tolist())
             if kind == "wall" or (kind in _BOXES and stand.scaled):
                 x, y, z = np.abs(axes.T)
-                sides = x + y + z if kind == "trigger" else affine.lengths(axes.T)
+                sides = x + y + z if kind == "trigger" else lengths(axes.T)
                 table.setdefault("size", np.maximum(_CUBE * sides, _LEAST_M).tolist())
         is_turned = kind == "spawn" or (points is None and kind != "trigger")
         if is_turned and "toward" not in table and "from" not in table:

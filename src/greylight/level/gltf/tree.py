@@ -4,6 +4,7 @@ import numpy as np
 
 from greylight import limits
 from greylight.arrays import Array
+from greylight.geometry.batches import lengths
 from greylight.level import affine
 from greylight.level.gltf.document import Document
 from greylight.level.gltf.suffixes import Suffix
@@ -28,7 +29,7 @@ class Tree:
         node = self._gltf.nodes[index]
         scale = np.abs(node.scale)
         if node.matrix is not None:
-            scale = affine.lengths(np.reshape(node.matrix, (4, 4))[:3])
+            scale = lengths(np.reshape(node.matrix, (4, 4))[:3])
         return bool((np.abs(scale - 1) > _ROUNDING).any())
 
     def _name(self, index: int) -> str:

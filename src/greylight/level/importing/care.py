@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from greylight import limits
-from greylight.arrays import Array, Vec3
+from greylight.arrays import Vec3
 from greylight.errors import GreylightError
 from greylight.files import read_bytes
 
@@ -43,10 +43,6 @@ def bounded(value: float, most: float = 1.0) -> float:
 
 def rgb(values: Sequence[float], most: float = 1.0) -> Vec3:
     return bounded(values[0], most), bounded(values[1], most), bounded(values[2], most)
-
-
-def vec3(values: Array) -> Vec3:
-    return float(values[0]), float(values[1]), float(values[2])
 
 
 def read_model(path: Path, limit_bytes: int = limits.MAX_MESH_BYTES) -> bytes:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from greylight.arrays import Array
-from greylight.level import affine
+from greylight.geometry.batches import lengths
 from greylight.level.value import Mesh
 
 
@@ -55,7 +55,7 @@ def _rgba(colors: Array) -> Array:
 
 def _unit_normals(normals: Array) -> Array | None:
     """None, for flat shading, if any has no direction: one such vertex would draw black."""
-    size = affine.lengths(normals.astype(np.float64))
+    size = lengths(normals.astype(np.float64))
     if not (np.isfinite(size) & (size > 0)).all():
         return None
     return (normals / size[:, None]).astype(np.float32)

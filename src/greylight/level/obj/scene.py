@@ -14,6 +14,7 @@ from greylight.level.obj.mtl import Library, Surface
 from greylight.level.obj.polygons import opened, triangulate
 from greylight.level.obj.text import Lines
 from greylight.level.value import Level, Mesh
+from greylight.srgb import to_linear
 
 _UNUSED_SHARE = 0.1  # of vertices: more than a modeller leaves lying about
 _POOLS = {b"v": "vertex", b"vt": "texture coordinate", b"vn": "normal"}
@@ -108,8 +109,7 @@ def _read_pools(lines: Lines, vertices: Array, uvs: Array, normals: Array) -> _P
     colors = None
     if (painted := counts >= 6).any():  # sRGB after the position, from 0 to 1 or to 255
         shades = table[:, 3:] / (255 if (table[painted, 3:] > 2).any() else 1)
-        linear = np.where(shades <= 0.04045, shades / 12.92, ((shades + 0.055) / 1.055) ** 2.4)
-        colors = np.where(painted[:, None], linear, 1.0)
+        colors = np.where(painted[:, None], to_linear(shades), 1.0)
     return _Pools(
         table[:, :3], colors, lines.numbers(uvs, 1, 2)[0], lines.numbers(normals, 3, 3)[0]
     )

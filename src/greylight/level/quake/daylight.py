@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from greylight.arrays import Vec3
+from greylight.arrays import Vec3, as_vec3
 from greylight.geometry.vectors import unit
-from greylight.level.importing.care import vec3
 from greylight.level.quake.light_keys import LUX, aim_of, color_of, is_light, is_sun, level_of
 from greylight.level.quake.site import Site
 from greylight.level.quake.source import MapEntity, aimed
@@ -37,4 +36,4 @@ def add_daylight(entities: Sequence[MapEntity], has_sky: bool, site: Site) -> No
     if level or dome or (has_sky and any(is_light(e.classname) for e in entities)):
         tint = np.array(color_of(world, "_sunlight2_color", "_sunlight_color2"))
         radiance = tint * (max(dome + _SKY_SHARE * level, _DIMMEST_SKY) * LUX / np.pi)
-        site.builder.sky = Sky(vec3(radiance * _ZENITH), vec3(radiance * _HORIZON))
+        site.builder.sky = Sky(as_vec3(radiance * _ZENITH), as_vec3(radiance * _HORIZON))

@@ -9,9 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from greylight.arrays import Array
+from greylight.geometry.batches import lengths, units
 from greylight.geometry.bvh import Bvh
-from greylight.level import shapes
-from greylight.level.affine import lengths
 from greylight.level.importing.treads import STRIDE_M, flight, treads_needed
 from greylight.level.quake.overlaps import overlaps
 from greylight.level.value import Mesh
@@ -79,7 +78,7 @@ def _probes(corners: Array) -> _Probes:
     edge = np.repeat(np.arange(len(start)), counts)
     place = np.arange(len(edge)) - (np.cumsum(counts) - counts)[edge]
     span = (run / counts[:, None])[edge]
-    out = shapes.unit(span[:, [2, 1, 0]] * (-1.0, 0.0, 1.0))
+    out = units(span[:, [2, 1, 0]] * (-1.0, 0.0, 1.0))
     return _Probes(edge, start[edge] + span * (place + 0.5)[:, None], span, out)
 
 

@@ -5,12 +5,11 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from greylight.arrays import Vec3
+from greylight.arrays import Vec3, as_vec3
 from greylight.geometry.bvh import Bvh
 from greylight.geometry.trig import wrap_degrees
 from greylight.geometry.vectors import add
 from greylight.level import schema
-from greylight.level.importing.care import vec3
 from greylight.level.quake.brushes import Brush
 from greylight.level.quake.site import Site, Thing
 from greylight.level.quake.source import MapEntity
@@ -137,6 +136,6 @@ class Items:
             best = int(drops.argmin())
             best = 0 if drops[0] <= drops[best] + _STEP * site.unit_m else best
             if drops[best] < np.inf:
-                x, y, z = vec3(starts[best] - (0.0, drops[best], 0.0))
+                x, y, z = as_vec3(starts[best] - (0.0, drops[best], 0.0))
                 return x, round(y / _GRAIN_M) * _GRAIN_M, z
         return site.metres(add(origin, (0.0, 0.0, -usual_drop)))

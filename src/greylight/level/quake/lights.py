@@ -11,19 +11,19 @@ from dataclasses import replace
 import numpy as np
 
 from greylight import limits
-from greylight.arrays import Array, Vec3
+from greylight.arrays import Array, Vec3, as_vec3
+from greylight.geometry.batches import dots
 from greylight.geometry.bvh import Bvh
 from greylight.geometry.vectors import along, is_zero, unit
 from greylight.level import schema
-from greylight.level.importing.care import vec3
 from greylight.level.quake.carving import Piece
 from greylight.level.quake.glowing import glowing_places
 from greylight.level.quake.light_keys import LUX, aim_of, color_of, is_light, is_sun, level_of
-from greylight.level.quake.rays import dots, spread
 from greylight.level.quake.site import Site, Thing, listed
 from greylight.level.quake.source import MapEntity
 from greylight.level.quake.thinning import Lamp, thinned
 from greylight.level.quake.wiring import Wiring
+from greylight.level.survey.probes import spread
 
 _BRIGHTEST = 510.0  # a lightmap holds no more
 _FALLOFF_UNITS = 128.0  # where the inverse formulas give the light's own level
@@ -102,7 +102,7 @@ def _lamp(
     targetname = source.text("targetname")
     is_switched = bool(targetname) and not source.has_flag(_START_OFF)
     return Lamp(
-        origin, vec3(at), color, candela, direction, cone, has_bulb, targetname, is_switched
+        origin, as_vec3(at), color, candela, direction, cone, has_bulb, targetname, is_switched
     )
 
 
@@ -126,10 +126,10 @@ def _levels(source: MapEntity, units: Array) -> Array:
 def _stood_off(at: Array, ways: Array, distances: Array, room_m: float, opaque: Bvh) -> Array:
     """Away from the nearest surface, but not past halfway to the next."""
     nearness = np.maximum(room_m - distances, 0.0)
-    away = vec3(-np.cumsum(ways * nearness[:, None], axis=0)[-1])
+    away = as_vec3(-np.cumsum(ways * nearness[:, None], axis=0)[-1])
     if is_zero(away):
         return at
     nearest, beyond = float(distances.min()), float(opaque.cast(at, away).distance[0])
     return np.array(
-        along(vec3(at), unit(away), max(min(room_m - nearest, (beyond - nearest) / 2), 0))
+        along(as_vec3(at), unit(away), max(min(room_m - nearest, (beyond - nearest) / 2), 0))
     )

@@ -6,9 +6,8 @@ from itertools import islice
 
 import numpy as np
 
-from greylight.arrays import Vec3
+from greylight.arrays import Vec3, as_vec3
 from greylight.geometry.vectors import ZERO, add, scale
-from greylight.level.importing.care import vec3
 from greylight.level.quake.carving import Carver
 from greylight.level.quake.overlaps import groups, overlaps
 from greylight.level.quake.site import Site, Thing
@@ -98,7 +97,7 @@ class Movers:
         ]  # fmt: skip
         corners = np.concatenate([node.mesh.positions for node in nodes])
         low, high = corners.min(axis=0), corners.max(axis=0)
-        at, size = vec3((low + high) / 2), vec3(high - low)
+        at, size = as_vec3((low + high) / 2), as_vec3(high - low)
         entity = replace(entity, name=name, at=at, size=size, slide=site.metres(slide))
         site.builder.add_entity(entity, nodes)
         self.floors += nodes

@@ -9,11 +9,12 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from greylight.arrays import Array, Vec3
+from greylight.geometry.batches import dots
 from greylight.geometry.bvh import Bvh
 from greylight.level.quake import polygons
 from greylight.level.quake.carving import Piece
 from greylight.level.quake.overlaps import groups
-from greylight.level.quake.rays import dots, spread
+from greylight.level.survey.probes import spread
 
 _FACE_RAYS = 10  # over the whole sphere, each turned to the face's front
 _ENTITY_RAYS = 64

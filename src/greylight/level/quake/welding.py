@@ -7,11 +7,11 @@ from typing import TypeVar
 import numpy as np
 
 from greylight.arrays import Array, Vec3
+from greylight.geometry.batches import dots
 from greylight.geometry.vectors import sub
 from greylight.level.quake.carving import Piece
 from greylight.level.quake.overlaps import groups, overlaps
 from greylight.level.quake.polygons import ON_PLANE, bounds, bulge
-from greylight.level.quake.rays import dots
 
 Key = TypeVar("Key", bound=Hashable)
 Loop = list[int]

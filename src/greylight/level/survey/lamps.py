@@ -4,10 +4,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from greylight.arrays import Array, Vec3
+from greylight.arrays import Array, Vec3, as_vec3
+from greylight.geometry.batches import lengths
 from greylight.geometry.bvh import Bvh
-from greylight.level.affine import lengths
-from greylight.level.importing.care import vec3
 from greylight.level.survey.floors import Floors
 from greylight.level.survey.probes import UP, cast_fan, centred, has_room, in_sight, ring
 from greylight.level.value import Light
@@ -77,7 +76,7 @@ def place_lamps(
     on = np.isin(beams.site, chosen)
     beams = _Beams(beams.site[on], beams.target[on], beams.lux[on])
     candela = PEAK_LUX * heights * heights * _dimming(beams, areas, len(sites))
-    lights = [Light(vec3(sites[site]), WARM_WHITE, float(candela[site])) for site in chosen]
+    lights = [Light(as_vec3(sites[site]), WARM_WHITE, float(candela[site])) for site in chosen]
     black = skyless & (np.bincount(beams.target, minlength=len(spots)) == 0)
     black_share = float(np.bincount(black, areas, 2)[1] / np.cumsum(areas)[-1])
     return Lighting(lights, black_share, under[chosen].tolist())

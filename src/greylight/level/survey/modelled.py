@@ -10,8 +10,8 @@ from hashlib import sha256
 import numpy as np
 
 from greylight.arrays import Array
+from greylight.geometry.batches import lengths
 from greylight.geometry.bvh import Bvh
-from greylight.level.affine import lengths
 from greylight.level.survey.floors import Floors, find_floors
 from greylight.level.survey.grid import lay_grid
 from greylight.level.survey.lamps import Lighting, place_lamps

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from greylight.arrays import Array
+from greylight.arrays import Array, as_vec3
+from greylight.geometry.batches import dots, lengths
 from greylight.geometry.bvh import Bvh
-from greylight.level.affine import lengths
-from greylight.level.importing.care import counted, vec3
-from greylight.level.survey.probes import UP, dot, normals_near, ring
+from greylight.level.importing.care import counted
+from greylight.level.survey.probes import UP, normals_near, ring
 from greylight.level.value import Entity, Level, Note, merged
 
 FLUSH_M = 0.005  # a point light this near a surface is on neither side of it, and lights nothing
@@ -29,7 +29,9 @@ def mount_lamps(level: Level) -> Level:
             point = np.array(entity.light.position)
             step = _step_off(bvh, point)
             if step.any():
-                entity = replace(entity, light=replace(entity.light, position=vec3(point + step)))
+                entity = replace(
+                    entity, light=replace(entity.light, position=as_vec3(point + step))
+                )
                 moved.append(entity)
             if _is_buried(bvh, point + step):
                 buried.append(entity)
@@ -48,7 +50,7 @@ def _step_off(bvh: Bvh, point: Array) -> Array:
     """To the front of every surface that the point lies on, stopping well short of the next."""
     way = np.zeros(3)
     for normal in normals_near(bvh, point, FLUSH_M):
-        if dot(way, normal) < SAME_SIDE_COSINE:
+        if dots(way, normal) < SAME_SIDE_COSINE:
             way = way + normal
     length = float(lengths(way))
     if length < 0.5:  # it is on none, or on two that stand back to back
@@ -60,7 +62,7 @@ def _step_off(bvh: Bvh, point: Array) -> Array:
 
 def _is_buried(bvh: Bvh, point: Array) -> bool:
     hits = bvh.cast(point, _AROUND, BURIED_M)
-    return bool((dot(hits.normal, _AROUND) > 0).all())
+    return bool((dots(hits.normal, _AROUND) > 0).all())
 
 
 def _listed(lamps: list[Entity]) -> str:

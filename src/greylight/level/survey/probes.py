@@ -1,16 +1,18 @@
-"""Questions that the survey asks of a level's triangles."""
+"""Questions that the survey and the importers ask of a level's triangles."""
 
 from collections.abc import Iterator
+from functools import cache
+from math import sqrt
 
 import numpy as np
 
-from greylight.arrays import Array
+from greylight.arrays import Array, as_vec3
+from greylight.geometry.batches import dots, lengths, units
 from greylight.geometry.bvh import Bvh, Hits
 from greylight.geometry.trig import sin_cos
-from greylight.level.affine import lengths
-from greylight.level.importing.care import vec3
 
 UP = np.array([0.0, 1.0, 0.0])
+_GOLDEN_DEGREES = 137.50776405003785
 
 
 def ring(count: int, rise: float = 0.0, first_yaw: float = 0.0) -> Array:
@@ -18,6 +20,18 @@ def ring(count: int, rise: float = 0.0, first_yaw: float = 0.0) -> Array:
     level = np.sqrt(1 - rise * rise)
     turns = [sin_cos(first_yaw + 360 * step / count) for step in range(count)]
     return np.array([(sin * level, rise, -cos * level) for sin, cos in turns])
+
+
+@cache
+def spread(count: int) -> Array:
+    """(count, 3) unit vectors, even over the sphere. None runs along an axis, as seams do."""
+    ways = []
+    for index in range(count):
+        height = (2 * index + 0.93) / count - 1
+        sin, cos = sin_cos(_GOLDEN_DEGREES * (index + 1))
+        radius = sqrt(1 - height * height)
+        ways.append((radius * cos, radius * sin, height))
+    return np.array(ways)
 
 
 def cast_fan(bvh: Bvh, points: Array, directions: Array, reach_m: float = np.inf) -> Hits:
@@ -54,10 +68,6 @@ def centred(bvh: Bvh, points: Array, reach_m: float) -> Array:
     return points
 
 
-def dot(a: Array, b: Array) -> Array:
-    return a[..., 0] * b[..., 0] + a[..., 1] * b[..., 1] + a[..., 2] * b[..., 2]
-
-
 def has_room(bvh: Bvh, points: Array, radius_m: float) -> bool:
     """Whether no triangle comes within `radius_m` of any of the (N, 3) points."""
     return not any(len(normals) for normals in _touching(bvh, points, radius_m))
@@ -66,21 +76,20 @@ def has_room(bvh: Bvh, points: Array, radius_m: float) -> bool:
 def normals_near(bvh: Bvh, point: Array, radius_m: float) -> Array:
     """(K, 3) unit normals, by winding, of the triangles within `radius_m` of a point."""
     normals = next(_touching(bvh, point[None], radius_m))
-    normals = normals[lengths(normals) > 0]
-    return normals / lengths(normals)[:, None]
+    return units(normals[lengths(normals) > 0])
 
 
 def _touching(bvh: Bvh, points: Array, radius_m: float) -> Iterator[Array]:
     """For each point, the unscaled normals of the triangles within `radius_m` of it."""
     low, high = points.min(axis=0) - radius_m, points.max(axis=0) + radius_m
-    corners = bvh.near(vec3(low), vec3(high)).reshape(-1, 3, 3)
+    corners = bvh.near(as_vec3(low), as_vec3(high)).reshape(-1, 3, 3)
     edges = np.roll(corners, -1, axis=1) - corners
     normals = np.cross(edges[:, 0], edges[:, 1])
     inward = np.cross(normals[:, None], edges)
     for point in points:
         offsets = point - corners
-        along = (dot(offsets, edges) / np.maximum(dot(edges, edges), 1e-30)).clip(0, 1)
+        along = (dots(offsets, edges) / np.maximum(dots(edges, edges), 1e-30)).clip(0, 1)
         near_edge = lengths(offsets - along[..., None] * edges) < radius_m
-        over_face = (dot(offsets, inward) >= 0).all(axis=1)
-        near_plane = np.abs(dot(offsets[:, 0], normals)) < radius_m * lengths(normals)
+        over_face = (dots(offsets, inward) >= 0).all(axis=1)
+        near_plane = np.abs(dots(offsets[:, 0], normals)) < radius_m * lengths(normals)
         yield normals[near_edge.any(axis=1) | (over_face & near_plane)]

@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from greylight.arrays import Array
+from greylight.geometry.batches import dots
 from greylight.geometry.bvh import Bvh
 from greylight.level.survey.floors import EYE_HEIGHT_M, Floors
-from greylight.level.survey.probes import UP, cast_fan, dot, ring
+from greylight.level.survey.probes import UP, cast_fan, ring
 
 SAMPLES = 3_000  # spots that look around; enough to judge regions, at a tenth of the rays
 SURROUNDINGS_M = 20.0  # a wall further off does not make a place feel like a room or a street
@@ -51,7 +52,7 @@ def judge_regions(bvh: Bvh, floors: Floors) -> Regions:
     hits = cast_fan(bvh, floors.feet[spots] + EYE_HEIGHT_M * UP, _AROUND)
     near = hits.distance[:, :_LEVEL_RAYS] < SURROUNDINGS_M
     enclosure = np.count_nonzero(near, axis=1) / _LEVEL_RAYS
-    backs = mean(np.count_nonzero(dot(hits.normal, _AROUND) > 0, axis=1) / len(_AROUND))
+    backs = mean(np.count_nonzero(dots(hits.normal, _AROUND) > 0, axis=1) / len(_AROUND))
     upright = np.abs(hits.normal[..., 1]) < 0.9
     bare = mean((np.isfinite(hits.distance) & upright).any(axis=1)) == 0
     bare &= _rise_m(floors, count) < 0.05

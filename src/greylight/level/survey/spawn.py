@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from greylight.arrays import Array, Vec3
+from greylight.arrays import Array, Vec3, as_vec3
 from greylight.geometry.bvh import Bvh
 from greylight.geometry.trig import wrap_degrees
-from greylight.level.importing.care import vec3
 from greylight.level.survey.floors import (
     EYE_HEIGHT_M,
     MIN_FLOOR_NORMAL_Y,
@@ -63,7 +62,7 @@ def find_spawn(bvh: Bvh, floors: Floors, region: int, lamps: Array) -> Pose | No
         for best in np.argsort(-worth[group] * (ways.max(axis=1) + 1), kind="stable"):
             if _fits(bvh, feet[group[best]]):
                 yaw = wrap_degrees(360 * int(ways[best].argmax()) / HEADINGS)
-                return Pose(vec3(feet[group[best]]), yaw)
+                return Pose(as_vec3(feet[group[best]]), yaw)
     return None
 
 
@@ -74,7 +73,7 @@ def onlooker(positions: Array) -> Pose:
     axis, yaw = (2, 0.0) if size[0] >= size[2] else (0, -90.0)
     feet[1] -= EYE_HEIGHT_M
     feet[axis] = high[axis] + max(1.2 * size.max(), 2 * PLAYER_RADIUS_M)
-    return Pose(vec3(feet), yaw)
+    return Pose(as_vec3(feet), yaw)
 
 
 def _off_walls(bvh: Bvh, feet: Array, slope: Array) -> tuple[Array, Array]:

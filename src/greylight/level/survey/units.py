@@ -3,7 +3,7 @@
 import numpy as np
 
 from greylight.arrays import Array
-from greylight.level.affine import lengths
+from greylight.geometry.batches import lengths
 from greylight.level.importing.options import ImportOptions
 from greylight.level.value import Level, Note
 

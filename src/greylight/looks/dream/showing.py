@@ -13,6 +13,7 @@ from greylight.looks.hud.layout import hud_of
 from greylight.render.view import Window
 from greylight.scene.frame import Frame
 from greylight.scene.snapshot import PlayerPose, Snapshot
+from greylight.srgb import to_linear
 
 
 def enlarged(picture: Array, size: tuple[int, int]) -> Array:
@@ -62,8 +63,7 @@ class DreamReadout:
     @cached_property
     def radiance(self) -> Array:
         """The model paints finished colours, so this is only those made linear."""
-        shown = enlarged(self._picture, self._size) / np.float32(255)
-        return np.where(shown < 0.04045, shown / 12.92, ((shown + 0.055) / 1.055) ** 2.4)
+        return to_linear(enlarged(self._picture, self._size) / np.float32(255))
 
     @cached_property
     def image(self) -> Array:

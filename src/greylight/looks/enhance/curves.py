@@ -7,6 +7,7 @@ import numpy as np
 
 from greylight.arrays import Array, Vec3
 from greylight.kernels import kernel
+from greylight.srgb import to_linear
 
 # A picture's tones are taken as plain sRGB up to the knee. Above it they are taken to have been
 # compressed, so that white is 3 and light added to a bright surface rolls off and does not clip.
@@ -18,8 +19,7 @@ def srgb_to_linear(values: Array) -> Array:
     """float32, from whole numbers or from floats of 0 to 1."""
     if values.dtype.kind == "u":
         return _table(int(np.iinfo(values.dtype).max), False)[values]
-    values = np.clip(values, 0, 1, dtype=np.float32)
-    return np.where(values <= 0.04045, values / 12.92, ((values + 0.055) / 1.055) ** 2.4)
+    return to_linear(np.clip(values, 0, 1, dtype=np.float32))
 
 
 def picture_to_light(picture: Array) -> Array:

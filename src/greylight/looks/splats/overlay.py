@@ -10,7 +10,6 @@ from greylight.errors import GreylightError
 from greylight.level.value import SURFACE_CLASSES, Level
 from greylight.looks.splats.clouds import Shown
 from greylight.looks.splats.programs import Guarded
-from greylight.materials.colour import to_linear
 from greylight.render import device
 from greylight.render.sheet import Sheet
 from greylight.render.splats import tiles
@@ -19,6 +18,7 @@ from greylight.render.splats.quads import Quads
 from greylight.render.texels import GBuffer
 from greylight.render.view import View
 from greylight.scene.splat_effects import Now
+from greylight.srgb import to_linear
 
 _PROP = SURFACE_CLASSES.index("prop")
 _BRIGHTEST = 16  # sRGB: a file may hold any number, and its radiance must stay finite

@@ -9,6 +9,7 @@ import numpy as np
 from greylight.arrays import Array
 from greylight.splats.harmonics import CONSTANT
 from greylight.splats.value import Splats
+from greylight.srgb import to_linear
 
 EXTENSION = "KHR_gaussian_splatting"
 WEIGHTS = [f"{EXTENSION}:SH_DEGREE_{d}_COEF_{n}" for d in range(4) for n in range(2 * d + 1)]
@@ -66,6 +67,5 @@ def write(splats: Splats, file: BinaryIO) -> None:
 
 def _point_colors(splats: Splats) -> Array:
     """Linear RGBA bytes, for viewers that do not know the extension and so draw points."""
-    shown = np.clip(splats.colors, 0, 1)
-    linear = np.where(shown <= 0.04045, shown / 12.92, ((shown + 0.055) / 1.055) ** 2.4)
+    linear = to_linear(np.clip(splats.colors, 0, 1))
     return np.rint(np.column_stack([linear, splats.opacities]) * 255).astype(np.uint8)

@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from greylight.arrays import Array
-from greylight.geometry.vectors import plain
+from greylight.arrays import Array, as_vec3
 from greylight.level.value import Entity, Game, Level
 from greylight.world.catalog import catalog_of
 from greylight.world.live import Live
@@ -89,7 +88,7 @@ class Gates:
 
     def lift_controls(self, live: Live, lift: Entity, at_rest: bool) -> list[Entity]:
         """Those that still work, beside one end of its way."""
-        deck = platform(lift) if at_rest else platform(lift, plain(lift.slide))
+        deck = platform(lift) if at_rest else platform(lift, as_vec3(lift.slide))
         return [
             control
             for control in self.controls.get(lift.id, ())

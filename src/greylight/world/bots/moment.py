@@ -3,9 +3,9 @@
 from math import sqrt
 
 from greylight.arrays import Vec3
+from greylight.level.dice import roll
 from greylight.world.bots.atlas import Atlas
 from greylight.world.bots.luck import DICE, Die
-from greylight.world.dice import roll
 from greylight.world.live import Live
 from greylight.world.navigation.paths import locate
 from greylight.world.state import Player

@@ -4,8 +4,9 @@ from itertools import count as counting
 
 import numpy as np
 
+from greylight.arrays import as_vec3
 from greylight.errors import GreylightError
-from greylight.geometry.vectors import ZERO, plain
+from greylight.geometry.vectors import ZERO
 from greylight.level.value import Level
 from greylight.limits import MAX_PLAYERS
 from greylight.world.navigation.build import navmesh_of
@@ -42,7 +43,7 @@ def _rehearse(level: Level) -> None:
     """Run each kernel that a bot needs, in a world of its own."""
     mesh, world = navmesh_of(level), World(level)
     if len(mesh.bounds):
-        feet = plain(mesh.middles[0])
+        feet = as_vec3(mesh.middles[0])
         straight(mesh, np.ones(len(mesh.zones)), 0, feet, feet)
     else:
         feet = ZERO

@@ -2,7 +2,8 @@
 
 from msgspec.structs import replace
 
-from greylight.geometry.vectors import ZERO, add, length, plain, sub
+from greylight.arrays import as_vec3
+from greylight.geometry.vectors import ZERO, add, length, sub
 from greylight.level.value import Entity
 from greylight.world.bots.moment import Moment
 from greylight.world.bots.travel import work
@@ -23,7 +24,7 @@ def ride(now: Moment, mind: Mind, leap: Leap) -> Mind:
     if not 0 <= live.tick - mind.leap_since < _PATIENCE_TICKS + 3 * travel_ticks(lift):
         return replace(over, errand_until=0)
     offset, state = live.offset(lift.id), live.doors.get(lift.id)
-    start, end = (ZERO, plain(lift.slide)) if is_out else (plain(lift.slide), ZERO)
+    start, end = (ZERO, as_vec3(lift.slide)) if is_out else (as_vec3(lift.slide), ZERO)
     deck, middle = add(leap.start if is_out else leap.end, offset), platform(lift, offset)
     x, y, z = sub(bot.position, (middle[0], deck[1], middle[2]))
     is_in_shaft = abs(x) < lift.size[0] / 2 + 0.3 and abs(z) < lift.size[2] / 2 + 0.3

@@ -4,9 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from greylight.arrays import Array
+from greylight.arrays import Array, as_vec3
 from greylight.geometry.bvh import Bvh
-from greylight.geometry.vectors import plain
 from greylight.level.report import CutOff
 from greylight.level.value import Level
 from greylight.world.navigation.flood import WAYS
@@ -35,7 +34,7 @@ def cut_off_areas(
         polygons = polygons[(-mesh.areas_m2[polygons]).argsort(kind="stable")]
         is_unmeant = _is_top(mesh, solids, polygons, known) or _is_hollow(mesh, solids, polygons)
         if linked[polygons].any() or not is_unmeant:
-            at = plain(mesh.middles[polygons[0]])
+            at = as_vec3(mesh.middles[polygons[0]])
             areas.append(CutOff(at, float(sizes_m2[label]), why(polygons)))
     return areas
 

@@ -5,8 +5,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from greylight.arrays import Array, Vec3
-from greylight.geometry.vectors import plain
+from greylight.arrays import Array, Vec3, as_vec3
 from greylight.level.value import Level
 from greylight.world.collision import Collision
 from greylight.world.movement import freed
@@ -54,7 +53,7 @@ def build(
     `on_found` is told now and then how many square metres have been found.
     """
     search = _Search(level, leaping, most, on_found)
-    starts = [search.drop(plain(spawn.at)) for spawn in level.of_kind("spawn")]
+    starts = [search.drop(as_vec3(spawn.at)) for spawn in level.of_kind("spawn")]
     search.spread()
     complete = search.flood.complete
     if everywhere:

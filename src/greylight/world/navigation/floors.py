@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from greylight.arrays import Array, Vec3
-from greylight.geometry.vectors import along, plain
+from greylight.arrays import Array, Vec3, as_vec3
+from greylight.geometry.vectors import along
 from greylight.level.value import Level, merged
 from greylight.world.collision import Collision, solid_nodes
 from greylight.world.movement import freed
@@ -30,7 +30,7 @@ def floor_points(level: Level, collision: Collision) -> list[Vec3]:
     points = _thinned(points.reshape(-1, 3))[:_MAX_POINTS]
     over = collision.bvh.cast(points + np.array([0.0, 0.05, 0.0]), (0.0, 1.0, 0.0))
     is_free = (over.normal[:, 1] <= 0.0) & (over.distance > BODY.height - 0.1)
-    return [plain(point) for point in points[is_free].tolist()]
+    return [as_vec3(point) for point in points[is_free].tolist()]
 
 
 def touchdown(collision: Collision, at: Vec3) -> Vec3 | None:

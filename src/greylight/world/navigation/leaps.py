@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from greylight.arrays import Array, Vec3
+from greylight.arrays import Array, Vec3, as_vec3
 from greylight.geometry.bvh import new_stack
 from greylight.geometry.trig import atan2_degrees
-from greylight.geometry.vectors import along, plain, unit
+from greylight.geometry.vectors import along, unit
 from greylight.world.movement import advance
 from greylight.world.navigation.flood import BRINK, FROM, LOW, MAX_NEAR, TO, WALL, WAY, WAYS, Flood
 from greylight.world.navigation.squares import CELL_M, CELL_X, CELL_Z, SIDE
@@ -69,7 +69,7 @@ class Trial:
                 if found > MAX_NEAR:
                     self._flood.charge(0, skipped=True)
                     return
-                yield None if ground_y == AIR else plain(feet)
+                yield None if ground_y == AIR else as_vec3(feet)
         finally:
             self._flood.charge(work)
 
@@ -177,7 +177,7 @@ def _ideas(kind: int, spots: Array, ways: Array, paces: Array | float) -> list[I
     rows = zip(
         spots.tolist(), ways.tolist(), np.broadcast_to(paces, len(spots)).tolist(), strict=True
     )
-    return [(kind, plain(spot), plain(way), pace) for spot, way, pace in rows]
+    return [(kind, as_vec3(spot), as_vec3(way), pace) for spot, way, pace in rows]
 
 
 def _behind(flood: Flood, spot: Vec3, way: Vec3, wanted_m: float) -> tuple[Vec3, float]:
@@ -186,6 +186,6 @@ def _behind(flood: Flood, spot: Vec3, way: Vec3, wanted_m: float) -> tuple[Vec3,
     for back_m in (wanted_m, wanted_m / 2):
         x, _, z = guess = along(spot, way, -back_m)
         if (square := squares.at(guess)) >= 0:
-            start = plain(squares.nearest(np.array([square]), x, z)[0])
+            start = as_vec3(squares.nearest(np.array([square]), x, z)[0])
             return start, (spot[0] - start[0]) * way[0] + (spot[2] - start[2]) * way[2]
     return spot, 0.0

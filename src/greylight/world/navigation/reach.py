@@ -5,8 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from greylight.arrays import Array
-from greylight.geometry.vectors import plain
+from greylight.arrays import Array, as_vec3
 from greylight.level.report import OutOfReach, Walking
 from greylight.level.value import Entity, Level
 from greylight.world.catalog import catalog_of
@@ -61,7 +60,7 @@ def _bottomless(level: Level) -> list[OutOfReach]:
     return [
         OutOfReach(spawn.name, spawn.kind, spawn.at, _NO_FLOOR)
         for spawn in level.of_kind("spawn")
-        if touchdown(collision, plain(spawn.at)) is None
+        if touchdown(collision, as_vec3(spawn.at)) is None
     ]
 
 

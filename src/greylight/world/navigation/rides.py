@@ -5,11 +5,11 @@ from functools import partial
 
 import numpy as np
 
-from greylight.arrays import Array, Vec3
+from greylight.arrays import Array, Vec3, as_vec3
 from greylight.geometry.boxes import Box
 from greylight.geometry.capsule import Capsule
 from greylight.geometry.trig import sin_cos
-from greylight.geometry.vectors import ZERO, add, length, plain, sub, unit
+from greylight.geometry.vectors import ZERO, add, length, sub, unit
 from greylight.level.value import Entity
 from greylight.world.collision import Collision
 from greylight.world.movement import freed
@@ -28,14 +28,14 @@ _MAX_FACES, _MAX_DECKS, _DECKS_APART_M = 64, 6, 1.5  # each deck costs up to 20 
 
 def platform(lift: Entity, offset: Vec3 = ZERO) -> Vec3:
     """The middle of its top."""
-    return add(add(plain(lift.at), offset), (0.0, lift.size[1] / 2, 0.0))
+    return add(add(as_vec3(lift.at), offset), (0.0, lift.size[1] / 2, 0.0))
 
 
 def rides_of(lift: Entity, collision: Collision, trial: Trial) -> list[Leap]:
     """`collision` is the trial's, with the lift at rest, and is left so."""
     if (part := collision.parts.get(lift.id)) is None:
         return []
-    slide, rides = plain(lift.slide), []
+    slide, rides = as_vec3(lift.slide), []
     corners = collision.bvh.near(*Box.around(lift.at, add(lift.size, (1.0, 1.0, 1.0))), part)
     is_slab = _is_slab(lift, corners)
     decks = [] if is_slab else _decks(lift, corners, collision)
@@ -52,7 +52,7 @@ def rides_of(lift: Entity, collision: Collision, trial: Trial) -> list[Leap]:
 def _rides(
     lift: Entity, rest: Vec3, away_m: Callable[[Vec3], float], collision: Collision, trial: Trial
 ) -> list[Leap]:
-    far, rides = add(rest, plain(lift.slide)), []
+    far, rides = add(rest, as_vec3(lift.slide)), []
     if BODY.escape(collision.bvh.near(*BODY.box(far)), far) is None:
         for side in range(4):
             tries = (_landing(trial, far, away_m, 90.0 * side + turn) for turn in _TURNS)
@@ -81,7 +81,7 @@ def _decks(lift: Entity, corners: Array, collision: Collision) -> list[Vec3]:
     faces = np.flatnonzero(y > _LEVEL_COS * np.sqrt(x * x + y * y + z * z))
     faces = faces[(-y[faces]).argsort(kind="stable")][:_MAX_FACES]
     decks: list[Vec3] = []
-    for feet in map(plain, [platform(lift), *((a + b + c)[faces] / 3).tolist()]):
+    for feet in map(as_vec3, [platform(lift), *((a + b + c)[faces] / 3).tolist()]):
         feet = freed(feet, collision.bvh)  # from a rail or the shaft's wall
         is_new = all(length(sub(feet, other)) > _DECKS_APART_M for other in decks)
         if is_new and len(decks) < _MAX_DECKS and _is_deck(corners, feet):

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from greylight.arrays import Array, Vec3
+from greylight.arrays import Array, Vec3, as_vec3
 from greylight.geometry.boxes import Box
 from greylight.geometry.bvh import Bvh
-from greylight.geometry.vectors import ZERO, add, plain, sub
+from greylight.geometry.vectors import ZERO, add, sub
 from greylight.level.value import Entity, Game, Level, merged
 from greylight.world.catalog import catalog_of
 from greylight.world.collision import Collision, collision_of
@@ -55,7 +55,7 @@ def cleared(level: Level) -> Collision:
     collision = collision_of(level)
     for entity in obstacles(level):
         if entity.kind == "door":
-            collision.place(entity.id, plain(entity.slide))
+            collision.place(entity.id, as_vec3(entity.slide))
         elif entity.health:
             collision.place(entity.id, ZERO, present=False)
     return collision
@@ -97,14 +97,14 @@ def zones_of(level: Level, places: Array, leaps: Sequence[Leap]) -> tuple[list[Z
         box, met = boxes[entity.id], set()
         for index in spans.touching(box).tolist():
             if index < len(places):
-                if _is_in(at_rest, entity, box, plain(places[index])):
+                if _is_in(at_rest, entity, box, as_vec3(places[index])):
                     met.add(index)
             elif _passes(at_rest, entity, leaps[index - len(places)]):
                 met.add(index)
         if entity.kind == "door":  # one that slides out as a bridge
             (x0, _, z0), (x1, top, z1) = _opened(entity)
             for index in spans.touching(Box((x0, top, z0), (x1, top, z1))).tolist():
-                if index < len(places) and _hangs(at_rest, plain(places[index]), top):
+                if index < len(places) and _hangs(at_rest, as_vec3(places[index]), top):
                     met.add(index)
         for index in met:
             found[index] = (*found.get(index, ()), number)
