@@ -7,7 +7,8 @@ from itertools import pairwise
 import numpy as np
 
 from greylight.arrays import Array
-from greylight.level.shapes import joined, moved, tube, unit
+from greylight.geometry.batches import units
+from greylight.level.shapes import joined, moved, tube
 from greylight.level.value import Mesh
 
 # A glyph is strokes, parted by "|". A point is two digits, x (0 to 6) then y (0 to 8, upwards).
@@ -134,7 +135,7 @@ def _flatten(stroke: str) -> Array:
 
 def _smooth_pieces(path: Array) -> Iterator[Array]:
     """The path cut at its corners, each piece a little overlong so that the corners fill."""
-    legs = unit(path[1:] - path[:-1])
+    legs = units(path[1:] - path[:-1])
     cosines = legs[1:, 0] * legs[:-1, 0] + legs[1:, 1] * legs[:-1, 1]
     cuts = [0, *(np.flatnonzero(cosines < _SHARP_COSINE) + 1), len(legs)]
     for first, last in pairwise(cuts):
