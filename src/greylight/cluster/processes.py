@@ -1,0 +1,91 @@
+"""Workers on this machine, for jobs that threads will not do.
+
+`ProcessPoolExecutor` cannot stop a running job, and loses all its jobs when one worker dies.
+"""
+
+import multiprocessing
+import signal
+import threading
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing, contextmanager, suppress
+from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
+
+from greylight.cluster.pool import POLL_S, Crew, Lost, Pool, Spread
+from greylight.cluster.serving import serve
+
+UNWINDING_S = 10.0  # for a stopped job to remove what it has half made
+_SPAWN = multiprocessing.get_context("spawn")  # a graphics device cannot fork
+
+
+def processes(count: int) -> Pool:
+    return Processes(count) if count > 1 else Pool()
+
+
+class Processes(Spread):
+    def __init__(self, count: int) -> None:
+        self._count = count
+
+    @contextmanager
+    def hire(self, work: bytes) -> Iterator[Crew]:
+        with closing(_Crew(work, self._count)) as crew:
+            yield crew
+
+
+class _Crew:
+    """Each thread hands its jobs to a process of its own."""
+
+    def __init__(self, work: bytes, size: int) -> None:
+        self._work, self.size = work, size
+        self._threads, self._own = ThreadPoolExecutor(size), threading.local()
+        self._workers: list[BaseProcess] = []
+        self._lock, self._is_closed = threading.Lock(), False
+
+    def submit(self, job: bytes) -> Future[bytes]:
+        return self._threads.submit(self._ask, job)
+
+    def close(self) -> None:
+        with self._lock:
+            self._is_closed = True
+        for worker in self._workers:
+            worker.terminate()
+        for worker in self._workers:
+            worker.join(UNWINDING_S)
+            worker.kill()
+        self._threads.shutdown(cancel_futures=True)
+
+    def _ask(self, job: bytes) -> bytes:
+        worker, pipe = self._own.hand = getattr(self._own, "hand", None) or self._start()
+        with suppress(EOFError, OSError):
+            pipe.send_bytes(job)
+            while worker.is_alive():  # a child of a dead worker may hold the pipe open
+                if pipe.poll(POLL_S):
+                    return pipe.recv_bytes()
+        self._own.hand = None
+        raise Lost
+
+    def _start(self) -> tuple[BaseProcess, Connection]:
+        with self._lock:
+            if self._is_closed:
+                raise Lost
+            ours, theirs = _SPAWN.Pipe()
+            worker = _SPAWN.Process(target=_labour, args=(self._work, theirs), daemon=True)
+            with theirs:
+                worker.start()
+            self._workers.append(worker)
+        return worker, ours
+
+
+def _labour(work: bytes, pipe: Connection) -> None:
+    """Ctrl-C is left to the parent, which then terminates this."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, _unwind)
+    with suppress(EOFError, OSError):
+        while True:
+            pipe.send_bytes(serve(work, pipe.recv_bytes()))
+
+
+def _unwind(*_: object) -> None:
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    raise SystemExit
