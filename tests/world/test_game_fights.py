@@ -129,7 +129,7 @@ def test_ammunition_is_counted_only_where_there_is_some_to_find():
 
 def test_the_score_wins_a_round_and_the_next_keeps_the_damage():
     world = duel(CRATE, game="damage = 100\nscore = 1")
-    assert snapshot_of(world).goal == "Score 1"
+    assert snapshot_of(world).goal == "Score 1 to win"
     run(world, 20, fire=True)
     assert (world.winner, world.player("ada").wins) == ("ada", 1)
     marks = world.marks

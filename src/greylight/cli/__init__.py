@@ -45,6 +45,9 @@ app.command()(info)
 app.command()(material)
 app.add_typer(splat.app, name="splat")
 app.add_typer(train.app, name="train")
+for _group in (app, splat.app, train.app):  # or a list of commands cuts each one's line short
+    for _command in _group.registered_commands:
+        _command.short_help = (_command.callback.__doc__ or "").partition("\n")[0]
 
 
 def _print_version(asked: bool) -> None:

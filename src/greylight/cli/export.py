@@ -79,12 +79,13 @@ def _export_level(level: Path | None, map_name: str | None, out: Path, settings:
     places = Places(out)
     options.check_style(settings.style)
     loaded = gl.load_level(level, map=map_name, scale=settings.scale, up=settings.up)
+    options.warn_of_choices(level, map_name)
     for warning in loaded.warnings:
         warn(warning)
     exported = export_level(loaded, out, settings, progress)
     for warning in exported.warnings:
         warn(warning)
-    print(f"Wrote {out} ({out.stat().st_size / 2**20:,.1f} MB)")
+    print(f"Wrote {out} ({places.scene.stat().st_size / 2**20:,.1f} MB)")
     if maps := exported.manifest.lightmaps:
         size = f"{maps.width}×{maps.height}, {100 * maps.texel_m:.0f} cm texels"
         print(f"Wrote {places.lightmaps} ({size}, lamp layers: {len(maps.lamps)})")

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
+from greylight.cli.report import warn
 from greylight.errors import GreylightError, suggest
 from greylight.limits import MAX_FRAME_SIDE, MIN_FRAME_SIDE
 
@@ -104,6 +105,15 @@ def programming(path: Path | None) -> dict[str, Any]:
     from greylight.looks.splats.programs import load_program
 
     return {"splat_program": load_program(path)}
+
+
+def warn_of_choices(level: Path | None, map_name: str | None) -> None:
+    """`play` takes a model's choices from the level file beside it, and other commands do not."""
+    from greylight.level.home import level_file_of
+    from greylight.level.load import is_model
+
+    if level and is_model(level) and (kept := level_file_of(level, map_name)):
+        warn(f"{level}: its style and choices are in {kept}. Name that file to use them.")
 
 
 def check_style(style: str | None) -> None:

@@ -16,7 +16,8 @@ def goal_of(live: Live) -> str:
         (f"bring the {spoken(goal.key)} to" if goal.key else "reach") + f" the {spoken(goal.name)}"
         for goal in live.catalog.goals[:1]
     ]
-    ways += [f"score {live.game.score}"] if live.game.score and len(live.players) > 1 else []
+    if live.game.score and len(live.players) > 1:
+        ways.append(f"score {live.game.score} to win")
     text = " or ".join(ways)
     return text[:1].upper() + text[1:]
 
