@@ -62,12 +62,34 @@ def _folded(name: str) -> str:
     return unicodedata.normalize("NFD", name).casefold()
 
 
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Puts the system's refusal to read into words."""
+    try:
+        yield
+    except OSError as error:
+        raise GreylightError(f"{path}: cannot be read: {error.strerror or error}.") from None
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Puts the system's refusal to write into words."""
+    try:
+        yield
+    except OSError as error:
+        raise GreylightError(f"{path}: cannot be written: {error.strerror or error}.") from None
+
+
+def check_is_file(path: Path) -> None:
+    if not path.is_file():
+        cause = "this is not a file" if path.exists() else "no such file"
+        raise GreylightError(f"{path}: {cause}. Check the path.")
+
+
 def read_bytes(path: Path, limit_bytes: int) -> bytes:
     """A whole file. One that is missing, empty or too large is refused before it is read."""
-    try:
-        if not path.is_file():
-            cause = "this is not a file" if path.exists() else "no such file"
-            raise GreylightError(f"{path}: {cause}. Check the path.")
+    with reading(path):
+        check_is_file(path)
         size = path.stat().st_size
         if size == 0:
             raise GreylightError(f"{path}: the file is empty. Save or export it again.")
@@ -77,13 +99,24 @@ def read_bytes(path: Path, limit_bytes: int) -> bytes:
                 f"{limit_bytes / 2**20:,.0f} MB for this kind of file."
             )
         return path.read_bytes()
-    except OSError as error:
-        raise GreylightError(f"{path}: cannot be read: {error.strerror}.") from None
 
 
 def named(path: Path) -> Path:
     """With a name of its own, which `.` and `..` lack."""
     return Path(os.path.realpath(path)) if path.name in ("", os.pardir) else path
+
+
+def unwound(path: Path) -> Path:
+    """Without any `..`, which after a folder that is yet to be made would hide what is there."""
+    return Path(os.path.realpath(path)) if os.pardir in path.parts else path
+
+
+def check_folder_of(path: Path) -> None:
+    """Refuse a place whose folder cannot be written to, or made."""
+    real = Path(os.path.realpath(path))  # `resolve` has its own error for a loop of links
+    folder = next(folder for folder in real.parents if os.path.lexists(folder))
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise GreylightError(f"{path}: {folder} is not a folder that you can write to.")
 
 
 def is_among(path: Path, others: Iterable[Path]) -> bool:
@@ -118,7 +151,7 @@ def move_over(source: Path, target: Path) -> None:
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path that replaces `path` on success, so `path` is never half written."""
     scratch = path.with_name(f".{path.stem[:64]}.{secrets.token_hex(4)}{path.suffix}")
-    try:
+    with writing(path):
         make_folder_of(path)
         try:
             yield scratch
@@ -127,8 +160,6 @@ def replacing(path: Path) -> Iterator[Path]:
             move_over(scratch, path)
         finally:
             scratch.unlink(missing_ok=True)
-    except OSError as error:
-        raise GreylightError(f"{path}: cannot be written: {error.strerror or error}.") from None
 
 
 def write_bytes(path: Path, data: bytes) -> None:

@@ -11,7 +11,7 @@ from exports import export
 from scenes import hall_and_vault
 
 import greylight as gl
-from greylight.export.bundle import Places
+from greylight.export.bundle import Places, bundle_at
 from greylight.export.manifest import read_manifest
 from greylight.materials.recipe import Recipe
 
@@ -59,6 +59,9 @@ def test_a_path_through_a_folder_that_is_not_there_hides_no_input(tmp_path):
     (source := tmp_path / "a.glb").write_text("mine")
     with pytest.raises(gl.GreylightError, match="would overwrite the input"):
         Places(tmp_path / "new" / ".." / "a.glb").protect([source])
+    with bundle_at(places := Places(tmp_path / "new" / ".." / "b.glb")) as bundle:
+        bundle.scratch(places.scene).write_text("ours")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a.glb", "b.glb"]
 
 
 def test_an_export_of_format_1_loads():

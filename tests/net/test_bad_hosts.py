@@ -14,6 +14,7 @@ from net.wires import Net
 import greylight as gl
 from greylight.net import delta, download, protocol
 from greylight.net.protocol import Dropped, Marks, Offer, Part, Piece, Status, Update, encode
+from greylight.trimming import trim
 from greylight.world import marks
 
 STATUS = Status(100, None, (), 0, "", "", (0.0, 0.0, 0.0), 0.0)
@@ -132,5 +133,5 @@ def test_endless_looks_cannot_fill_the_disk(vault, monkeypatch, cache):
             net.table.show(replace(vault, strength=step / 100))
             net.run(4)
     assert 5 < len(list((cache / "joined").iterdir())) <= 16
-    download.trim(cache / "joined", 3 * 2**16)
+    trim(cache / "joined", 3 * 2**16, 2**16)
     assert len(list((cache / "joined").iterdir())) == 3

@@ -1,5 +1,6 @@
 """A room whose depth is known exactly: a floor, three walls and a red board, seen askew."""
 
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -114,6 +115,22 @@ def test_exif_turns_the_picture_and_its_map_and_gives_the_lens(tmp_path):
     assert photo.fov == pytest.approx(67.3, abs=0.1)
     assert np.abs(photo.pixels - PHOTO.pixels[::2, ::2].astype(int)).mean() < 5
     assert read_depth(tmp_path / "a.npy", photo, None, []).values == pytest.approx(DEPTH)
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "TIFF"])
+def test_a_damaged_header_gives_a_message_or_a_picture(tmp_path, kind):
+    exif, path, refused = Image.Exif(), tmp_path / "photo", 0
+    exif.update({ExifTags.Base.Orientation: 6, ExifTags.Base.Make: "x"})
+    exif[ExifTags.Base.XResolution] = 72.0
+    Image.new("RGB", (24, 20)).save(path, kind, exif=exif.tobytes())
+    whole = path.read_bytes()
+    for at, byte in product(range(160), (1, 2, 5, 7)):
+        path.write_bytes(whole[:at] + bytes([byte]) + whole[at + 1 :])
+        try:
+            assert read_photo(path, 1000).pixels.shape[2] == 4
+        except GreylightError:
+            refused += 1
+    assert 0 < refused < 600
 
 
 def test_bad_maps_are_refused(tmp_path, monkeypatch):

@@ -8,6 +8,7 @@ from typing import Literal, Self
 
 from greylight.capture.folder import check_replaceable
 from greylight.errors import GreylightError
+from greylight.files import check_folder_of, unwound, writing
 
 Kind = Literal["video", "still", "capture"]
 KINDS: dict[str, Kind] = {".mp4": "video", ".png": "still", "": "capture"}
@@ -21,10 +22,8 @@ class Output:
     @classmethod
     def at(cls, text: str) -> Self:
         """The extension decides. A folder's name has none, or ends in a slash, or exists."""
-        path = Path(text)
-        if os.pardir in path.parts:  # after a folder yet to be made, it would hide what is there
-            path = Path(os.path.realpath(path))
-        try:
+        path = unwound(Path(text))
+        with writing(path):
             kind = "capture" if text.endswith(("/", os.sep)) else KINDS.get(path.suffix.lower())
             if kind is None and path.is_dir():
                 kind = "capture"
@@ -37,12 +36,7 @@ class Output:
                 check_replaceable(path)
             elif path.exists() and not path.is_file():
                 raise GreylightError(f"{path}: this exists and is not a file. Give another --out.")
-            real = Path(os.path.realpath(path))  # `resolve` has its own error for a loop of links
-            parent = next(parent for parent in real.parents if os.path.lexists(parent))
-        except OSError as error:
-            raise GreylightError(f"{path}: cannot be written: {error.strerror}.") from None
-        if not (parent.is_dir() and os.access(parent, os.W_OK)):
-            raise GreylightError(f"{path}: {parent} is not a folder that you can write to.")
+            check_folder_of(path)
         return cls(path, kind)
 
     def protect(self, inputs: Iterable[Path]) -> None:

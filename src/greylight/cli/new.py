@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from greylight.errors import GreylightError
+from greylight.wording import printable
 
 _FRESH_SEEDS = 100_000  # few enough digits to type again
 _MOST_SEED = 2**63 - 1  # TOML's largest integer
@@ -91,7 +92,7 @@ def new(
 
 def _say(lines: list[tuple[str, str]], width: int = 100) -> None:
     for label, text in lines:
-        text = "".join(letter if letter.isprintable() else "?" for letter in text)
+        text = printable(text, "?")
         text = textwrap.fill(
             text, width, initial_indent=f"{label:<12}", subsequent_indent=" " * 12,
             break_long_words=False, break_on_hyphens=False,

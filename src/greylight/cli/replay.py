@@ -8,6 +8,7 @@ import typer
 from greylight.cli import options
 from greylight.cli.progress import progress
 from greylight.cli.report import complain, warn
+from greylight.wording import printable
 
 if TYPE_CHECKING:
     from greylight.world.replay.differences import Difference
@@ -49,7 +50,7 @@ def replay(
 def _say(lines: list[str]) -> None:
     """Text from the file must not be able to steer the terminal."""
     for line in lines:
-        print("".join(c if c.isprintable() else "?" for c in line), flush=True)
+        print(printable(line, "?"), flush=True)
 
 
 def _summary(opened: "Replay") -> list[str]:

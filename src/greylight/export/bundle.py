@@ -9,7 +9,7 @@ from pathlib import Path
 from greylight.capture.output import Output
 from greylight.errors import GreylightError
 from greylight.export.manifest import File, Manifest, hashed, read_manifest
-from greylight.files import replacing
+from greylight.files import check_folder_of, replacing, unwound, writing
 
 
 @dataclass(frozen=True)
@@ -17,19 +17,16 @@ class Places:
     scene: Path
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "scene", unwound(self.scene))
         if self.scene.suffix.lower() != ".glb":
             raise GreylightError(f"{self.scene}: an export is a .glb file. Give --out NAME.glb.")
-        try:
+        with writing(self.scene):
             for path in (self.scene, self.manifest, self.navigation):
                 if path.exists() and not path.is_file():
                     raise GreylightError(f"{path}: this is not a file. Give another --out.")
             if self.lightmaps.exists() and not self.lightmaps.is_dir():
                 raise GreylightError(f"{self.lightmaps}: this is no folder. Give another --out.")
-            folder = next(p for p in self.scene.absolute().parents if os.path.lexists(p))
-        except OSError as error:
-            raise GreylightError(f"{self.scene}: cannot be written: {error.strerror}.") from None
-        if not (folder.is_dir() and os.access(folder, os.W_OK)):
-            raise GreylightError(f"{self.scene}: {folder} is not a folder that you can write to.")
+            check_folder_of(self.scene)
 
     @property
     def manifest(self) -> Path:
@@ -49,8 +46,7 @@ class Places:
     def protect(self, inputs: Iterable[Path]) -> None:
         inputs = list(inputs)
         for path in (self.scene, self.manifest, self.navigation, self.lightmaps):
-            # In `new/../a.glb`, nothing exists until `new` is made.
-            Output(path if path.exists() else Path(os.path.realpath(path)), "still").protect(inputs)
+            Output(path, "still").protect(inputs)
 
 
 class Bundle:

@@ -65,14 +65,14 @@ def export_level(
         with progress("Writing", sum(1 for _ in scene.below())) as advance:
             writer = SceneWriter(dressed, corners, outfits, materials, settings.lighting)
             writer.write(scene, advance)
-            bundle.scratch(out).write_bytes(glb.packed())
+            bundle.scratch(places.scene).write_bytes(glb.packed())
         names = [glb.json["materials"][materials.index(outfit)]["name"] for outfit in outfits]
         cloths, models = cloths_of(dressed, names, settings.models)
         manifest = Manifest(
             greylight=version("greylight"), level=level.name, style=Path(style).name,
             seed=level.seed, lighting=settings.lighting, texture_size=settings.texture_size,
             sources=[hashed(path) for path in sources], copyright=scene.extras.get("copyright"),
-            cloths=cloths, models=models, scene=out.name, navigation=navigation,
+            cloths=cloths, models=models, scene=places.scene.name, navigation=navigation,
             lightmaps=lightmaps, files=bundle.files,
         )  # fmt: skip
         bundle.scratch(places.manifest).write_bytes(manifest_bytes(manifest))

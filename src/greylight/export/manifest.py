@@ -10,7 +10,7 @@ from msgspec import Meta, Struct
 
 from greylight.errors import GreylightError
 from greylight.export.dressing import Dressed
-from greylight.files import read_bytes
+from greylight.files import read_bytes, reading
 from greylight.limits import MAX_TEXT_BYTES
 from greylight.materials.flow import Flow
 from greylight.materials.recipe import Model, Recipe
@@ -70,11 +70,8 @@ class Manifest(Struct, frozen=True, kw_only=True):
 
 
 def hashed(path: Path, name: str | None = None) -> File:
-    try:
-        with path.open("rb") as file:
-            return File(name or path.name, hashlib.file_digest(file, "sha256").hexdigest())
-    except OSError as error:
-        raise GreylightError(f"{path}: cannot be read: {error.strerror}.") from None
+    with reading(path), path.open("rb") as file:
+        return File(name or path.name, hashlib.file_digest(file, "sha256").hexdigest())
 
 
 def style_files(style: str) -> list[Path]:

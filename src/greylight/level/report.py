@@ -9,8 +9,8 @@ from msgspec import Struct
 
 from greylight.arrays import Vec3, as_vec3
 from greylight.geometry.batches import lengths
-from greylight.level.importing.care import counted
 from greylight.level.value import Entity, Level, Sky, Sun
+from greylight.wording import counted, encodable, printable
 
 LISTED_NAMES = 8  # in the text; the JSON has them all
 MAPS_WIDTH = 66  # characters; they are all listed, as one must be named to open it
@@ -94,8 +94,8 @@ def make_report(
         return [note.text for note in level.notes if note.kind == kind]
 
     return Report(
-        name=_encodable(level.name),
-        files=[_encodable(str(file)) for file in level.files],
+        name=encodable(level.name),
+        files=[encodable(str(file)) for file in level.files],
         maps=list(maps),
         triangles=len(level.triangles),
         vertices=len(level.vertices),
@@ -113,11 +113,11 @@ def make_report(
         sun=level.sun,
         sky=level.sky,
         spawn=next(iter(level.of_kind("spawn")), None),
-        style=level.style and _encodable(level.style),
+        style=level.style and encodable(level.style),
         read=notes("read"),
         guessed=notes("guessed"),
         skipped=notes("skipped"),
-        warnings=[_encodable(text) for text in level.warnings],
+        warnings=[encodable(text) for text in level.warnings],
         walking=walking,
     )
 
@@ -126,7 +126,7 @@ def as_text(report: Report) -> str:
     """Two columns, with nothing in them that a terminal would act on."""
     low, high = report.bounds.min, report.bounds.max
     size = " × ".join(f"{end - start:,.1f}" for start, end in zip(low, high, strict=True))
-    kinds = Counter(entity.kind for entity in report.entities)
+    kinds = Counter(_NOUNS.get(entity.kind, entity.kind) for entity in report.entities)
     placed = sum(entity.placed for entity in report.entities if entity.kind == "lamp")
     lights = [counted(report.lamps, "lamp") + (f" ({placed} placed)" if placed else "")]
     lights += [f"sun of {report.sun.intensity:g} lux"] if report.sun else []
@@ -143,7 +143,7 @@ def as_text(report: Report) -> str:
         "Colliders": [f"{report.colliders:,} unseen"] if report.colliders else [],
         "Materials": [f"{len(report.materials):,}: {_some(report.materials)}"],
         "Textures": [f"{report.textures:,}"],
-        "Entities": [", ".join(_counted(count, kind) for kind, count in kinds.items())],
+        "Entities": [", ".join(counted(count, noun) for noun, count in kinds.items())],
         "Wiring": _first([line for entity in report.entities for line in _wiring(entity)]),
         "Lights": [", ".join(lights)],
         "Spawn": [f"{_point(spawn.at)}, yaw {spawn.yaw:g}°"] if spawn else [],
@@ -161,7 +161,7 @@ def as_text(report: Report) -> str:
         for label, values in rows.items()
         for number, value in enumerate(values)
     ]
-    return "\n".join("".join(c if c.isprintable() else "\ufffd" for c in line) for line in lines)
+    return "\n".join(map(printable, lines))
 
 
 def _wiring(entity: Entity) -> list[str]:
@@ -190,22 +190,9 @@ def _first(lines: list[str]) -> list[str]:
     return lines[:LISTED_NAMES] + ([f"and {rest:,} more, which --json lists"] if rest > 0 else [])
 
 
-def _counted(count: int, kind: str) -> str:
-    return (
-        f"{count:,} switches"
-        if kind == "switch" and count > 1
-        else counted(count, _NOUNS.get(kind, kind))
-    )
-
-
 def _point(point: Vec3) -> str:
     return "({:z.2f}, {:z.2f}, {:z.2f})".format(*point)
 
 
 def _some(names: list[str]) -> str:
     return ", ".join(names[:LISTED_NAMES]) + (", ..." if len(names) > LISTED_NAMES else "")
-
-
-def _encodable(text: str) -> str:
-    """A file's name need not be valid UTF-8, but JSON must be."""
-    return text.encode(errors="replace").decode()

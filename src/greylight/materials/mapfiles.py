@@ -12,6 +12,7 @@ from scipy import fft
 
 from greylight.arrays import Array
 from greylight.errors import GreylightError
+from greylight.files import reading
 from greylight.limits import MAX_MATERIAL_SIDE, MIN_MATERIAL_SIDE
 from greylight.materials.fields import TINY
 from greylight.materials.maps import Maps
@@ -56,10 +57,8 @@ def png_bytes(image: Image.Image) -> bytes:
 
 def find_maps(folder: Path) -> dict[str, Path]:
     """Each role's file, by the last word in its name that tells: Metal_Plate_nor_2k is a normal."""
-    try:
+    with reading(folder):
         files = sorted(path for path in folder.iterdir() if path.suffix.lower() in SUFFIXES)
-    except OSError as error:
-        raise GreylightError(f"{folder}: cannot be read: {error.strerror}.") from None
     files = [path for path in files if not path.name.startswith(".")]
     found: dict[str, Path] = {}
     unnamed = []

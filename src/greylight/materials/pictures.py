@@ -1,16 +1,15 @@
 """Reading a picture that a user gives, whatever made it."""
 
 import io
-import warnings
 from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageCms, ImageOps
 
 from greylight.arrays import Array
+from greylight.decoding import TEXTURE_FORMATS, decoding
 from greylight.errors import GreylightError
 from greylight.files import read_bytes
-from greylight.level.importing.linked import IMAGE_FORMATS
 from greylight.limits import MAX_MATERIAL_SIDE, MAX_MESH_BYTES, MAX_TEXTURE_SIDE
 from greylight.srgb import to_linear
 
@@ -20,22 +19,15 @@ def read_picture(path: Path, is_colour: bool = False) -> Array:
 
     With `is_colour`, a colour profile in the file is applied, which gives sRGB.
     """
-    data = read_bytes(path, MAX_MESH_BYTES)
-    Image.init()
-    formats = [name for name in IMAGE_FORMATS if name in Image.OPEN]
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            image = Image.open(io.BytesIO(data), formats=formats)
-            if max(image.size) > MAX_TEXTURE_SIDE:
-                raise Image.DecompressionBombError
-            image.draft(None, (MAX_MATERIAL_SIDE, MAX_MATERIAL_SIDE))
-            return _channels(ImageOps.exif_transpose(image), is_colour)
-    except Image.DecompressionBombError:
-        raise GreylightError(f"{path}: the picture has too many pixels. Reduce it.") from None
-    except Exception:  # Pillow's decoders raise many types for damaged data
-        raise GreylightError(
-            f"{path}: this is damaged, or not a picture. Give a PNG, JPEG, WebP or TIFF file."
-        ) from None
+    too_large = GreylightError(f"{path}: the picture has too many pixels. Reduce it.")
+    damaged = GreylightError(
+        f"{path}: this is damaged, or not a picture. Give a PNG, JPEG, WebP or TIFF file."
+    )
+    with decoding(read_bytes(path, MAX_MESH_BYTES), TEXTURE_FORMATS, too_large, damaged) as image:
+        if max(image.size) > MAX_TEXTURE_SIDE:
+            raise too_large
+        image.draft(None, (MAX_MATERIAL_SIDE, MAX_MATERIAL_SIDE))
+        return _channels(ImageOps.exif_transpose(image), is_colour)
 
 
 def _channels(image: Image.Image, is_colour: bool) -> Array:

@@ -17,6 +17,7 @@ from greylight.materials.flow import Flow
 from greylight.materials.make import check_recipe, follow_recipe, shipped_flow
 from greylight.materials.maps import Maps
 from greylight.materials.recipe import Recipe
+from greylight.trimming import trim
 
 MAX_STORE_BYTES = 512 * 2**20  # 120 to 160 sets at 512 pixels
 _DIGEST_BYTES = 32
@@ -37,7 +38,7 @@ def cached_material(prompt: str, seed: int = 0, size: int = 512, flow: Flow | No
         body = _packed(follow_recipe(recipe, flow).maps)
         with suppress(GreylightError, OSError):
             write_bytes(path, hashlib.sha256(body).digest() + body)
-            _trim(path.parent)
+            trim(path.parent, MAX_STORE_BYTES)
     return _unpacked(body, size)
 
 
@@ -80,15 +81,3 @@ def _read(path: Path) -> bytes | None:
         os.utime(path, ns=(time.time_ns(),) * 2)
     body = data[_DIGEST_BYTES:]
     return body if hashlib.sha256(body).digest() == data[:_DIGEST_BYTES] else None
-
-
-def _trim(folder: Path) -> None:
-    entries = sorted(
-        (path.stat().st_mtime_ns, path.stat().st_size, path) for path in folder.iterdir()
-    )
-    total = sum(size for _, size, _ in entries)
-    for _, size, path in entries:
-        if total <= MAX_STORE_BYTES:
-            return
-        path.unlink(missing_ok=True)
-        total -= size

@@ -14,8 +14,9 @@ from msgspec import Meta, Struct
 from greylight.arrays import Array
 from greylight.limits import MAX_HOLES, MAX_PLAYERS
 from greylight.net import protocol
-from greylight.net.protocol import Dropped, Ids, Line, Why, need, printable
+from greylight.net.protocol import Dropped, Ids, Line, Why, need
 from greylight.net.view import FAR_M, SETS, View
+from greylight.wording import printable
 from greylight.world import marks
 from greylight.world.holes import is_possible
 from greylight.world.live import MAX_NEWS
@@ -90,8 +91,8 @@ def decode(old: View | None, data: bytes) -> Decoded:
         _sum(base.sliders, delta.sliders),
         **sets,
         news=base.news if delta.news is None else tuple(map(printable, delta.news)),
-        winner=delta.winner and printable(delta.winner),
-        goal=base.goal if delta.goal is None else printable(delta.goal),
+        winner=delta.winner and printable(delta.winner, " "),
+        goal=base.goal if delta.goal is None else printable(delta.goal, " "),
         holes=base.holes[: delta.old_holes] + delta.holes,
     )
     need(len(view.holes) <= MAX_HOLES and is_possible(delta.holes, FAR_M), "a hole is out of range")

@@ -1,7 +1,6 @@
 """A guest's copy of the host's level: asked for part by part, and kept by hash for next time."""
 
 import os
-import shutil
 from collections import deque
 from contextlib import suppress
 from hashlib import sha256
@@ -14,6 +13,7 @@ from greylight.level.parcel import looks
 from greylight.level.value import Level
 from greylight.net.protocol import Offer, Part, Want, need
 from greylight.scene.style import load_style
+from greylight.trimming import size_of, trim
 
 MAX_CACHE_BYTES = 2048 * 2**20  # of parts, and again of unpacked pictures; the oldest then go
 MAX_VISIT_BYTES = 4096 * 2**20  # that one host may have us write, over all its changes of look
@@ -37,7 +37,7 @@ class Download:
         self._spent = 0
         self._unpacked: set[object] = set()
         for folder in (self._folder, looks.folder()):
-            trim(folder, MAX_CACHE_BYTES)
+            trim(folder, MAX_CACHE_BYTES, _LEAST_FILE_BYTES)
 
     def restart(self) -> None:
         """The connection was lost. Whole parts are kept."""
@@ -117,7 +117,8 @@ class Download:
         for path in made - self._unpacked:
             self._unpacked.add(path)
             if path.is_absolute():
-                self._spend(_size(path if path.is_dir() or not path.exists() else path.parent), 1)
+                whole = path if path.is_dir() or not path.exists() else path.parent
+                self._spend(size_of(whole, _LEAST_FILE_BYTES), 1)
 
     def _spend(self, size: int, count: int) -> None:
         self._spent += size + count * _LEAST_FILE_BYTES
@@ -133,21 +134,3 @@ class Download:
         except (GreylightError, OSError):
             return None
         return data if sha256(data).digest() == part.sha256 else None
-
-
-def trim(folder: Path, limit_bytes: int) -> None:
-    """Remove the oldest files or folders in it until the rest fit."""
-    with suppress(OSError):
-        for entry in sorted(folder.iterdir(), key=lambda entry: -entry.stat().st_mtime_ns):
-            limit_bytes -= _size(entry)
-            if limit_bytes < 0:
-                shutil.rmtree(entry) if entry.is_dir() else entry.unlink()
-
-
-def _size(path: Path) -> int:
-    """Of a file, or of the files in a folder."""
-    try:
-        found = list(path.iterdir()) if path.is_dir() else [path]
-        return sum(max(file.stat().st_size, _LEAST_FILE_BYTES) for file in found)
-    except OSError:
-        return 0

@@ -11,7 +11,8 @@ from websockets.exceptions import InvalidStatus, WebSocketException
 from websockets.sync.client import ClientConnection, connect
 
 from greylight.errors import GreylightError
-from greylight.net.protocol import MAX_HOST_BYTES, Why, printable
+from greylight.net.protocol import MAX_HOST_BYTES, Why
+from greylight.wording import printable
 
 CONNECT_S = 8.0
 _SCHEMES = {"http": "ws", "ws": "ws", "https": "wss", "wss": "wss"}
@@ -32,7 +33,7 @@ class Link:
 
 def parse_link(text: str) -> Link:
     text = text.strip()
-    shown = printable(text.partition("?")[0].partition("#")[0])[:100]
+    shown = printable(text.partition("?")[0].partition("#")[0], " ")[:100]
     try:
         parts = urlsplit(text if "://" in text else f"http://{text}")
         scheme, port = _SCHEMES[parts.scheme], parts.port
@@ -76,8 +77,9 @@ def _failure(link: Link, error: Exception) -> GreylightError:
             "answer to this name. Ask for the link that it printed at its last start."
         )
     if isinstance(error, ssl.SSLCertVerificationError):
+        cause = printable(str(error.verify_message), " ")
         return GreylightError(
-            f"{where}: its certificate is not trusted: {printable(str(error.verify_message))}. "
+            f"{where}: its certificate is not trusted: {cause}. "
             "Ask the host to mend it, or name your own authority in SSL_CERT_FILE."
         )
     if isinstance(error, ssl.SSLError):
@@ -94,7 +96,7 @@ def _failure(link: Link, error: Exception) -> GreylightError:
 
 
 def closed_by_host(link: Link, code: int | None, reason: str) -> GreylightError:
-    where, reason = link.source, printable(reason)
+    where, reason = link.source, printable(reason, " ")
     match code:
         case Why.VERSION:
             return GreylightError(f"{where}: {reason}. Install the same Greylight on both.")

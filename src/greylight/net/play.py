@@ -6,11 +6,11 @@ from greylight.geometry.vectors import add
 from greylight.level.value import Level
 from greylight.net import protocol
 from greylight.net.prediction import Prediction
-from greylight.net.protocol import printable
 from greylight.net.replica import Replica
 from greylight.net.sliders import Sliders
 from greylight.net.timeline import Timeline
 from greylight.scene.snapshot import PlayerPose, Snapshot
+from greylight.wording import printable
 from greylight.world.catalog import catalog_of
 from greylight.world.inputs import Input
 from greylight.world.state import NEVER
@@ -103,5 +103,5 @@ class Play:
             died_at=min(pose.died_at, tick - 1), hit_at=min(status.hit_at, tick - 1),
             health=me.health, ammo=me.ammo,
             keys=tuple(by_id[id].color or _PLAIN_KEY for id in me.keys),
-            prompt=printable(status.prompt), notice=printable(status.notice),
+            prompt=printable(status.prompt, " "), notice=printable(status.notice, " "),
         )  # fmt: skip

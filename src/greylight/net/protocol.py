@@ -213,7 +213,3 @@ def inflated(data: bytes) -> bytes:
 def need(holds: object, fault: str) -> None:
     if not holds:
         raise Dropped(Why.MALFORMED, fault)
-
-
-def printable(text: str) -> str:
-    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)

@@ -12,7 +12,7 @@ from typing import Any
 from msgspec import structs
 
 from greylight.errors import GreylightError
-from greylight.files import read_bytes
+from greylight.files import read_bytes, reading
 from greylight.limits import MAX_TEXT_BYTES
 from greylight.pretrained.settings import Control, Lora, Weights
 
@@ -87,10 +87,8 @@ class _Source:
     def __init__(self, weights: Weights) -> None:
         self.name, self.repo, self.revision, self.file = weights.name, None, None, None
         path = Path(weights.name)
-        try:
+        with reading(path):
             is_folder, is_file = path.is_dir(), path.is_file()
-        except OSError as error:
-            raise GreylightError(f"{path}: cannot be read: {error.strerror}.") from None
         self.has_card = not is_file  # a README that lies beside a lone file may not be about it
         named = None if weights.sha256 else _HUB_NAME.fullmatch(weights.name)
         if is_folder or is_file:

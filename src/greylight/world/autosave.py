@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from greylight.errors import GreylightError
+from greylight.files import reading
 from greylight.level.value import Level
 from greylight.world import saves
 from greylight.world.changes import Change, Edited, Joined, Left
@@ -131,13 +132,11 @@ class Autosaver:
     def _check_replaceable(self) -> None:
         """Only a save is saved over: never a level, a rules file or a recording."""
         path = self._path
-        try:
+        with reading(path):
             if not path.exists():
                 return
             is_save = path.is_file() and _start_of(path) in (_SAVE_START, b"")
             is_writable = path.stat().st_mode & stat.S_IWUSR  # which replacing it would not heed
-        except OSError as error:
-            raise GreylightError(f"{path}: cannot be read: {error.strerror}.") from None
         if not is_save:
             raise GreylightError(
                 f"{path}: this exists and is not a Greylight save. Save to another."

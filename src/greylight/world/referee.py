@@ -11,6 +11,7 @@ from greylight.errors import GreylightError
 from greylight.level.dice import roll
 from greylight.level.value import Entity
 from greylight.limits import MAX_HOLE_M, MAX_NOTICE_CHARACTERS, MAX_RULES_STATE_BYTES
+from greylight.wording import encodable, printable
 from greylight.world import doors, harm, rounds, spawning
 from greylight.world.inputs import checked_point
 from greylight.world.live import Live
@@ -80,7 +81,7 @@ class Referee:
 
     def say(self, text: str, to: Player | str | None = None) -> None:
         """Show a line to everyone, or to one player."""
-        line = "".join(c if c.isprintable() else " " for c in str(text)[:MAX_NOTICE_CHARACTERS])
+        line = printable(str(text)[:MAX_NOTICE_CHARACTERS], " ")
         if to is None:
             self._live.announce(line)
         else:
@@ -180,7 +181,7 @@ def _is_plain_scalar(value: object) -> bool:
     if type(value) is int:
         return -(2**63) <= value < 2**64
     if type(value) is str:
-        return value.encode(errors="replace").decode() == value
+        return encodable(value) == value
     return value is None or type(value) is bool
 
 

@@ -10,6 +10,7 @@ from greylight.errors import GreylightError, suggest
 from greylight.level.value import Entity
 from greylight.limits import MAX_TEXT_BYTES
 from greylight.usercode import blamed, run_module
+from greylight.wording import encodable
 from greylight.world.live import Live
 from greylight.world.referee import Referee, keep_state
 from greylight.world.state import EntityState, Player
@@ -38,7 +39,7 @@ class Rules:
     def __init__(self, path: Path) -> None:
         source = files.read_bytes(path, MAX_TEXT_BYTES)
         self.path = path
-        self.name = path.name.encode(errors="replace").decode()
+        self.name = encodable(path.name)
         self.fingerprint = sha256(source).hexdigest()
         module = run_module("greylight_rules", source, path)
         self._hooks = {

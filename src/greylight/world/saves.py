@@ -19,6 +19,7 @@ from greylight import files
 from greylight.errors import GreylightError
 from greylight.level.value import Game, Level
 from greylight.limits import MAX_SAVE_BYTES
+from greylight.wording import encodable
 from greylight.world import marks, sanity
 from greylight.world.catalog import catalog_of
 from greylight.world.collision import solid_nodes
@@ -71,7 +72,7 @@ def write(path: Path, state: State, level: Level, edited: bool = False) -> None:
     """The save of a game whose level was `edited` in play can be `resumed` after more edits."""
     if path.exists() and any(source.exists() and path.samefile(source) for source in level.files):
         raise GreylightError(f"{path}: this is one of the level's own files. Save to another.")
-    name = level.name.encode(errors="replace").decode()
+    name = encodable(level.name)
     origin = _origin(state, level) if edited else msgspec.UNSET
     body = msgspec.msgpack.encode(_Save(name, fingerprint(level), state, origin))
     first_line = b"Greylight save %d\n" % (_VERSION if edited else _VERSION_UNEDITED)

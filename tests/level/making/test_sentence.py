@@ -58,6 +58,11 @@ def test_what_is_understood_and_what_is_ignored(sentence, said, ignored):
     assert (", ".join(understood(reading.brief)), " ".join(reading.ignored)) == (said, ignored)
 
 
+def test_rooms_are_counted_in_english():
+    said = understood(read("two porches, two barracks, two libraries and two messes").brief)
+    assert said == ["2 porches", "2 barracks", "2 libraries", "2 messes"]
+
+
 def test_a_misspelt_word_is_named_with_the_nearest():
     assert read("a courtyrd").ignored_text == "'courtyrd' (did you mean 'courtyard'?)"
     assert read("an engine").ignored_text == "'engine'"  # which is no slip for "nine"

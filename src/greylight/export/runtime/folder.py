@@ -2,7 +2,6 @@
 
 import hashlib
 import io
-import os
 import tomllib
 from contextlib import ExitStack, suppress
 from importlib.metadata import version
@@ -15,7 +14,12 @@ import numpy as np
 from greylight.errors import GreylightError
 from greylight.export.manifest import hashed
 from greylight.export.runtime.vectors import Vectors, make_vectors
-from greylight.files import read_bytes, replacing
+from greylight.files import (
+    read_bytes,
+    replacing,
+    unwound,
+    writing,
+)
 from greylight.limits import MAX_MODEL_BYTES, MAX_TEXT_BYTES
 from greylight.looks.enhance.developing import finish_of
 from greylight.models.network import SHIPPED, Network
@@ -33,8 +37,7 @@ class _Listing(msgspec.Struct):
 
 def write_runtime(folder: Path, models: Path | None = None) -> None:
     """Files of the user's own in `folder`, and ours that she has changed, are never replaced."""
-    if os.pardir in folder.parts:  # after a folder that is yet to be made, it hides what is there
-        folder = Path(os.path.realpath(folder))
+    folder = unwound(folder)
     earlier = _earlier(folder)
     contract: dict[str, Any] = {"format": FORMAT, "greylight": version("greylight")}
     contract |= tomllib.loads((HERE / "contract.toml").read_text("utf-8"))
@@ -64,13 +67,11 @@ def write_runtime(folder: Path, models: Path | None = None) -> None:
 def _earlier(folder: Path) -> dict[str, str]:
     """What the last export to this folder wrote."""
     path = folder / CONTRACT
-    try:
+    with writing(folder):
         if folder.exists() and not folder.is_dir():
             raise GreylightError(f"{folder}: this is no folder. Give --runtime another.")
         if not path.exists():
             return {}
-    except OSError as error:
-        raise GreylightError(f"{folder}: cannot be written: {error.strerror}.") from None
     with suppress(msgspec.DecodeError, UnicodeError, RecursionError):
         listing = msgspec.json.decode(read_bytes(path, MAX_TEXT_BYTES), type=_Listing)
         if listing.format > FORMAT:

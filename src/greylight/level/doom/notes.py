@@ -8,7 +8,7 @@ from greylight.level.doom.site import Site
 from greylight.level.doom.specials import purpose_of
 from greylight.level.doom.things import Things, key_name
 from greylight.level.importing.builder import LevelBuilder
-from greylight.level.importing.care import counted
+from greylight.wording import counted
 
 _LISTED_MAPS = 40  # all of Doom's or of Doom II's
 _EMPTY_SCRIPT_BYTES = 16

@@ -18,7 +18,7 @@ from greylight.level.doom.records import (
     checked,
 )
 from greylight.level.doom.wad import MapLumps
-from greylight.level.importing.care import printable
+from greylight.wording import excerpt
 
 _GAP = r"(?:\s++|//[^\n]*+|/\*.*?\*/)*+"
 _STATEMENT = re.compile(
@@ -54,7 +54,7 @@ class _Block:
         except (ValueError, OverflowError):
             value = nan
         if not abs(value) <= most:
-            raise self.error(f"'s `{key}` is {printable(word)}, not a number within ±{most:,.0f}")
+            raise self.error(f"'s `{key}` is {excerpt(word)}, not a number within ±{most:,.0f}")
         return value
 
     def length(self, key: str, default: float | None = None) -> float:
@@ -67,7 +67,7 @@ class _Block:
         return key in self.values and self.values[key].lower() == "true"
 
     def name(self, key: str) -> str:
-        return printable(self.values.get(key, NO_TEXTURE).strip('"').upper())
+        return excerpt(self.values.get(key, NO_TEXTURE).strip('"').upper())
 
 
 def read_udmf(source: MapLumps) -> DoomMap:
@@ -103,7 +103,7 @@ def _blocks(top: _Block) -> Iterator[_Block]:
             if len(block.values) > _MAX_KEYS:
                 raise block.error(f" has over {_MAX_KEYS:,} keys")
         elif key is not None and block is top:
-            block = _Block(source, text, printable(key.lower()), match.start(1))
+            block = _Block(source, text, excerpt(key.lower()), match.start(1))
             counts[block.kind] = counts.get(block.kind, 0) + 1
             source.check_limit(counts[block.kind], limits.MAX_WAD_RECORDS, f"{block.kind} blocks")
             source.check_limit(len(counts), _MAX_KEYS, "kinds of block")
@@ -118,7 +118,7 @@ def _blocks(top: _Block) -> Iterator[_Block]:
             return
         at = match.end()
     at = blank.end() if (blank := _BLANK.match(text, at)) else at
-    found = printable(text[at : at + 30].splitlines()[0])
+    found = excerpt(text[at : at + 30].splitlines()[0])
     raise _error(source, text, at, f"{found!r} is not `key = value;` or the start of a block")
 
 

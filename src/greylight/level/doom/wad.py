@@ -6,7 +6,8 @@ from pathlib import Path
 
 from greylight import limits
 from greylight.errors import GreylightError, suggest
-from greylight.level.importing.care import printable, read_model
+from greylight.level.importing.care import read_model
+from greylight.wording import excerpt
 
 _HEADER, _ENTRY = struct.Struct("<4sii"), struct.Struct("<ii8s")
 _BINARY_LUMPS = frozenset(
@@ -42,7 +43,7 @@ class MapLumps:
 
 def name_of(raw: bytes) -> str:
     """A name of up to eight bytes. Editors leave rubbish after its end, and Doom ignores case."""
-    return printable(raw.partition(b"\0")[0].upper().decode("latin-1").strip())
+    return excerpt(raw.partition(b"\0")[0].upper().decode("latin-1").strip())
 
 
 def read_lumps(path: Path) -> list[Lump]:
@@ -97,5 +98,5 @@ def choose_map(path: Path, maps: dict[str, MapLumps], wanted: str | None) -> Map
         raise GreylightError(f"{path}: this WAD holds no map. Open the one that has the maps.")
     name = next(iter(maps)) if wanted is None else str(wanted).strip().upper()
     if name not in maps:
-        raise GreylightError(f"{path}: it has no map {printable(name)!r}. {suggest(name, maps)}")
+        raise GreylightError(f"{path}: it has no map {excerpt(name)!r}. {suggest(name, maps)}")
     return maps[name]

@@ -12,10 +12,10 @@ from greylight.level.drafting import following
 from greylight.level.drafting.text import Data, Text
 from greylight.level.drafting.trial import Trial
 from greylight.level.fixtures import BULB_M
-from greylight.level.importing.care import counted
 from greylight.level.value import Entity, Level, Light, Node
 from greylight.srgb import to_srgb
 from greylight.tomlcheck import Keys
+from greylight.wording import counted
 
 _TOKENS = ("key", "health", "ammo", "switch", "goal")
 _DECIMALS = 3  # a millimetre

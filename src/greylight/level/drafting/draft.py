@@ -14,6 +14,7 @@ from greylight.level.load import BUILTIN_FOLDER, LEVEL_FILE_SUFFIX, is_model, lo
 from greylight.level.schema import FORMAT, LevelSpec
 from greylight.level.sources import stamps_of
 from greylight.tomlfile import Document
+from greylight.wording import encodable
 
 UNTITLED = Path(f"level{LEVEL_FILE_SUFFIX}")
 BLANK = f"format = {FORMAT}\n"
@@ -54,7 +55,7 @@ class Draft:
                 raise GreylightError(f"{path}: no such file. Check the path.")
             if earlier := level_file_of(path, map):
                 return earlier, Filed.read(earlier), True
-            if path.name != path.name.encode(errors="replace").decode():
+            if path.name != encodable(path.name):
                 raise GreylightError(f"{path}: a level file cannot hold this name. Rename it.")
             self._named_after = path
             return free_name(path, map), Filed(first_text(path, map, scale, up)), False

@@ -6,10 +6,10 @@ from typing import Any, Protocol
 
 from greylight.errors import GreylightError
 from greylight.level.drafting.text import Data, Text
-from greylight.level.importing.care import counted
 from greylight.level.levelfile import numbered
 from greylight.level.value import Entity
 from greylight.tomlcheck import Keys
+from greylight.wording import counted
 
 LISTS = ("room", "entity")
 

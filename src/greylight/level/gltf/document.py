@@ -13,8 +13,9 @@ import numpy as np
 from greylight import limits
 from greylight.level.gltf import schema
 from greylight.level.importing.builder import LevelBuilder
-from greylight.level.importing.care import printable, read_model
+from greylight.level.importing.care import read_model
 from greylight.level.importing.linked import UnreadableError, read_linked
+from greylight.wording import excerpt
 
 READ_EXTENSIONS = frozenset({
     "EXT_mesh_gpu_instancing", "EXT_meshopt_compression", "EXT_texture_avif", "EXT_texture_webp",
@@ -116,7 +117,7 @@ class Document:
 
     def _buffer_name(self, index: int) -> str:
         uri = self.gltf.buffers[index].uri or "data:"
-        return str(index) if uri.startswith("data:") else repr(printable(unquote(uri)))
+        return str(index) if uri.startswith("data:") else repr(excerpt(unquote(uri)))
 
     def _unpack(self, packed: schema.Meshopt, place: str) -> memoryview:
         import meshopt
@@ -181,16 +182,16 @@ class Document:
         if not isinstance(asset, dict):
             cause = "this JSON is not glTF: it has no 'asset'"
             raise self.error("", cause, "Export it as glTF 2.0.")
-        version = printable(str(asset.get("version", "2.0")))
+        version = excerpt(str(asset.get("version", "2.0")))
         if version.split(".")[0] != "2":
             raise self.error("asset", f"this is glTF {version}", "Export it as glTF 2.0.")
-        maker = f", written by {printable(str(asset['generator']))}" if "generator" in asset else ""
+        maker = f", written by {excerpt(str(asset['generator']))}" if "generator" in asset else ""
         self.builder.note("read", f"glTF {version}{maker}.")
         try:
             return msgspec.convert(tree, schema.Gltf, strict=False)
         except msgspec.ValidationError as error:
             cause, _, place = str(error).partition(" - at `$.")
-            raise self.error(place.rstrip("`"), printable(cause[0].lower() + cause[1:])) from None
+            raise self.error(place.rstrip("`"), excerpt(cause[0].lower() + cause[1:])) from None
         except (UnicodeError, OverflowError):
             raise self.error("", "the JSON holds damaged text or an absurd number") from None
 
@@ -210,9 +211,9 @@ class Document:
     def _check_extensions(self) -> None:
         for name in self.gltf.extensions_required:
             if name not in READ_EXTENSIONS and not name.startswith(COSMETIC_EXTENSIONS):
-                cause = f"it requires {printable(name)}, which Greylight does not read"
+                cause = f"it requires {excerpt(name)}, which Greylight does not read"
                 raise self.error("extensionsRequired", cause, "Export it without that extension.")
-        used = {printable(name) for name in self.gltf.extensions_used}
+        used = {excerpt(name) for name in self.gltf.extensions_used}
         if read := sorted(used & READ_EXTENSIONS):
             self.builder.note("read", f"Extensions: {', '.join(read)}.")
         if skipped := sorted(used - READ_EXTENSIONS):

@@ -13,8 +13,9 @@ from greylight.level.building.wiring import check_wiring
 from greylight.level.gltf.extras import Table
 from greylight.level.gltf.placing import Place, Space, Stand
 from greylight.level.importing.builder import LevelBuilder, Names
-from greylight.level.importing.care import counted, printable, rgb
+from greylight.level.importing.care import rgb
 from greylight.level.value import Entity, Light, Node
+from greylight.wording import counted, excerpt
 
 OWN_MESH_ONLY = ("spawn", "trigger", "lamp")  # what hangs under one of these stays scenery
 _CLASSES = {"door": "door", "lift": "metal", "wall": "wall", "prop": "prop"}  # the rest: tokens
@@ -80,7 +81,7 @@ def check_things(
 
 def _name(thing: Thing) -> str:
     name = thing.table.get("name")
-    return printable(name) if isinstance(name, str) else thing.name
+    return excerpt(name) if isinstance(name, str) else thing.name
 
 
 def _stand(thing: Thing) -> Stand:

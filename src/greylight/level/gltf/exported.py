@@ -14,9 +14,9 @@ from greylight.errors import GreylightError
 from greylight.level.gltf.extras import OWN_KEY
 from greylight.level.gltf.sightings import Sightings
 from greylight.level.importing.builder import Names
-from greylight.level.importing.care import printable
 from greylight.level.schema import Brightness, Degrees, GameSpec, Point
 from greylight.level.value import SURFACE_CLASSES, Game, Level, Node, Sky
+from greylight.wording import excerpt
 
 GENERATOR = "Greylight"
 DRESSED_STYLE = "plain"  # an export wears its materials already
@@ -92,7 +92,7 @@ def _notes(extras: object, kind: type[Notes], place: str) -> Notes | None:
     try:
         return msgspec.convert(extras[OWN_KEY], kind)
     except (msgspec.ValidationError, UnicodeError) as error:
-        cause = printable(str(error))
+        cause = excerpt(str(error))
         raise GreylightError(f"{place}: extras.{OWN_KEY}: {cause}. Export it again.") from None
 
 
@@ -101,6 +101,6 @@ def _noted(node: Node, part: PartNotes) -> Node:
         return node
     surface_class = part.surface_class if part.surface_class in SURFACE_CLASSES else "none"
     return replace(
-        node, name=printable(part.name), surface_class=surface_class,
+        node, name=excerpt(part.name), surface_class=surface_class,
         visible=part.visible, solid=part.solid, fixture=part.fixture,
     )  # fmt: skip

@@ -9,8 +9,8 @@ from typing import Any, get_args
 from msgspec.structs import fields
 
 from greylight.level.importing.builder import LevelBuilder
-from greylight.level.importing.care import printable
 from greylight.level.schema import EntitySpec
+from greylight.wording import encodable, excerpt
 
 Table = dict[str, Any]
 OWN_KEY = "greylight"  # what an export adds to the table: see `exported.py`
@@ -58,7 +58,7 @@ class Extras:
             elif key == "kind":
                 continue
             elif near := self._near(key, kind, KEYS[kind]):
-                self._warn(node, f"a {kind} has no key {printable(key)!r}. Did you mean {near!r}?")
+                self._warn(node, f"a {kind} has no key {excerpt(key)!r}. Did you mean {near!r}?")
             elif key in _ANY_KEY:
                 self._warn(node, f"a {kind} has no key {key!r}, so it is not used.")
             else:
@@ -66,16 +66,16 @@ class Extras:
         return table
 
     def finish(self) -> None:
-        if names := [printable(key) for key in list(self._foreign)[:8]]:
+        if names := [excerpt(key) for key in list(self._foreign)[:8]]:
             more = ", ..." if len(self._foreign) > len(names) else "."
             self._builder.note("skipped", f"Custom properties: {', '.join(names)}{more}")
 
     def _doubt(self, given: Table, kind: str, node: str) -> None:
         keys = (key for key, value in given.items() if _word(value) in KEYS)
         if near := self._near(kind, "kinds", KEYS):
-            self.doubts[node] = f"there is no kind {printable(kind)!r}. Did you mean {near!r}?"
+            self.doubts[node] = f"there is no kind {excerpt(kind)!r}. Did you mean {near!r}?"
         elif slip := next((key for key in keys if self._near(key, "kind", ["kind"])), None):
-            self.doubts[node] = f"there is no key {printable(slip)!r}. Did you mean 'kind'?"
+            self.doubts[node] = f"there is no key {excerpt(slip)!r}. Did you mean 'kind'?"
         else:
             self._foreign |= {f"kind = {kind}" if kind and k == "kind" else k: None for k in given}
             return
@@ -104,7 +104,7 @@ def _plain(key: str, value: Any) -> Any:
     if isinstance(value, str) and (key not in _TEXTS or value.startswith('["')):
         value = _typed(value.strip())
     if isinstance(value, str):
-        return value.encode(errors="replace").decode()
+        return encodable(value)
     if key in _FLAGS and value in (0, 1):  # before Blender 3.5 there were no others
         return bool(value)
     if key == "color" and isinstance(value, list) and len(value) == 4:  # its picker adds alpha
@@ -117,7 +117,7 @@ def _typed(text: str) -> Any:
     if len(text) <= _MAX_TYPED:
         with suppress(ValueError):
             if text.startswith('["'):
-                return [str(item).encode(errors="replace").decode() for item in json.loads(text)]
+                return [encodable(str(item)) for item in json.loads(text)]
             if text.lower() in ("true", "false"):
                 return text.lower() == "true"
             numbers = [float(word) for word in text.strip("()[]").replace(",", " ").split()]

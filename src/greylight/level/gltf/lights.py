@@ -9,8 +9,9 @@ from greylight.geometry.batches import lengths
 from greylight.geometry.trig import sin_cos
 from greylight.level.gltf import schema
 from greylight.level.importing.builder import LevelBuilder
-from greylight.level.importing.care import MAX_RADIANCE, bounded, printable, rgb
+from greylight.level.importing.care import MAX_RADIANCE, bounded, rgb
 from greylight.level.value import Light, Sun
+from greylight.wording import excerpt
 
 MIN_CONE_RAMP = 1e-3  # between a spot's two cosines, as in the extension's reference shader
 BLENDER_LUMENS_PER_WATT = 683.0
@@ -58,7 +59,7 @@ def read_light(
         ):
             builder.sun = Sun(direction, color, intensity)
     else:
-        builder.note("skipped", f"Light {name!r}: its type {printable(source.type)!r} is unknown.")
+        builder.note("skipped", f"Light {name!r}: its type {excerpt(source.type)!r} is unknown.")
     return None
 
 

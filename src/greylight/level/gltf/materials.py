@@ -13,7 +13,7 @@ from greylight.errors import GreylightError
 from greylight.geometry.trig import sin_cos
 from greylight.level.gltf import schema
 from greylight.level.gltf.document import Document
-from greylight.level.importing.care import MAX_RADIANCE, bounded, printable, rgb
+from greylight.level.importing.care import MAX_RADIANCE, bounded, rgb
 from greylight.level.importing.linked import (
     KEPT_TEXTURE_SIDE,
     ImageDecoder,
@@ -21,6 +21,7 @@ from greylight.level.importing.linked import (
     warn_of_texture,
 )
 from greylight.level.value import Material, Texture
+from greylight.wording import excerpt
 
 CLEAR_GLASS_ALPHA = 0.2  # of a fully transmitting surface: enough to see that a pane is there
 MEAN_SIDE = 64  # a texture that only gives its mean is decoded this small, which JPEG does fast
@@ -81,7 +82,7 @@ class Materials:
         if source.emissive_texture and not glow:
             strength = 0.0  # the texture said where it glows; without it, all of it would
         material = Material(
-            name=printable(name),
+            name=excerpt(name),
             color=rgb(color),
             roughness=bounded(roughness),
             metallic=0.0 if more.KHR_materials_unlit is not None else bounded(metallic),
@@ -150,5 +151,5 @@ class Materials:
             linked = image.uri and not image.uri.startswith("data:")
             name = unquote(image.uri or "") if linked else image.name or f"image {index}"
             why = error if isinstance(error, UnreadableError) else lost
-            warn_of_texture(document.builder, printable(name), why)
+            warn_of_texture(document.builder, excerpt(name), why)
             return None

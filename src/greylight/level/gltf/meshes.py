@@ -10,8 +10,8 @@ from greylight.level.gltf import schema
 from greylight.level.gltf.accessors import Accessors, DracoMesh
 from greylight.level.gltf.document import Document
 from greylight.level.gltf.materials import Materials
-from greylight.level.importing.care import printable
 from greylight.level.value import Mesh
+from greylight.wording import excerpt
 
 TRIANGLES, STRIP, FAN = 4, 5, 6  # primitive modes; those below are points and lines
 
@@ -73,7 +73,7 @@ class Meshes:
         key = (index, tuple(weights or source.weights))
         if joints is None and key in self._shared:
             return self._shared[key]
-        name, meshes = printable(source.name) or f"mesh{index}", []
+        name, meshes = excerpt(source.name) or f"mesh{index}", []
         for number, primitive in enumerate(source.primitives):
             if primitive.mode < TRIANGLES or "POSITION" not in primitive.attributes:
                 self._document.builder.note("skipped", "Points and lines: they have no surface.")

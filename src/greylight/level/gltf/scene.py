@@ -22,9 +22,9 @@ from greylight.level.gltf.sightings import Sightings
 from greylight.level.gltf.suffixes import Colliders
 from greylight.level.gltf.tree import Tree
 from greylight.level.importing.builder import LevelBuilder
-from greylight.level.importing.care import counted, printable
 from greylight.level.importing.options import ImportOptions
 from greylight.level.value import Level, Light, Node
+from greylight.wording import counted, excerpt
 
 _INSTANCE_PARTS = {"TRANSLATION": (0.0,) * 3, "ROTATION": (0.0, 0.0, 0.0, 1.0), "SCALE": (1.0,) * 3}
 
@@ -79,7 +79,7 @@ class _Scene:
                     scenery.append(parts)
             if use:
                 source = self._document.item(lights, use.light, "light", f"node {name!r}")
-                own = printable(node.name or source.name) or name
+                own = excerpt(node.name or source.name) or name
                 light = read_light(builder, source, own, self._to_world[index])
                 if owner and owner.kind == "lamp" and not owner.light:
                     owner.light = light

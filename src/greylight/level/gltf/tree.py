@@ -8,7 +8,7 @@ from greylight.geometry.batches import lengths
 from greylight.level import affine
 from greylight.level.gltf.document import Document
 from greylight.level.gltf.suffixes import Suffix
-from greylight.level.importing.care import counted, printable
+from greylight.wording import counted, excerpt
 
 _ROUNDING = 1e-4  # of a scale that went through float32 rotations
 
@@ -36,7 +36,7 @@ class Tree:
         node, meshes = self._gltf.nodes[index], self._gltf.meshes
         has_mesh = node.mesh is not None and node.mesh < len(meshes)
         mesh_name = meshes[node.mesh or 0].name if has_mesh else ""
-        return printable(node.name or mesh_name) or f"node{index}"
+        return excerpt(node.name or mesh_name) or f"node{index}"
 
     def _find_parents(self) -> dict[int, int]:
         parents: dict[int, int] = {}

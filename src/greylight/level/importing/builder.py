@@ -14,11 +14,11 @@ from greylight.errors import GreylightError
 from greylight.level.building.palette import Palette
 from greylight.level.building.things import FIXED, Site, build_entity
 from greylight.level.fixtures import BULB_M, lamp_nodes
-from greylight.level.importing.care import counted
 from greylight.level.importing.cleaning import tidied, without_bad_triangles
 from greylight.level.schema import EntitySpec
 from greylight.level.value import Entity, Level, Light, Material, Mesh, Node, Note, Sky, Sun
 from greylight.tomlfile import Document
+from greylight.wording import counted
 
 BULB_SIZE_M: Vec3 = (BULB_M, BULB_M, BULB_M)
 

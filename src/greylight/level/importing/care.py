@@ -1,4 +1,4 @@
-"""The care that every importer takes with a file's bytes, numbers and words."""
+"""The care that every importer takes with a file's bytes and numbers."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,7 +9,6 @@ from greylight.errors import GreylightError
 from greylight.files import read_bytes
 
 MAX_RADIANCE = 1e9  # about the sun's own; beyond it, shading would overflow
-MAX_NAME_CHARACTERS = 120  # longer names come from damaged files, and would flood a message
 
 LFS_POINTER = b"version https://git-lfs"
 _SIGNATURES = {
@@ -23,17 +22,6 @@ _SIGNATURES = {
     b"<!doctype html": "a web page. Download the raw file",
     b"<html": "a web page. Download the raw file",
 }
-
-
-def printable(text: str) -> str:
-    """A file's words made safe for one line of a terminal."""
-    if len(text) > MAX_NAME_CHARACTERS:
-        text = text[:MAX_NAME_CHARACTERS] + "..."
-    return "".join(letter if letter.isprintable() else "\ufffd" for letter in text)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def bounded(value: float, most: float = 1.0) -> float:

@@ -1,8 +1,6 @@
 """The files that a model names: found on this disk only, and decoded if they are images."""
 
-import io
 import re
-import warnings
 from pathlib import Path, PurePosixPath
 
 import numpy as np
@@ -15,7 +13,6 @@ from greylight.level.importing.builder import LevelBuilder
 from greylight.level.importing.care import LFS_POINTER
 
 KEPT_TEXTURE_SIDE = 2048  # larger ones are reduced: no frame shows more, and 8K takes 256 MB
-IMAGE_FORMATS = ("PNG", "JPEG", "WEBP", "BMP", "GIF", "TIFF", "DDS", "AVIF", "TGA")
 
 
 class UnreadableError(Exception):
@@ -56,24 +53,18 @@ class ImageDecoder:
         """(H, W, 4) uint8, no larger than `side` either way."""
         from PIL import Image  # a greybox seldom has textures, and this import takes 30 ms
 
-        Image.init()
-        formats = [name for name in IMAGE_FORMATS if name in Image.OPEN]
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                image: Image.Image = Image.open(io.BytesIO(data), formats=formats)
-                self._spend(image.size, side)
-                image.draft(None, (side, side))
-                if image.mode.startswith("I"):  # 16-bit grey, which `convert` would clip
-                    image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-                image = image.convert("RGBA")
-                image.thumbnail((side, side), Image.Resampling.BOX)
-                return np.array(image)
-        except UnreadableError:
-            raise
-        except Image.DecompressionBombError:
-            raise UnreadableError("it has too many pixels") from None
-        except Exception:  # Pillow's decoders raise many types for damaged data
-            raise UnreadableError("it is damaged, or not a PNG, JPEG or WebP image") from None
+        from greylight.decoding import TEXTURE_FORMATS, decoding
+
+        too_large = UnreadableError("it has too many pixels")
+        damaged = UnreadableError("it is damaged, or not a PNG, JPEG or WebP image")
+        with decoding(data, TEXTURE_FORMATS, too_large, damaged) as image:
+            self._spend(image.size, side)
+            image.draft(None, (side, side))
+            if image.mode.startswith("I"):  # 16-bit grey, which `convert` would clip
+                image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+            image = image.convert("RGBA")
+            image.thumbnail((side, side), Image.Resampling.BOX)
+            return np.array(image)
 
     def _spend(self, size: tuple[int, int], side: int) -> None:
         width, height = size

@@ -5,6 +5,7 @@ from collections import Counter
 from greylight.level.making.brief import Brief
 from greylight.level.making.design import Design
 from greylight.level.making.layout import CORRIDOR
+from greylight.wording import counted
 
 _SPOKEN = {"secret": "secret rooms"}
 
@@ -76,13 +77,6 @@ def shortfalls(brief: Brief, design: Design) -> list[str]:
     }
     wished = brief.having | ({"sky"} if brief.is_rainy else set())
     return notes + [f"There was no place for {w}." for w in has if w in wished and not has[w]]
-
-
-def counted(count: int, noun: str) -> str:
-    if count != 1:
-        is_odd = noun.endswith("y") and noun[-2] not in "aeiou"
-        noun = f"{noun[:-1]}ies" if is_odd else noun + ("es" if noun.endswith("s") else "s")
-    return f"{count} {noun}"
 
 
 def _side(factor: float, more: str, less: str) -> str:

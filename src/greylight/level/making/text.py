@@ -9,6 +9,7 @@ from typing import Any
 from msgspec import Struct, structs
 
 from greylight.level.making.design import Design
+from greylight.wording import printable
 
 _WIDTH = 100
 _FIRST = ("name", "kind")
@@ -18,8 +19,8 @@ def level_text(design: Design, heading: Iterable[str] = ()) -> str:
     """`heading` is paragraphs for the comment at the top."""
     spec, lines = design.spec, []
     for paragraph in heading:
-        printable = "".join(letter if letter.isprintable() else " " for letter in paragraph)
-        lines += textwrap.wrap(printable, _WIDTH, initial_indent="# ", subsequent_indent="# ")
+        plain = printable(paragraph, " ")
+        lines += textwrap.wrap(plain, _WIDTH, initial_indent="# ", subsequent_indent="# ")
     lines += [f"format = {spec.format}", f"style = {_value(spec.style)}", f"seed = {spec.seed}"]
     lines += ["", "# Metres, with +Y up. An outline is [x, z] corners. A room inside another is a"]
     lines += ["# pillar, a step, a pit or a skylight, and outlines that run together are open."]

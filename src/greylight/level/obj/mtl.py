@@ -10,7 +10,7 @@ import numpy as np
 from greylight import limits
 from greylight.arrays import Array, Vec3
 from greylight.level.importing.builder import LevelBuilder
-from greylight.level.importing.care import MAX_RADIANCE, bounded, printable, rgb
+from greylight.level.importing.care import MAX_RADIANCE, bounded, rgb
 from greylight.level.importing.linked import (
     ImageDecoder,
     UnreadableError,
@@ -19,6 +19,7 @@ from greylight.level.importing.linked import (
 )
 from greylight.level.obj.text import decoded, tidied, uncommented
 from greylight.level.value import Material, Texture
+from greylight.wording import excerpt
 
 MAX_SHININESS = 1000.0  # `Ns` of a mirror
 _WHITE: Vec3 = (1.0, 1.0, 1.0)
@@ -64,7 +65,7 @@ class Library:
                 self._is_whole = False
                 self._builder.note(
                     "warning",
-                    f"Material library {printable(name)!r} is left out: {why}. "
+                    f"Material library {excerpt(name)!r} is left out: {why}. "
                     f"Put it beside {self._builder.path.name}; until then its surfaces are grey.",
                 )
                 continue
@@ -78,11 +79,11 @@ class Library:
     def surface(self, name: str) -> Surface:
         if name not in self._surfaces:
             if name in self._entries:
-                self._surfaces[name] = self._convert(printable(name), *self._entries[name])
+                self._surfaces[name] = self._convert(excerpt(name), *self._entries[name])
             else:
-                self._surfaces[name] = Surface(Material(printable(name)))
+                self._surfaces[name] = Surface(Material(excerpt(name)))
                 if self._is_whole and name.lower() not in ("(null)", "none", "default"):
-                    text = f"Material {printable(name)!r} is in no .mtl file, so it is grey."
+                    text = f"Material {excerpt(name)!r} is in no .mtl file, so it is grey."
                     self._builder.note("warning", f"{text} Export with materials.")
         return self._surfaces[name]
 
@@ -131,7 +132,7 @@ class Library:
                 self._images[folder, name] = self._decoder.decode(data)
             except UnreadableError as why:
                 self._images[folder, name] = None
-                warn_of_texture(self._builder, printable(name), why)
+                warn_of_texture(self._builder, excerpt(name), why)
         pixels = self._images.get((folder, name))
         repeat, stem = options.get("clamp") != "on", PureWindowsPath(name).stem
         return options, None if pixels is None else Texture(pixels, repeat, stem)

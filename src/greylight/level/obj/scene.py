@@ -8,13 +8,14 @@ import numpy as np
 from greylight import limits
 from greylight.arrays import Array
 from greylight.level.importing.builder import LevelBuilder
-from greylight.level.importing.care import counted, printable, read_model
+from greylight.level.importing.care import read_model
 from greylight.level.importing.options import ImportOptions
 from greylight.level.obj.mtl import Library, Surface
 from greylight.level.obj.polygons import opened, triangulate
 from greylight.level.obj.text import Lines
 from greylight.level.value import Level, Mesh
 from greylight.srgb import to_linear
+from greylight.wording import counted, excerpt
 
 _UNUSED_SHARE = 0.1  # of vertices: more than a modeller leaves lying about
 _POOLS = {b"v": "vertex", b"vt": "texture coordinate", b"vn": "normal"}
@@ -152,10 +153,10 @@ def _objects(builder: LevelBuilder, lines: Lines, face_lines: Array) -> tuple[li
     object_lines = lines.starting(b"o")
     naming = np.union1d(object_lines, lines.starting(b"g"))
     builder.check_limit(len(naming), limits.MAX_TRIANGLES, "groups")
-    unnamed = printable(builder.path.stem)
+    unnamed = excerpt(builder.path.stem)
     names, outer = [unnamed], ""
     for line, is_object in zip(naming, np.isin(naming, object_lines), strict=True):
-        name = printable(lines.rest(line))
+        name = excerpt(lines.rest(line))
         if is_object:
             outer = name
         elif outer and name != outer:

@@ -11,7 +11,7 @@ from greylight import limits
 from greylight.arrays import Array
 from greylight.errors import GreylightError
 from greylight.level.importing.builder import LevelBuilder
-from greylight.level.importing.care import printable
+from greylight.wording import excerpt
 
 BATCH_LINES = 100_000  # parsed at once, so that scratch arrays stay small beside the file
 BATCH_BYTES = 16 * 2**20
@@ -154,7 +154,7 @@ class Lines:
                 [kind(word) for word in row.replace(b"_", b"?").split()]
             except ValueError:
                 wanted = "numbers" if kind is float else "vertex numbers"
-                cause = f"expected {wanted}, but found {printable(self.rest(line))!r}"
+                cause = f"expected {wanted}, but found {excerpt(self.rest(line))!r}"
                 raise self.error(line, cause) from None
         raise self.error(lines[0], "this line or a later one like it has a malformed number")
 

@@ -17,6 +17,7 @@ from greylight.level.parcel import looks, packing, patches, unpacking
 from greylight.level.parcel.index import MAX_SHAPE_BYTES
 from greylight.level.parcel.streams import inflated
 from greylight.level.value import Level
+from greylight.wording import printable
 
 VERSION = 1
 MAX_PARCEL_BYTES = MAX_SHAPE_BYTES + looks.MAX_LOOK_BYTES
@@ -101,5 +102,5 @@ def _blamed(source: str) -> Iterator[None]:
     except (
         ValueError, msgspec.DecodeError, tomllib.TOMLDecodeError, zlib.error, RecursionError
     ) as error:  # fmt: skip
-        cause = "".join(c if c.isprintable() else "?" for c in str(error)[:200])
+        cause = printable(str(error)[:200], "?")
         raise GreylightError(f"{source}: its level is damaged: {cause}. Get it again.") from None

@@ -24,6 +24,7 @@ from greylight.level.value import (
     Level,
 )
 from greylight.splats.value import Splats
+from greylight.wording import encodable
 
 
 def pack(level: Level) -> bytes:
@@ -49,10 +50,10 @@ def blocks(level: Level) -> list[memoryview]:
     for c in level.clouds:
         arrays += [_bytes(getattr(c.splats, field.name), "<f4") for field in fields(Splats)]
         count, harmonics, _ = c.splats.harmonics.shape
-        name = c.name.encode(errors="replace").decode()
+        name = encodable(c.name)
         clouds.append(CloudRow(name, c.id, count, harmonics, c.blast_m, c.effects))
     index = Index(
-        level.name.encode(errors="replace").decode(),
+        encodable(level.name),
         level.seed,
         [TextureRow(t.pixels.shape[0], t.pixels.shape[1], t.repeat, t.name) for t in textures],
         [

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 from greylight import limits
 from greylight.level.importing.builder import LevelBuilder
-from greylight.level.importing.care import printable
 from greylight.level.quake.source import MapEntity
+from greylight.wording import excerpt
 
 WORLD = "world"
 _NOT_ON_NORMAL, _NOT_IN_DEATHMATCH = 512, 2048  # spawnflags
@@ -58,4 +58,4 @@ def _folders_around(
 
 def _name(folder: MapEntity) -> str:
     """With TrenchBroom's own number, which lasts: copies of a group share their name."""
-    return printable(f"{folder.text('_tb_name') or 'group'} {folder.text('_tb_id')}".strip())
+    return excerpt(f"{folder.text('_tb_name') or 'group'} {folder.text('_tb_id')}".strip())

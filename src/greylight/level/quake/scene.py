@@ -11,7 +11,7 @@ from greylight import limits
 from greylight.geometry.bvh import Bvh
 from greylight.geometry.vectors import add
 from greylight.level.importing.builder import LevelBuilder
-from greylight.level.importing.care import counted, printable, read_model
+from greylight.level.importing.care import read_model
 from greylight.level.importing.options import ImportOptions
 from greylight.level.quake import items, lights, movers
 from greylight.level.quake.brushes import Brush, shaped
@@ -27,6 +27,7 @@ from greylight.level.quake.surfaces import nodes_of
 from greylight.level.quake.text import parse
 from greylight.level.quake.wiring import Wiring, aimed_at
 from greylight.level.value import Level, Node, merged
+from greylight.wording import counted, excerpt
 
 UNIT_M = 1 / 31  # the largest whole number to a metre at which 56 units clear a player's head
 _SCENERY = (
@@ -142,7 +143,7 @@ def _in_the_open(
     points = [t.source for t in things if not t.brushes and t.source.vector("origin")]
     kept, leak = without_outside(pieces, [add(e.origin, (0.0, 0.0, 1.0)) for e in points])
     if leak is not None:
-        where = f"the {printable(points[leak].classname)} on line {points[leak].line}"
+        where = f"the {excerpt(points[leak].classname)} on line {points[leak].line}"
         builder.note("read", f"The map is open to the void from {where}, so its outside is kept.")
     elif len(kept) < len(pieces):
         builder.note("skipped", "The outside of the sealed map, and any brushes out there.")
@@ -188,7 +189,7 @@ def _note_the_rest(cast: dict[str, list[Thing]], builder: LevelBuilder) -> None:
         names = (thing.source.classname for thing in cast.get(role, []))
         counts = Counter(sorted(name for name in names if not name.startswith(known)))
         parts = [
-            f"{n:,} {printable(name) or 'unnamed'}" for name, n in counts.most_common(_KINDS_NAMED)
+            f"{n:,} {excerpt(name) or 'unnamed'}" for name, n in counts.most_common(_KINDS_NAMED)
         ]
         if more := len(counts) - len(parts):
             parts.append(f"and {counted(more, 'other kind')}")

@@ -8,10 +8,10 @@ import numpy as np
 
 from greylight.arrays import Array, Vec3
 from greylight.level.importing.builder import LevelBuilder
-from greylight.level.importing.care import printable
 from greylight.level.quake import polygons
 from greylight.level.quake.brushes import Brush
 from greylight.level.quake.source import MapEntity
+from greylight.wording import excerpt
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +63,7 @@ class Site:
         Things are named in the order of their places, never the file's, so that a name lasts
         while the rest of the map is edited.
         """
-        name = printable(wanted)
+        name = excerpt(wanted)
         if not name or name in self._taken:
             place = " ".join(str(round(value)) for value in at)
             name = f"{name or kind}-{crc32(place.encode()) % 1_000_000:06}"

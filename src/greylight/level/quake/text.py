@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from greylight import limits
 from greylight.errors import GreylightError
 from greylight.level.importing.builder import LevelBuilder
-from greylight.level.importing.care import counted, printable
 from greylight.level.quake.source import Block, MapEntity, Side
+from greylight.wording import counted, excerpt
 
 # Every repeat is possessive or bounded, so no text takes more than linear time.
 _NUMBER = r"[-+]?+(?:\d++\.?+\d*+|\.\d++)(?:[eE][-+]?+\d++)?+"
@@ -144,7 +144,7 @@ class _Reader:
         place = f"line {self._line()}"
         if self._entities and self._text.find("}", self._at) < 0:
             return self._builder.error(place, "the file is cut short", _MEND)
-        found = printable(self._text[self._at : self._at + 60].partition("\n")[0])
+        found = excerpt(self._text[self._at : self._at + 60].partition("\n")[0])
         mend = "Mend the line." if self._entities else "Is this a Quake map's source?"
         return self._builder.error(place, f"expected {wanted}, and found {found!r}", mend)
 
@@ -152,7 +152,7 @@ class _Reader:
 def _side(groups: tuple[str, ...]) -> Side:
     ax, ay, az, bx, by, bz, cx, cy, cz = map(float, groups[:9])
     texture = groups[10] or (groups[9] or "").replace('\\"', '"')
-    texture = sys.intern(printable(texture.replace("\\", "/").strip()) or "unnamed")
+    texture = sys.intern(excerpt(texture.replace("\\", "/").strip()) or "unnamed")
     bits = [int(word) if word.isdecimal() else 0 for word in groups[11].split()]
     contents, flags = bits[:2] if len(bits) >= 3 else (0, 0)
     return Side(((ax, ay, az), (bx, by, bz), (cx, cy, cz)), texture, contents, flags)

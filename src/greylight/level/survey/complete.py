@@ -8,13 +8,13 @@ from greylight import limits
 from greylight.level.clouds.scans import hangs_under, shown_bounds
 from greylight.level.fixtures import lamp_nodes
 from greylight.level.importing.builder import BULB_SIZE_M, Names
-from greylight.level.importing.care import counted
 from greylight.level.survey.drawn import Drawn, is_drawn
 from greylight.level.survey.lamps import MAX_PLACED_LAMPS, Lighting
 from greylight.level.survey.modelled import Modelled
 from greylight.level.survey.mounts import mount_lamps
 from greylight.level.survey.spawn import Pose, onlooker
 from greylight.level.value import Entity, Level, Mesh, Node, Note, Sky, Sun
+from greylight.wording import counted
 
 DAY_SUN = Sun(
     (-0.48, -0.8, -0.36), (1.0, 0.88, 0.7), 7.0

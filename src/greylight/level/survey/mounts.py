@@ -7,9 +7,9 @@ import numpy as np
 from greylight.arrays import Array, as_vec3
 from greylight.geometry.batches import dots, lengths
 from greylight.geometry.bvh import Bvh
-from greylight.level.importing.care import counted
 from greylight.level.survey.probes import UP, normals_near, ring
 from greylight.level.value import Entity, Level, Note, merged
+from greylight.wording import counted
 
 FLUSH_M = 0.005  # a point light this near a surface is on neither side of it, and lights nothing
 STAND_OFF_M = 0.1

@@ -2,7 +2,6 @@
 
 import io
 import math
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ import numpy as np
 from PIL import ExifTags, Image, ImageCms, ImageOps
 
 from greylight.arrays import Array
+from greylight.decoding import decoding
 from greylight.errors import GreylightError
 from greylight.files import read_bytes
 from greylight.limits import MAX_LIFT_PIXELS, MAX_MESH_BYTES, MIN_FRAME_SIDE
@@ -31,18 +31,13 @@ class Photo:
 @contextmanager
 def opened(path: Path) -> Iterator[Image.Image]:
     """A picture that is not yet decoded, and is of a size that may be."""
-    data = read_bytes(path, MAX_MESH_BYTES)
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            image = Image.open(io.BytesIO(data), formats=FORMATS)
-            check_size(path, *image.size)
-            yield image
-    except Image.DecompressionBombError:
-        raise GreylightError(f"{path}: it has too many pixels. Reduce it.") from None
-    except (OSError, SyntaxError, ValueError):
-        raise GreylightError(
-            f"{path}: this is cut short, or is not a picture. Give JPEG, PNG, WebP or TIFF."
-        ) from None
+    too_large = GreylightError(f"{path}: it has too many pixels. Reduce it.")
+    damaged = GreylightError(
+        f"{path}: this is cut short, or is not a picture. Give JPEG, PNG, WebP or TIFF."
+    )
+    with decoding(read_bytes(path, MAX_MESH_BYTES), FORMATS, too_large, damaged) as image:
+        check_size(path, *image.size)
+        yield image
 
 
 def check_size(path: Path, width: int, height: int) -> None:

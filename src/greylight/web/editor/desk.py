@@ -17,8 +17,9 @@ from greylight.level.home import is_read_only
 from greylight.level.value import Entity
 from greylight.limits import MAX_EDITOR_PAGES
 from greylight.web.editor import edits, protocol
-from greylight.web.editor.protocol import Document, Findings, Notice, Refused, plain
+from greylight.web.editor.protocol import Document, Findings, Notice, Refused
 from greylight.web.editor.workshop import Made, Workshop
+from greylight.wording import encodable
 
 Request = (
     protocol.Edit | protocol.Undo | protocol.Redo | protocol.Save | protocol.Revert
@@ -87,9 +88,9 @@ class Desk:
                 return
             page.ack = max(page.ack, request.id)
             try:
-                page.news.extend(Notice(plain(text)) for text in self._done(page, request))
+                page.news.extend(Notice(encodable(text)) for text in self._done(page, request))
             except GreylightError as error:
-                page.news.append(Refused(request.id, plain(str(error))))
+                page.news.append(Refused(request.id, encodable(str(error))))
                 if isinstance(request, protocol.Edit) and request.base >= page.oldest_base:
                     self._revision += 1  # those that it sent after this one count on it
                     page.oldest_base = self._revision
@@ -106,7 +107,7 @@ class Desk:
         with self._lock:
             for page in self._pages.values():
                 if page.wake is not _gone:
-                    page.news.append(Notice(plain(text)))
+                    page.news.append(Notice(encodable(text)))
                     page.wake()
 
     def made(self) -> Made:
@@ -175,9 +176,9 @@ class Desk:
             can_redo=bool(history.future),
             undo_label=history.past[-1].label if history.past else "",
             redo_label=history.future[-1].label if history.future else "",
-            file=plain(draft.path.name),
+            file=encodable(draft.path.name),
             made=draft.made,
             read_only=is_read_only(draft.path),
             conflict=draft.conflict is not None,
-            recovery=draft.recovery and plain(draft.recovery),
+            recovery=draft.recovery and encodable(draft.recovery),
         )

@@ -19,9 +19,10 @@ from greylight.level.keeper import Keeper, directed, direction_of
 from greylight.level.value import Level
 from greylight.web.editor.desk import Desk
 from greylight.web.editor.findings import MOST_PROBLEMS, out_of_reach
-from greylight.web.editor.protocol import Findings, plain
+from greylight.web.editor.protocol import Findings
 from greylight.web.editor.workshop import Made, Workshop, failure
 from greylight.web.lobby import Lobby
+from greylight.wording import encodable
 
 POLL_S = 0.2  # of the files; also the most work that a killed host loses
 GAME_FIRST_S = 0.05  # before the findings, so that they do not hold up the 3D view
@@ -134,7 +135,7 @@ class Editor(Keeper):
         except GreylightError as error:
             if not quietly:
                 self._tell(text := f"Unsaved edits will not outlast this run. {error}")
-                self.desk.tell(plain(text))
+                self.desk.tell(encodable(text))
             return False
         return True
 

@@ -9,7 +9,8 @@ from greylight.level.drafting.text import Data
 from greylight.level.drafting.trial import Trial
 from greylight.level.value import Level
 from greylight.limits import MAX_COORDINATE_M
-from greylight.web.editor.protocol import Other, Problem, Severity, plain
+from greylight.web.editor.protocol import Other, Problem, Severity
+from greylight.wording import encodable
 
 MOST_PROBLEMS = 500  # more than anyone reads, and errors come first
 
@@ -35,7 +36,7 @@ def problems_of(trial: Trial, data: Data) -> list[Problem]:
             key = which
         elif table != "dress":
             table, key = None, table
-        text = plain(text[:1].upper() + text[1:] if table or key else text)
+        text = encodable(text[:1].upper() + text[1:] if table or key else text)
         table, key = (None if part is None else str(part) for part in (table, key))
         problems.append(Problem(severity, text, table, index, key, at, name))
     return problems

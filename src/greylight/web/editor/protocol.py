@@ -267,8 +267,3 @@ def decode(data: str | bytes) -> FromPage:
 
 def encode(message: ToPage) -> str:
     return msgspec.json.encode(message).decode()
-
-
-def plain(text: str) -> str:
-    """A file name that is not UTF-8 holds code points that JSON cannot carry."""
-    return text.encode(errors="replace").decode()

@@ -24,6 +24,7 @@ from greylight.web.links import Secrets
 from greylight.web.lobby import Lobby
 from greylight.web.protocol import CLOSE_ENDED, CLOSE_FULL, CLOSE_MALFORMED, CLOSE_REPLACED
 from greylight.web.wire import GONE, hang_up
+from greylight.wording import encodable
 
 PLAYERS_GAP_S = 0.1
 
@@ -112,7 +113,7 @@ class _Connection:
                     try:
                         await asyncio.to_thread(self._put, message)
                     except GreylightError as error:
-                        await self._say(protocol.Notice(protocol.plain(str(error))))
+                        await self._say(protocol.Notice(encodable(str(error))))
                 case _:
                     await asyncio.to_thread(desk.obey, page, message)
 

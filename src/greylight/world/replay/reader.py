@@ -11,6 +11,7 @@ from typing import BinaryIO
 from msgspec.structs import replace
 
 from greylight.errors import GreylightError
+from greylight.files import check_is_file, reading
 from greylight.level import parcel
 from greylight.level.value import Level
 from greylight.limits import MAX_SAVE_BYTES
@@ -141,13 +142,10 @@ class Replay:
     def _opened(self) -> Iterator[BinaryIO]:
         path = self.path
         try:
-            if not path.is_file():
-                cause = "this is not a file" if path.exists() else "no such file"
-                raise GreylightError(f"{path}: {cause}. Check the path.")
-            with path.open("rb") as file:
-                yield file
-        except OSError as error:
-            raise GreylightError(f"{path}: cannot be read: {error.strerror}.") from None
+            with reading(path):
+                check_is_file(path)
+                with path.open("rb") as file:
+                    yield file
         except Cut:
             raise GreylightError(
                 f"{path}: the recording was cut off before its first tick, so nothing plays."

@@ -1,13 +1,12 @@
 """A picture of a plan as grey levels, upright and of one size."""
 
-import io
-import warnings
 from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageOps
 
 from greylight.arrays import Array
+from greylight.decoding import decoding
 from greylight.errors import GreylightError
 from greylight.files import read_bytes
 from greylight.limits import MAX_PLAN_BYTES, MAX_PLAN_PIXELS
@@ -19,23 +18,16 @@ _LEAST_SIDE = 16
 
 def read_greys(path: Path) -> Array:
     """(H, W) uint8."""
-    data = read_bytes(path, MAX_PLAN_BYTES)
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            image = Image.open(io.BytesIO(data), formats=_FORMATS)
-            if image.width * image.height > MAX_PLAN_PIXELS:
-                raise Image.DecompressionBombError
-            image.draft(None, (SIDE, SIDE))
-            greys = _flattened(ImageOps.exif_transpose(image))
-    except Image.DecompressionBombError:
-        raise GreylightError(
-            f"{path}: the picture is over the limit of {MAX_PLAN_PIXELS // 10**6} megapixels. "
-            f"Reduce it: {SIDE} pixels a side are enough."
-        ) from None
-    except Exception:  # Pillow's decoders raise many types for damaged data
-        raise GreylightError(
-            f"{path}: this is damaged, or not a picture. Give a PNG or JPEG file."
-        ) from None
+    too_large = GreylightError(
+        f"{path}: the picture is over the limit of {MAX_PLAN_PIXELS // 10**6} megapixels. "
+        f"Reduce it: {SIDE} pixels a side are enough."
+    )
+    damaged = GreylightError(f"{path}: this is damaged, or not a picture. Give a PNG or JPEG file.")
+    with decoding(read_bytes(path, MAX_PLAN_BYTES), _FORMATS, too_large, damaged) as image:
+        if image.width * image.height > MAX_PLAN_PIXELS:
+            raise too_large
+        image.draft(None, (SIDE, SIDE))
+        greys = _flattened(ImageOps.exif_transpose(image))
     scale = SIDE / max(greys.size)
     width, height = (max(_LEAST_SIDE, round(side * scale)) for side in greys.size)
     method = Image.Resampling.BOX if scale < 1 else Image.Resampling.BILINEAR
