@@ -1,10 +1,13 @@
 """Learned dynamics only propose: the world decides, and a replay needs no network."""
 
+import math
+
 import pytest
 from scenes import hall_and_vault
 from world.recordings import played
 
 import greylight as gl
+from greylight.models.network import Network
 from greylight.net.dynamics import QUANTA, LearnedDynamics
 from greylight.net.table import Table
 from greylight.world.replay.recorder import Recorder
@@ -68,3 +71,17 @@ def test_she_gets_back_up_to_speed_after_pushing_at_a_wall():
     run(table, 1, forward=1, turn=180)
     before, after = (run(table, ticks, forward=1)[0] for ticks in (64, 16))
     assert 4.0 < (before - after) * 4 <= 5.0
+
+
+@pytest.mark.parametrize("fault", [lambda moves: moves * math.nan, lambda moves: 1 / 0])
+def test_a_network_that_fails_once_costs_one_tick_and_one_message(fault, monkeypatch):
+    real, runs, warnings = Network.run, [], []
+
+    def faulty(*given):
+        runs.append(real(*given))
+        return fault(runs[-1]) if len(runs) == 10 else runs[-1]
+
+    monkeypatch.setattr(Network, "run", faulty)
+    place = run(seated(LearnedDynamics(None, warnings.append)), 64, forward=1)
+    assert len(runs) >= 63 and len(warnings) == 1
+    assert math.dist(place, run(seated(LearnedDynamics(None, pytest.fail)), 64, forward=1)) < 0.3

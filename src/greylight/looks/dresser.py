@@ -6,6 +6,7 @@ from collections.abc import Callable
 from greylight.arrays import Array
 from greylight.looks.bounds import held
 from greylight.looks.costume import Costume
+from greylight.looks.guard.relay import Relay
 from greylight.looks.neural import NeuralLook, light_network
 from greylight.looks.studio import Reduced, Studio
 from greylight.looks.tailor import Tailor
@@ -25,6 +26,7 @@ class Dresser:
     """It loads no model, and makes nothing, until it first draws."""
 
     costume: Costume
+    relay: Relay | None = None  # for the next draw
 
     def __init__(
         self, studio: Studio, models: str | os.PathLike[str] | None, warn: Callable[[str], None]
@@ -54,6 +56,7 @@ class Dresser:
         self, snapshot: Snapshot, camera: Camera, viewer: PlayerPose | None, wait: bool
     ) -> Frame:
         look, complete = self._dressed(wait)
+        look.relay = self.relay
         frame = self._studio.draw(snapshot, camera, look, viewer, wait)
         frame.settled *= 1.0 if complete else UNDRESSED
         if self.costume.needs_classic:
@@ -67,6 +70,7 @@ class Dresser:
     ) -> Reduced:  # fmt: skip
         """As `Studio.reduced`. The style's limits are left to whoever enlarges it."""
         look, complete = self._dressed(wait)
+        look.relay = self.relay
         reduced = self._studio.reduced(snapshot, camera, look, viewer, wait, size, toned)
         reduced.frame.settled *= 1.0 if complete else UNDRESSED
         return reduced

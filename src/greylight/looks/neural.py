@@ -13,6 +13,7 @@ from greylight.light.mirrors import MIRROR_BELOW
 from greylight.light.rain import rain_lines
 from greylight.light.stage import Scenery, Switches
 from greylight.looks.features import ROUGHNESS, NetworkInput, describe
+from greylight.looks.guard.relay import Relay
 from greylight.models.network import Network
 from greylight.render import texels
 from greylight.render.rack import Rack
@@ -71,6 +72,8 @@ class NeuralLook:
             self.source.inherit(earlier.source, legacy(was, now))
         self.last: tuple[Samples, Hints, Switches] | None = None
         """What the latest draw worked from. Training takes its examples here."""
+        self.relay: Relay | None = None
+        """The next viewer's, while the budget guard has the network run less often."""
 
     def _source_for(self, paints: list[Paint], air: Air) -> HintSource:
         lit = self._scenery.stage(paints, air.to_sun, air.sun_lux, air.sky, air.lamps)
@@ -95,8 +98,13 @@ class NeuralLook:
                 samples = texels.unpack_guide(guide, view.rays(columns, rows), view.camera.position)
                 hints = self.source.hints(samples, view.camera.position, now, wait)
             self.last = samples, hints, now
+
+            def network() -> Array:
+                return self.refine(describe(samples, hints, view.camera))
+
             with stage("network"):
-                light = self.refine(describe(samples, hints, view.camera))
+                relay, given = self.relay, (samples, hints, view, sheet.block)
+                light = relay.light(network, *given) if relay else network()
                 return texels.pack_indirect(guide, samples, light)
 
         rain = None

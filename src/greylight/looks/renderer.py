@@ -1,6 +1,5 @@
 """`Renderer`: a level and a state in, a frame out."""
 
-import operator
 import os
 import weakref
 from typing import Self
@@ -8,24 +7,26 @@ from typing import Self
 from greylight.arrays import Array
 from greylight.errors import GreylightError, suggest
 from greylight.level.value import Choice, Level
-from greylight.limits import MAX_FRAME_SIDE, MIN_FRAME_SIDE
+from greylight.looks.checks import checked_size, checked_snapshot, checked_viewer
 from greylight.looks.costume import Costume
 from greylight.looks.dream.look import Dreamer
 from greylight.looks.dresser import Dresser
+from greylight.looks.guard.relay import Relay
 from greylight.looks.splats.programs import Given, Guarded, load_program
 from greylight.looks.studio import Studio
 from greylight.looks.upscale.look import Finisher
 from greylight.looks.wardrobe import Worn
+from greylight.models.breaker import Breaker
 from greylight.models.custom import CustomModel
 from greylight.scene.camera import Camera, camera_of
 from greylight.scene.frame import Frame
-from greylight.scene.publish import snapshot_of
 from greylight.scene.snapshot import PlayerPose, Snapshot
 from greylight.scene.splat_effects import is_timed
 from greylight.scene.style import DEFAULT_STYLE, load_style, style_name
 from greylight.world.world import World
 
 LOOKS = ("classic", "neural", "dream")
+RETRYING = 0.5  # the most that a live frame counts as settled if the next may have its model back
 
 
 class Renderer:
@@ -65,11 +66,19 @@ class Renderer:
         style = style or level.style or DEFAULT_STYLE
         load_style(style)  # a bad style is told before the level is made ready, which takes time
         program = None if splat_program is None else load_program(splat_program)
-        self._studio: Studio | None = Studio(level, _checked_size(size))
+        self._studio: Studio | None = Studio(level, checked_size(size))
         self._studio.splat_program = Guarded(program, self.warnings.append) if program else None
         self._dresser: Dresser | None = Dresser(self._studio, models, self.warnings.append)
         self._stop = weakref.finalize(self, self._dresser.close)
-        self._models, self._failed = models, set[str]()
+        self._models = models
+        self._breakers = {
+            name: Breaker(f"The {name} look fell back to classic.", self.warnings.append)
+            for name in LOOKS[1:]
+        }
+        self.network_every = 1
+        """For play's budget guard: a draw that does not wait runs the light network once in so
+        many, for each viewer. It is not part of the public surface."""
+        self._relays: dict[str | None, Relay] = {}
         self._dreamer: Dreamer | None = None
         self._finisher = Finisher(upscale, model, models, self.warnings.append)
         self.direct(style, level.strength, level.choices)
@@ -91,7 +100,7 @@ class Renderer:
 
     @size.setter
     def size(self, size: tuple[int, int]) -> None:
-        self._open()[0].size = _checked_size(size)
+        self._open()[0].size = checked_size(size)
 
     def draw(
         self,
@@ -106,23 +115,47 @@ class Renderer:
         With `wait=False`, light and materials that are not ready are made in the background;
         later draws converge to the picture that waiting gives.
         """
-        studio, dresser = self._open()
-        snapshot = _snapshot(world, studio.level)
-        viewer = None if player is None else _viewer(snapshot, player)
+        studio = self._open()[0]
+        snapshot = checked_snapshot(world, studio.level)
+        viewer = None if player is None else checked_viewer(snapshot, player)
         if camera is None and viewer:
             camera = camera_of(viewer, snapshot.tick)
         if not isinstance(camera, Camera):
             raise GreylightError("Say what to draw from: give a Camera, or player= a name.")
-        if (look := self._look) != "classic" and look not in self._failed:
+        frame, breaker = None, self._breakers.get(self._look)
+        if breaker and breaker.allows():
             try:
-                if look == "neural":
-                    return self._finisher.draw(studio, dresser, snapshot, camera, viewer, wait)
-                self._dreamer = self._dreamer or Dreamer(self._models, self.warnings.append)
-                return self._dreamer.draw(studio, dresser.costume, snapshot, camera, viewer, wait)
-            except GreylightError as error:
-                self._failed.add(look)
-                self.warnings.append(f"The {look} look is off, so this is classic. {error}")
-        return studio.draw(snapshot, camera, None, viewer, wait)
+                with studio.attempt():
+                    frame = self._painted(snapshot, camera, viewer, wait)
+                breaker.worked()
+            except Exception as error:  # a fault that is not the look's own meets classic too
+                breaker.failed(error)
+        frame = frame or studio.draw(snapshot, camera, None, viewer, wait)
+        is_unfinished = frame.look == "neural" and self._finisher.is_retrying
+        if not wait and breaker and (breaker.is_retrying or is_unfinished):
+            frame.settled = min(frame.settled, RETRYING)
+        return frame
+
+    def _painted(
+        self, snapshot: Snapshot, camera: Camera, viewer: PlayerPose | None, wait: bool
+    ) -> Frame:
+        studio, dresser = self._open()
+        if self._look == "dream":
+            self._dreamer = self._dreamer or Dreamer(self._models, self.warnings.append)
+            return self._dreamer.draw(studio, dresser.costume, snapshot, camera, viewer, wait)
+        dresser.relay = self._relay(snapshot, viewer, 1 if wait else self.network_every)
+        return self._finisher.draw(studio, dresser, snapshot, camera, viewer, wait)
+
+    def _relay(self, snapshot: Snapshot, viewer: PlayerPose | None, every: int) -> Relay | None:
+        """A draw that runs the network in full forgets the viewer's, and leaves none behind."""
+        name, here = viewer.name if viewer else None, {None, *(p.name for p in snapshot.players)}
+        relay = self._relays.pop(name, None)
+        self._relays = {who: own for who, own in self._relays.items() if who in here}
+        if every == 1:
+            return None
+        relay = self._relays[name] = relay or Relay()
+        relay.every = every
+        return relay
 
     def close(self) -> None:
         """Stop background work and let go of the level. Frames already drawn stay readable."""
@@ -143,6 +176,7 @@ class Renderer:
         (studio, dresser), loaded = self._open(), load_style(style)
         in_force = [choice for choice in choices if choice.style in (None, style_name(style))]
         dresser.direct(Costume(studio.level, studio.mesh, loaded, in_force, strength))
+        self._relays.clear()
 
     def relevel(self, level: Level) -> None:
         """Draw this level from now on, as a new Renderer would. A bad one leaves it as it was."""
@@ -193,36 +227,3 @@ class Renderer:
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-
-def _checked_size(size: tuple[int, int]) -> tuple[int, int]:
-    try:
-        width, height = (operator.index(side) for side in size)
-    except (TypeError, ValueError):
-        width = height = 0
-    if not MIN_FRAME_SIDE <= min(width, height) <= max(width, height) <= MAX_FRAME_SIDE:
-        raise GreylightError(
-            f"The size is {size!r}. Give (width, height) in whole pixels, each from "
-            f"{MIN_FRAME_SIDE} to {MAX_FRAME_SIDE}."
-        )
-    return width, height
-
-
-def _snapshot(world: World | Snapshot, level: Level) -> Snapshot:
-    if isinstance(world, Snapshot):
-        return world
-    if not isinstance(world, World):
-        raise GreylightError(f"draw takes a World first, not {world!r}.")
-    if world.level is not level and world.level.entities != level.entities:
-        raise GreylightError(
-            f"This world plays {world.level.name}, but the Renderer was made for another level. "
-            "Make one for each level."
-        )
-    return snapshot_of(world)
-
-
-def _viewer(snapshot: Snapshot, name: str) -> PlayerPose:
-    players = {pose.name: pose for pose in snapshot.players}
-    if not isinstance(name, str) or name not in players:
-        raise GreylightError(f"No player is called {name!r}. {suggest(str(name), players)}")
-    return players[name]

@@ -2,7 +2,8 @@
 
 import weakref
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -130,6 +131,16 @@ class Studio:
             target = self._tone_sheets[size] = self._tone_sheets.get(size) or ToneSheet(size)
             tones = self._rasteriser.draw_tones(target, sheet, small, replace(view), look.coat)
         return Reduced(frame, partial(self._frame, view, before, None, viewer, wait), tones, before)
+
+    @contextmanager
+    def attempt(self) -> Iterator[None]:
+        """A draw that raises in the block does not count for motion."""
+        before = dict(self._before)
+        try:
+            yield
+        except Exception:
+            self._before = before
+            raise
 
     def take_back(self, viewer: PlayerPose | None, reduced: Reduced) -> None:
         """That draw is not shown, so it does not count for motion."""

@@ -29,6 +29,7 @@ class Tailor:
         self._pool = ThreadPoolExecutor(1, "greylight-materials")
         self._jobs: dict[Order, Future[Cloth | str]] = {}
         self._stamps: dict[Order, list[int]] = {}
+        self._may_retry = True
 
     @property
     def making(self) -> int:
@@ -46,8 +47,20 @@ class Tailor:
             self._jobs[order] = before[order] if begun else self._pool.submit(self._make, order)
 
     def finished(self, wait: bool) -> dict[Order, Cloth | str]:
-        """Each cloth, or why that one cannot be had. A model that fails raises instead."""
-        return {order: job.result() for order, job in self._jobs.items() if wait or job.done()}
+        """Each cloth, or why that one cannot be had. A model that fails raises instead.
+
+        What it failed at is tried once more. If it fails again, every later call raises.
+        """
+        try:
+            made = {order: job.result() for order, job in self._jobs.items() if wait or job.done()}
+        except Exception:
+            for order, job in self._jobs.items():
+                if self._may_retry and job.done() and job.exception():
+                    self._jobs[order] = self._pool.submit(self._make, order)
+            self._may_retry = False
+            raise
+        self._may_retry |= len(made) == len(self._jobs)
+        return made
 
     def close(self) -> None:
         self._pool.shutdown(wait=False, cancel_futures=True)

@@ -13,6 +13,7 @@ import numpy as np
 
 from greylight.arrays import Array, Vec3
 from greylight.errors import GreylightError
+from greylight.models.breaker import Breaker
 from greylight.models.network import Network
 from greylight.world.collision import Collision
 from greylight.world.inputs import Input
@@ -86,21 +87,22 @@ class _Trail:
 
 
 class LearnedDynamics:
-    """A `Steer`. If its network fails, people move by the engine alone, and it says so once."""
+    """A `Steer`. In a tick in which its network fails, people move by the engine alone."""
 
     def __init__(self, models: str | os.PathLike[str] | None, warn: Callable[[str], None]) -> None:
-        self._warn, self._trails = warn, dict[str, _Trail]()
+        self._trails: dict[str, _Trail] = {}
+        self._breaker = Breaker("Learned dynamics gave way to the engine's.", warn)
         self._network: Network | None = None
         try:
             self._network = Network("dynamics", ["steps"], models)
         except GreylightError as error:
-            self._give_up(error)
+            warn(f"Learned dynamics are off, so the engine moves everyone. {error}")
 
     def __call__(self, world: World, inputs: dict[str, Input]) -> dict[str, Input]:
         live = live_of(world)
         movers = {n: p for n in inputs if (p := live.players.get(n)) and p.alive}
         self._trails = {name: self._trails.get(name) or _Trail() for name in movers}
-        if not movers or not self._network:
+        if not movers or not self._network or not self._breaker.allows():
             return inputs
         windows = [
             self._trails[name].window(player, inputs[name]) for name, player in movers.items()
@@ -109,9 +111,11 @@ class LearnedDynamics:
             moves = self._network.run(np.array(windows))
             if moves.shape != (len(movers), 2) or not np.isfinite(moves).all():
                 raise GreylightError(f"{self._network.path}: gave no move, or one not finite.")
-        except GreylightError as error:
-            self._give_up(error)
+        except Exception as error:
+            self._breaker.failed(error)
+            self._trails.clear()  # they hold its earlier moves, which may be the cause
             return inputs
+        self._breaker.worked()
         steered = dict(inputs)
         for (name, player), move in zip(movers.items(), moves, strict=True):
             turn = inputs[name].turn  # the world turns her first, and then moves her
@@ -119,10 +123,6 @@ class LearnedDynamics:
             way = np.array([own.forward, own.strafe]) @ axes_of(player.yaw + turn)
             self._trails[name].moves.append(way * RUN_M_S)
         return steered
-
-    def _give_up(self, error: GreylightError) -> None:
-        self._network = None
-        self._warn(f"Learned dynamics are off, so the engine moves everyone. {error}")
 
 
 def proposed(asked: Input, move: Array) -> Input:

@@ -41,4 +41,4 @@ class DreamModel:
         picture = self._network.run(*values[: self._count])
         if picture.shape != (1, *given.noise.shape[:2], 4) or not np.isfinite(picture).all():
             raise GreylightError(f"{self.path}: gave no picture, or one that is not finite.")
-        return picture[0]
+        return picture[0].clip(0, 1)  # it goes into the history, where a wild value would stay

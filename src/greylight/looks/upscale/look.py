@@ -14,6 +14,7 @@ from greylight.looks.dresser import Dresser
 from greylight.looks.studio import Reduced, Studio
 from greylight.looks.upscale.showing import EnlargedReadout
 from greylight.looks.upscale.upscaler import Upscaler
+from greylight.models.breaker import Breaker
 from greylight.models.custom import CustomModel
 from greylight.render.view import Window
 from greylight.scene.camera import Camera
@@ -25,7 +26,7 @@ MARKED = 255 << 24  # a fine tone of this or more, as one word, is of something 
 
 
 class Finisher:
-    """It loads no model until it first draws, and gives up on one that fails, with one message."""
+    """It loads no model until it first draws, and a frame on which that fails goes without it."""
 
     def __init__(
         self, upscale: bool, model: str | os.PathLike[str] | CustomModel | None,
@@ -34,6 +35,12 @@ class Finisher:
         self._upscale, self._model, self._models, self._warn = upscale, model, models, warn
         self._upscaler: Upscaler | None = None
         self._readouts: WeakSet[EnlargedReadout] = WeakSet()
+        outcome = "Super-resolution gave way to drawing at full size."
+        self._breaker = Breaker(outcome if upscale else "Your model was left out.", warn)
+
+    @property
+    def is_retrying(self) -> bool:
+        return self._breaker.is_retrying
 
     def leave(self) -> None:
         """Before the level is edited: frames that are still held get their buffers now."""
@@ -48,21 +55,22 @@ class Finisher:
         if self._upscale and studio.level.clouds:
             self._upscale = False
             self._warn("Super-resolution is off, since it cannot enlarge splats.")
-        if model := self._custom():
+        model = self._custom()
+        if not (model or self._enlarges(size)) or not self._breaker.allows():
+            return dresser.draw(*shot)
+        if model:
             width, height = (max(-(-side // model.scale), MIN_FRAME_SIDE) for side in size)
             reduced = dresser.reduced(*shot, (width, height))
-            picture = self._painted(model, reduced.frame, size)
-        elif self._enlarges(size):
+            picture = self._tried(lambda: _painted(model, reduced.frame, size))
+        else:
             reduced = dresser.reduced(*shot, (size[0] // 2, size[1] // 2), toned=True)
-            picture = self._enlarged(reduced)
+            picture = self._tried(lambda: self._enlarged(reduced))
             if reduced.tones and not dresser.costume.needs_classic:
                 windows = _marked(reduced.tones[1])
                 patches = [(w, studio.protected_in(w, viewer, wait, players=True)) for w in windows]
-        else:
-            return dresser.draw(*shot)
         if picture is None:
             studio.take_back(viewer, reduced)
-            return self.draw(studio, dresser, *shot)
+            return dresser.draw(*shot)
         readout = EnlargedReadout(picture, reduced, patches, dresser.costume, snapshot, viewer)
         self._readouts.add(readout)
         frame = Frame(readout, "neural", camera, reduced.frame.settled)
@@ -75,34 +83,32 @@ class Finisher:
             try:
                 self._model = CustomModel(self._model)
             except GreylightError as error:
-                self._drop_model(error)
+                self._model = None
+                self._warn(f"Your model is off, so this is the neural look without it. {error}")
         return self._model if isinstance(self._model, CustomModel) else None
 
-    def _painted(self, model: CustomModel, frame: Frame, size: tuple[int, int]) -> Array | None:
+    def _tried(self, finish: Callable[[], Array]) -> Array | None:
         try:
-            picture = model.apply({name: getattr(frame, name) for name in model.needs})
-        except GreylightError as error:
-            self._drop_model(error)
+            picture = finish()
+        except Exception as error:
+            self._breaker.failed(error)
             return None
-        return np.array(Image.fromarray(picture).resize(size, Image.Resampling.LANCZOS))
-
-    def _drop_model(self, error: GreylightError) -> None:
-        self._model = None
-        self._warn(f"Your model is off, so this is the neural look without it. {error}")
+        self._breaker.worked()
+        return picture
 
     def _enlarges(self, size: tuple[int, int]) -> bool:
         halves = all(side % 2 == 0 and side >= 2 * MIN_FRAME_SIDE for side in size)
         return halves and self._upscale
 
-    def _enlarged(self, reduced: Reduced) -> Array | None:
+    def _enlarged(self, reduced: Reduced) -> Array:
         assert reduced.tones
-        try:
-            self._upscaler = self._upscaler or Upscaler(self._models)
-            return self._upscaler.enlarge_toned(reduced.frame.image, *reduced.tones)
-        except GreylightError as error:
-            self._upscale = False
-            self._warn(f"Super-resolution is off, so this is drawn at full size. {error}")
-            return None
+        self._upscaler = self._upscaler or Upscaler(self._models)
+        return self._upscaler.enlarge_toned(reduced.frame.image, *reduced.tones)
+
+
+def _painted(model: CustomModel, frame: Frame, size: tuple[int, int]) -> Array:
+    picture = model.apply({name: getattr(frame, name) for name in model.needs})
+    return np.array(Image.fromarray(picture).resize(size, Image.Resampling.LANCZOS))
 
 
 def _marked(fine: Array) -> list[Window]:
