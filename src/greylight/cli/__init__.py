@@ -20,6 +20,7 @@ from greylight.cli.record import record
 from greylight.cli.render import render
 from greylight.cli.replay import replay
 from greylight.cli.report import complain, tolerate_any_letter
+from greylight.cli.verify import verify
 from greylight.errors import GreylightError
 
 EXIT_BAD_INPUT = 2
@@ -40,6 +41,7 @@ app.command()(render)
 app.command()(replay)
 app.command()(record)
 app.command()(export)
+app.command()(verify)
 app.command()(enhance)
 app.command()(info)
 app.command()(material)

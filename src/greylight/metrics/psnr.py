@@ -8,6 +8,7 @@ from greylight.arrays import Array
 
 EXPOSED_MEAN = 0.4  # puts a typical picture's mid-tones near display grey
 GAMMA = 2.2
+PERFECT_DB = 100.0  # what equal pictures count as, where a score must be finite
 
 
 def psnr(image: Array, reference: Array, peak: float | None = None) -> float:

@@ -1,0 +1,1 @@
+"""`greylight verify`: the five laws and the picture's quality, as checks and a report."""
