@@ -1,4 +1,6 @@
 import math
+import subprocess
+import sys
 
 import pytest
 from modelfiles import box, refusal, write_obj
@@ -57,3 +59,11 @@ def test_a_bad_option_is_refused(room, options, mend):
 )
 def test_a_bad_path_is_refused(tmp_path, name, cause):
     assert cause in refusal(tmp_path / name)
+
+
+def test_a_level_file_waits_for_no_importer():
+    script = "import sys, greylight as gl; gl.World(gl.load_level()); print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
+    importers = {f"greylight.level.{name}" for name in ("doom", "gltf", "obj", "quake")}
+    assert "greylight.level.levelfile" in loaded
+    assert not loaded & {*importers, "scipy.spatial", "scipy.ndimage"}

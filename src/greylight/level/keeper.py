@@ -12,6 +12,7 @@ from greylight.level.choices import Direction, is_style_file, read_direction
 from greylight.level.home import Filed, first_text, free_name, level_file_of
 from greylight.level.levelfile import read_level_file
 from greylight.level.load import BUILTIN_FOLDER, is_model, load_level
+from greylight.level.look import look_of, merged
 from greylight.level.rewrite import rewritten
 from greylight.level.schema import FORMAT, LevelSpec
 from greylight.level.sources import Sources
@@ -48,7 +49,7 @@ class Keeper:
         else:
             self.level = survey(read_level_file(earlier, self._import))
         self._origin = self._model or self.level.files[0]
-        self.known = direction_of(self.level)
+        self.known = look_of(self.level)
         """What the caller knows of the file. A save writes only what differs from this."""
         is_own = not self._model and self._origin.resolve().parent != BUILTIN_FOLDER.resolve()
         self.made = earlier is not None or is_own
@@ -73,7 +74,7 @@ class Keeper:
                 level = self._import(self._model, None, None, None)
             level = survey(level)
             with self._lock:
-                filed = direction_of(level)
+                filed = look_of(level)
                 if self._unsaved is not None:
                     level = replace(level, **vars(merged(self.known, self._unsaved, filed)))
                 self.level, self._filed[level] = level, filed
@@ -82,8 +83,8 @@ class Keeper:
     def follow(self, level: Level) -> None:
         """The caller has taken over the style and choices of a level from `reload`."""
         with self._lock:
-            self.known = self._filed.get(level) or direction_of(level)
-            self._unsaved = self._unsaved and direction_of(level)
+            self.known = self._filed.get(level) or look_of(level)
+            self._unsaved = self._unsaved and look_of(level)
 
     def save(self, direction: Direction) -> Direction:
         """Write it, merged with any change made to the file meanwhile. Returns what was written."""
@@ -110,10 +111,6 @@ class Keeper:
         return self._sources(path, self._map or map, scale, self._up or up)
 
 
-def direction_of(level: Level) -> Direction:
-    return Direction(level.style, level.strength, level.choices)
-
-
 def _read(text: str, path: Path) -> Direction:
     document = Document(text, str(path))
     return read_direction(document.decode(LevelSpec, FORMAT), document, path.parent)
@@ -134,22 +131,3 @@ def directed(
     text = rewritten(text, found, result, path.parent)
     read(text, path)  # never leave a file that will not load
     return text, result
-
-
-def merged(base: Direction, ours: Direction, theirs: Direction) -> Direction:
-    """Both sides' changes since `base`. Where both changed one thing, ours holds."""
-    choices = ours.choices
-    if theirs.choices != base.choices:
-        known, kept = set(base.choices), set(theirs.choices)
-        added = [choice for choice in ours.choices if choice not in known]
-        gone = known.difference(ours.choices)
-        replaced = {(choice.target, choice.style) for choice in added if choice not in kept}
-        choices = (
-            *(c for c in theirs.choices if c not in gone and (c.target, c.style) not in replaced),
-            *(choice for choice in added if choice not in kept),
-        )
-    return Direction(
-        theirs.style if ours.style == base.style else ours.style,
-        theirs.strength if ours.strength == base.strength else ours.strength,
-        choices,
-    )

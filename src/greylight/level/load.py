@@ -2,23 +2,19 @@
 
 import gc
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from numbers import Real
 from os import PathLike
 from pathlib import Path
-from typing import Literal
+from pkgutil import resolve_name
+from typing import Any, Literal
 
 from greylight.errors import GreylightError
 from greylight.level.clouds.scans import read_scan
-from greylight.level.doom.scene import read_wad
-from greylight.level.doom.wad import list_maps
-from greylight.level.gltf.scene import read_gltf
 from greylight.level.importing.options import ImportOptions
 from greylight.level.levelfile import read_level_file
-from greylight.level.obj.scene import read_obj
-from greylight.level.quake.scene import read_map
 from greylight.level.survey.complete import survey
 from greylight.level.survey.units import check_units
 from greylight.level.value import Level
@@ -32,17 +28,19 @@ _AXES: dict[str, Literal["y", "z"]] = {"y": "y", "z": "z"}
 
 @dataclass(frozen=True)
 class Format:
-    read: Callable[[Path, ImportOptions], Level]
-    maps: Callable[[Path], Sequence[str]] | None = None  # the names of a file's several levels
+    """Its functions are named from `greylight.level`, and imported when such a file is met."""
+
+    read: str  # (path, ImportOptions) -> Level
+    maps: str | None = None  # path -> the names of a file's several levels
     known_units: bool = False  # the format fixes its unit and axes, so they are never doubted
 
 
 FORMATS = {
-    ".glb": Format(read_gltf),
-    ".gltf": Format(read_gltf),
-    ".map": Format(read_map, known_units=True),
-    ".obj": Format(read_obj),
-    ".wad": Format(read_wad, maps=list_maps, known_units=True),
+    ".glb": Format("gltf.scene:read_gltf"),
+    ".gltf": Format("gltf.scene:read_gltf"),
+    ".map": Format("quake.scene:read_map", known_units=True),
+    ".obj": Format("obj.scene:read_obj"),
+    ".wad": Format("doom.scene:read_wad", maps="doom.wad:list_maps", known_units=True),
 }
 
 
@@ -109,7 +107,7 @@ def import_source(
     if up is not None and axis is None:
         raise GreylightError(f"{path}: the up axis cannot be {up!r}. Use --up y or --up z.")
     options = ImportOptions(map, None if scale is None else float(scale), axis)
-    level = chosen.read(path, options)
+    level: Level = _function(chosen.read)(path, options)
     if chosen.known_units:
         return level
     return replace(level, notes=(*level.notes, *check_units(level, options)))
@@ -123,7 +121,11 @@ def is_model(path: Path) -> bool:
 def maps_in(path: Path) -> tuple[str, ...]:
     """The names of the levels in a file that can hold several; none for any other file."""
     chosen = FORMATS.get(path.suffix.lower())
-    return tuple(chosen.maps(path)) if chosen and chosen.maps else ()
+    return tuple(_function(chosen.maps)(path)) if chosen and chosen.maps else ()
+
+
+def _function(name: str) -> Any:
+    return resolve_name(f"greylight.level.{name}")
 
 
 def _find(path: str | PathLike[str]) -> Path:

@@ -25,3 +25,22 @@ def followed(shown: Direction, before: Direction, after: Direction) -> Direction
         shown.strength if after.strength == before.strength else after.strength,
         shown.choices if after.choices == before.choices else after.choices,
     )
+
+
+def merged(base: Direction, ours: Direction, theirs: Direction) -> Direction:
+    """Both sides' changes since `base`. Where both changed one thing, ours holds."""
+    choices = ours.choices
+    if theirs.choices != base.choices:
+        known, kept = set(base.choices), set(theirs.choices)
+        added = [choice for choice in ours.choices if choice not in known]
+        gone = known.difference(ours.choices)
+        replaced = {(choice.target, choice.style) for choice in added if choice not in kept}
+        choices = (
+            *(c for c in theirs.choices if c not in gone and (c.target, c.style) not in replaced),
+            *(choice for choice in added if choice not in kept),
+        )
+    return Direction(
+        theirs.style if ours.style == base.style else ours.style,
+        theirs.strength if ours.strength == base.strength else ours.strength,
+        choices,
+    )

@@ -48,6 +48,10 @@ def conform(rings: Sequence[Sequence[PlanPoint]], snap_m: float) -> list[Ring]:
     ]
 
 
+def distance(a: PlanPoint, b: PlanPoint) -> float:
+    return math.sqrt((a[0] - b[0]) * (a[0] - b[0]) + (a[1] - b[1]) * (a[1] - b[1]))
+
+
 def edges_of(ring: Ring) -> list[tuple[PlanPoint, PlanPoint]]:
     return list(zip(ring, ring[1:] + ring[:1], strict=True))
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, fields
 
 import numpy as np
-from scipy.spatial.transform import Rotation
+import scipy  # its parts load on first use, so a level with no splats does not wait for them
 
 from greylight.arrays import Array
 from greylight.splats.harmonics import turning
@@ -59,7 +59,8 @@ class Splats:
         turn, p = np.asarray(turn, np.float64), self.positions
         moved = (p[:, 0:1] * turn[:, 0] + p[:, 1:2] * turn[:, 1] + p[:, 2:3] * turn[:, 2]) * scale
         # A Gaussian is its own mirror image through its centre.
-        x, y, z, w = Rotation.from_matrix(turn * np.sign(np.linalg.det(turn))).as_quat()
+        proper = turn * np.sign(np.linalg.det(turn))
+        x, y, z, w = scipy.spatial.transform.Rotation.from_matrix(proper).as_quat()
         left = np.array([[w, -x, -y, -z], [x, w, -z, y], [y, z, w, -x], [z, -y, x, w]], np.float32)
         count, q = self.harmonics.shape[1], self.rotations
         return Splats(

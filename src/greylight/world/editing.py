@@ -35,11 +35,6 @@ class Edit:
             self._passage = Passage(things_of(old), level)
             self._passage.carry_marks(marks)
 
-    @property
-    def reshapes(self) -> bool:
-        """Whether the rules can tell the two levels apart. If not, the state stays as it is."""
-        return self._passage is not None
-
     def apply(self, world: World) -> None:
         live = live_of(world)
         if live.level is not self.old:

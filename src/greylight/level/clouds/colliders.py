@@ -1,7 +1,7 @@
 """A collider that comes with its splats, made fit to be carved."""
 
 import numpy as np
-from scipy.spatial import KDTree
+import scipy  # its parts load on first use, so a level with no splats does not wait for them
 
 from greylight.arrays import Array
 from greylight.geometry.batches import lengths
@@ -16,7 +16,7 @@ _COMPARED = 4_000
 def collider_of(model: Level, centres: Array) -> tuple[Mesh, float, bool]:
     """The mesh, a typical splat's distance from it, and whether it had to be turned over."""
     positions, triangles = _cut(*merged([n for n in model.nodes if not n.fixture]))
-    tree, some = KDTree(positions), centres[:: len(centres) // _COMPARED + 1]
+    tree, some = scipy.spatial.KDTree(positions), centres[:: len(centres) // _COMPARED + 1]
     as_given, turned = (float(np.median(tree.query(some * k)[0])) for k in (1.0, _FLIP))
     if turned < as_given / 2:
         return Mesh(positions * _FLIP, triangles), turned, True

@@ -12,7 +12,6 @@ from greylight.errors import GreylightError
 from greylight.files import named
 from greylight.level.clouds.colliders import collider_of
 from greylight.level.clouds.skin import SOLID_SIZE_M, WIDEST_M, bulk_bounds, is_vast, skin_of
-from greylight.level.gltf.scene import read_gltf
 from greylight.level.importing.options import ImportOptions
 from greylight.level.value import Cloud, Level, Mesh, Node, Note
 from greylight.limits import MAX_COORDINATE_M
@@ -151,6 +150,8 @@ def _scan(stamp: Stamp, up: str | None, scale: float | None) -> Scan:
 
 @lru_cache(maxsize=8)
 def _given(stamp: Stamp, scan: Scan) -> tuple[Mesh, tuple[Note, ...]]:
+    from greylight.level.gltf.scene import read_gltf  # every level file imports this module
+
     path = stamp[0]
     mesh, apart_m, is_turned = collider_of(read_gltf(path, ImportOptions()), scan.splats.positions)
     notes = [Note("read", f"Collision is from {path.name}.")]

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import product
 
 import numpy as np
-from scipy import ndimage
+import scipy  # its parts load on first use, so a level with no splats does not wait for them
 
 from greylight.arrays import Array
 from greylight.level.value import Mesh
@@ -161,10 +161,10 @@ def _mended(covered: Array, shape: Array, cell_m: float) -> Array:
     """The solid cells: without floaters, and with gaps of up to two cells closed."""
     solid = np.zeros(shape.astype(int), bool)
     solid.flat[covered] = True
-    grown = ndimage.maximum_filter(solid, 3)
-    pieces = ndimage.label(grown)[0]
+    grown = scipy.ndimage.maximum_filter(solid, 3)
+    pieces = scipy.ndimage.label(grown)[0]
     is_kept = np.bincount(pieces.flat[covered], minlength=1) * cell_m * cell_m >= LEAST_PIECE_M2
-    return np.asarray(ndimage.minimum_filter(grown, 3) & is_kept[pieces])
+    return np.asarray(scipy.ndimage.minimum_filter(grown, 3) & is_kept[pieces])
 
 
 def _faces(solid: Array) -> tuple[Array, Array]:

@@ -8,7 +8,8 @@ from greylight.geometry.trig import atan2_degrees
 from greylight.level import schema
 from greylight.level.doom.bodies import Bodies
 from greylight.level.doom.records import NOTHING, Point
-from greylight.level.doom.site import PlaceNames, Site, between, distance
+from greylight.level.doom.site import PlaceNames, Site, between
+from greylight.level.outlines import distance
 
 _HAND_M, _PLATE_M = 1.3, 0.25  # the height of a switch, and half that of its plate
 _OFF_WALL_M = 0.03

@@ -12,7 +12,8 @@ from greylight.level.doom.finishes import Finish, Finishes
 from greylight.level.doom.plan import Edge, triangulated
 from greylight.level.doom.records import NO_TEXTURE, NOTHING, Side, is_sky
 from greylight.level.doom.sheets import FIXED, UNSEEN, Corner, Part, Sheets
-from greylight.level.doom.site import Site, between, distance
+from greylight.level.doom.site import Site, between
+from greylight.level.outlines import distance
 
 # Map units. A wall that a block slides behind stands this far out, or the two would flicker; and
 # each face of a screen stands this far from the other.

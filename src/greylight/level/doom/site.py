@@ -1,7 +1,6 @@
 """A map that has been read and laid out, and how its units become metres."""
 
 from dataclasses import dataclass
-from math import sqrt
 from zlib import crc32
 
 import numpy as np
@@ -10,6 +9,7 @@ from greylight.arrays import Array, Vec3
 from greylight.level.doom.movers import Movers
 from greylight.level.doom.plan import Plan
 from greylight.level.doom.records import DoomMap, Point
+from greylight.level.outlines import distance
 
 UNIT_M = 1 / 32
 # Doom's pixels were this much taller than wide. With it, the 56 units of a player are 2.1 m and
@@ -58,10 +58,6 @@ class PlaceNames:
         self._last[place] = number
         self._taken.add(f"{kind}-{number}")
         return f"{kind}-{number}"
-
-
-def distance(a: Point, b: Point) -> float:
-    return sqrt((a[0] - b[0]) * (a[0] - b[0]) + (a[1] - b[1]) * (a[1] - b[1]))
 
 
 def between(start: Point, end: Point, share: float, ahead: float = 0.0) -> Point:

@@ -10,7 +10,8 @@ from greylight.arrays import Vec3
 from greylight.geometry.trig import wrap_degrees
 from greylight.level import schema
 from greylight.level.doom.records import NOTHING, Point, Thing
-from greylight.level.doom.site import PLAYER_HEIGHT, STEP, PlaceNames, Site, between, distance
+from greylight.level.doom.site import PLAYER_HEIGHT, STEP, PlaceNames, Site, between
+from greylight.level.outlines import distance
 
 
 class Stand(NamedTuple):

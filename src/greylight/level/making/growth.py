@@ -10,8 +10,9 @@ from greylight.level.generator.layout import STEP_M
 from greylight.level.making.brief import Brief, Wanted
 from greylight.level.making.catalogue import ROLES
 from greylight.level.making.footprints import footprint, to_grid
-from greylight.level.making.layout import CORRIDOR, Layout, Names, Room, distance
+from greylight.level.making.layout import CORRIDOR, Layout, Names, Room
 from greylight.level.making.plots import LIFT_M, LIFT_STEPS, WALL_M, Ground, Link, Plot
+from greylight.level.outlines import distance
 
 _PLANS = 12  # the most that are grown in search of one with all that was asked for
 _PLACES = 40  # that are tried for each room

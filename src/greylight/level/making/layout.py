@@ -1,11 +1,10 @@
 """A level's plan as plain data: rooms, the ways between them, and what must be done to win."""
 
-import math
 from collections import deque
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from greylight.level.outlines import PlanPoint
+from greylight.level.outlines import PlanPoint, distance
 
 Outline = tuple[PlanPoint, ...]
 
@@ -86,10 +85,6 @@ class Layout:
                     found[there] = found[here] + 1
                     queue.append(there)
         return found
-
-
-def distance(a: PlanPoint, b: PlanPoint) -> float:
-    return math.sqrt((a[0] - b[0]) * (a[0] - b[0]) + (a[1] - b[1]) * (a[1] - b[1]))
 
 
 class Names:

@@ -5,8 +5,8 @@ from functools import cached_property
 
 from greylight.level.making.brief import Wanted
 from greylight.level.making.footprints import Footprint, to_grid
-from greylight.level.making.layout import CORRIDOR, Layout, Way, distance
-from greylight.level.outlines import PlanPoint
+from greylight.level.making.layout import CORRIDOR, Layout, Way
+from greylight.level.outlines import PlanPoint, distance
 
 Box = tuple[PlanPoint, PlanPoint]  # its lowest and highest corners
 

@@ -4,11 +4,10 @@ from collections.abc import Iterator
 
 import shapely
 
-from greylight.level.making.layout import distance
 from greylight.level.making.quest import KEY_COLOURS
 from greylight.level.making.site import Site
 from greylight.level.making.walls import Bay
-from greylight.level.outlines import PlanPoint
+from greylight.level.outlines import PlanPoint, distance
 from greylight.level.schema import AmmoSpec, GoalSpec, HealthSpec, KeySpec, LampSpec, SpawnSpec
 
 _SEARCH_M = 0.5  # between the places that are tried

@@ -8,10 +8,9 @@ from greylight.geometry.trig import sin_cos
 from greylight.level.generator.layout import STEP_M
 from greylight.level.making.dressing import LAWN, material_of
 from greylight.level.making.footprints import to_grid
-from greylight.level.making.layout import distance
 from greylight.level.making.roofs import arches, beams, coffer, skylight
 from greylight.level.making.site import Site, outline_of, turned
-from greylight.level.outlines import PlanPoint, edges_of
+from greylight.level.outlines import PlanPoint, distance, edges_of
 from greylight.level.schema import LampSpec, PropSpec
 
 _BAY_M = 3.5  # between pillars

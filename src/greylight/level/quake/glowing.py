@@ -7,10 +7,11 @@ import numpy as np
 
 from greylight.arrays import Vec3
 from greylight.geometry.bvh import Bvh
+from greylight.geometry.groups import groups
 from greylight.geometry.vectors import ZERO, along, length, sub
 from greylight.level.quake import polygons
 from greylight.level.quake.carving import Piece
-from greylight.level.quake.overlaps import groups, overlaps
+from greylight.level.quake.overlaps import overlaps
 from greylight.level.quake.site import Site
 
 _COPY_AREA = 128.0 * 128.0  # the compiler copies the light once for so many square units
@@ -22,7 +23,7 @@ def glowing_places(pieces: Sequence[Piece], opaque: Bvh, site: Site) -> list[tup
     """A place before each stretch of touching brushes, and how many copies it stands for."""
     brushes = list(dict.fromkeys(piece.brush for piece in pieces))
     boxes = np.array([(*brush.low, *brush.high) for brush in brushes]).reshape(-1, 6)
-    firsts = groups(len(brushes), overlaps(boxes, boxes, 1.0))
+    firsts = groups(len(brushes), overlaps(boxes, boxes, 1.0)).tolist()
     lows, first_of = boxes[:, :3].copy(), dict(zip(brushes, firsts, strict=True))
     np.minimum.at(lows, np.array(firsts, int), boxes[:, :3])
     stretches: dict[tuple[int, ...], list[Piece]] = {}

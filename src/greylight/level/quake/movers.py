@@ -7,9 +7,10 @@ from itertools import islice
 import numpy as np
 
 from greylight.arrays import Vec3, as_vec3
+from greylight.geometry.groups import groups
 from greylight.geometry.vectors import ZERO, add, scale
 from greylight.level.quake.carving import Carver
-from greylight.level.quake.overlaps import groups, overlaps
+from greylight.level.quake.overlaps import overlaps
 from greylight.level.quake.site import Site, Thing
 from greylight.level.quake.source import MapEntity, aimed
 from greylight.level.quake.surfaces import nodes_of
@@ -126,7 +127,7 @@ def _linked(doors: Sequence[Thing]) -> list[list[MapEntity]]:
     )
     touching = overlaps(boxes, boxes, 0.0)
     pairs = ((a[links[a] & links[b]], b[links[a] & links[b]]) for a, b in touching)
-    firsts = groups(len(doors), pairs)
+    firsts = groups(len(doors), pairs).tolist()
     leaves: dict[int, dict[tuple[str, ...], MapEntity]] = {}
     for first, door in zip(firsts, doors, strict=True):
         says = tuple(door.source.text(key) for key in ("targetname", "spawnflags", "wait"))

@@ -11,9 +11,9 @@ import numpy as np
 from greylight.arrays import Array, Vec3
 from greylight.geometry.batches import dots
 from greylight.geometry.bvh import Bvh
+from greylight.geometry.groups import groups
 from greylight.level.quake import polygons
 from greylight.level.quake.carving import Piece
-from greylight.level.quake.overlaps import groups
 from greylight.level.survey.probes import spread
 
 _FACE_RAYS = 10  # over the whole sphere, each turned to the face's front
@@ -27,7 +27,7 @@ def without_outside(pieces: list[Piece], places: Sequence[Vec3]) -> tuple[list[P
     if not hull or not places:
         return pieces, None
     void = len(hull) + len(places)
-    space = groups(void + 1, _sightings(hull, np.array(places)))
+    space = groups(void + 1, _sightings(hull, np.array(places))).tolist()
     homes = space[len(hull) : void]
     if space[void] in homes:
         return pieces, homes.index(space[void])

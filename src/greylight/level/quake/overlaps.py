@@ -1,6 +1,6 @@
-"""Which boxes touch which, and what hangs together, without trying every pair."""
+"""Which boxes touch which, without trying every pair."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -41,20 +41,3 @@ def _descend(tree: Trees, lows: Array, highs: Array, query: Array) -> Array | No
         query = np.concatenate([query[~leaf], query[~leaf]])
         node = np.concatenate([first[~leaf], first[~leaf] + 1])
     return np.concatenate(found)
-
-
-def groups(count: int, links: Iterable[tuple[Array, Array]]) -> list[int]:
-    """For each of `count` items, the first item that links join it to."""
-    parent = list(range(count))
-
-    def root(item: int) -> int:
-        while parent[item] != item:
-            parent[item] = parent[parent[item]]
-            item = parent[item]
-        return item
-
-    for ones, others in links:
-        for one, other in zip(ones.tolist(), others.tolist(), strict=True):
-            a, b = root(one), root(other)
-            parent[max(a, b)] = min(a, b)
-    return [root(item) for item in range(count)]

@@ -8,9 +8,10 @@ import numpy as np
 
 from greylight.arrays import Array, Vec3
 from greylight.geometry.batches import dots
+from greylight.geometry.groups import groups
 from greylight.geometry.vectors import sub
 from greylight.level.quake.carving import Piece
-from greylight.level.quake.overlaps import groups, overlaps
+from greylight.level.quake.overlaps import overlaps
 from greylight.level.quake.polygons import ON_PLANE, bounds, bulge
 
 Key = TypeVar("Key", bound=Hashable)
@@ -61,7 +62,7 @@ def _shared_corners(pieces: Sequence[Piece]) -> tuple[list[Vec3], list[Loop]]:
     loops = [[numbers.setdefault(p, len(numbers)) for p in piece.polygon] for piece in pieces]
     boxes = np.tile(np.array(list(numbers)).reshape(-1, 3), 2)
     pairs = ((a[a < b], b[a < b]) for a, b in overlaps(boxes, boxes, _SAME_CORNER))
-    same = groups(len(numbers), pairs)
+    same = groups(len(numbers), pairs).tolist()
     return list(numbers), [list(dict.fromkeys(same[k] for k in loop)) for loop in loops]
 
 

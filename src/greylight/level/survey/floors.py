@@ -6,6 +6,7 @@ import numpy as np
 
 from greylight.arrays import Array
 from greylight.geometry.bvh import Bvh
+from greylight.geometry.groups import groups
 from greylight.level.survey.grid import Grid
 from greylight.level.survey.probes import UP, in_sight
 
@@ -65,7 +66,8 @@ def find_floors(bvh: Bvh, grid: Grid, top_m: float) -> Floors:
     feet = np.column_stack([grid.x[line // len(grid.z)], height, grid.z[line % len(grid.z)]])
     links = np.concatenate([_links(bvh, grid, line, feet, axis) for axis in (0, 2)])
     level = links[np.abs(height[links[:, 0]] - height[links[:, 1]]) <= STEP_M]
-    regions, depths = _regions(len(feet), links), _depths(len(feet), level)
+    regions = np.unique(groups(len(feet), [(links[:, 0], links[:, 1])]), return_inverse=True)[1]
+    depths = _depths(len(feet), level)
     return Floors(grid, feet, normal_y, headroom, grid.areas_m2[line], regions, depths)
 
 
@@ -107,16 +109,6 @@ def _links(bvh: Bvh, grid: Grid, line: Array, feet: Array, axis: int) -> Array:
     pairs = np.column_stack([np.flatnonzero(beside), other[beside]])
     waists = feet + WAIST_M * UP
     return pairs[in_sight(bvh, waists[pairs[:, 0]], waists[pairs[:, 1]])]
-
-
-def _regions(count: int, links: Array) -> Array:
-    """Connected components, by hooking each root to the lowest one that it touches."""
-    root = np.arange(count)
-    while (ends := root[links])[:, 0].tobytes() != ends[:, 1].tobytes():
-        np.minimum.at(root, ends.max(axis=1), ends.min(axis=1))
-        while (root[root] != root).any():
-            root = root[root]
-    return np.unique(root, return_inverse=True)[1]
 
 
 def _depths(count: int, links: Array) -> Array:

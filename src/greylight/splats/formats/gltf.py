@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.spatial.transform import Rotation
+import scipy  # its parts load on first use, so a level with no splats does not wait for them
 
 from greylight.arrays import Array
 from greylight.errors import GreylightError
@@ -124,7 +124,8 @@ def _placed(path: Path, splats: Splats, node: Json) -> Splats:
         matrix = np.array(node["matrix"], np.float64).reshape(4, 4).T
         linear, shift = matrix[:3, :3], matrix[:3, 3]
     else:
-        turn = Rotation.from_quat(node.get("rotation", [0, 0, 0, 1])).as_matrix()
+        quaternion = node.get("rotation", [0, 0, 0, 1])
+        turn = scipy.spatial.transform.Rotation.from_quat(quaternion).as_matrix()
         linear, shift = turn * node.get("scale", 1), np.array(node.get("translation", [0, 0, 0]))
     x, y, z = linear[:, 0]
     scale = float(np.sqrt(x * x + y * y + z * z))

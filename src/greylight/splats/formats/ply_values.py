@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import numpy as np
-from scipy.spatial import KDTree
+import scipy  # its parts load on first use, so a level with no splats does not wait for them
 
 from greylight.arrays import Array
 from greylight.errors import GreylightError
@@ -132,7 +132,7 @@ def _point_scales(positions: Array) -> Array:
     points, places = np.unique(positions[finite], axis=0, return_inverse=True)
     if len(points) > 1:
         points = points.astype(np.float64)
-        neighbours = KDTree(points).query(points, k=[min(4, len(points))])[1][:, 0]
+        neighbours = scipy.spatial.KDTree(points).query(points, k=[min(4, len(points))])[1][:, 0]
         ways = np.sqrt(squared_lengths(points - points[neighbours]))
         ways = np.minimum(ways, 4 * np.median(ways))  # a stray point must not become a cloud
         scales[finite] = POINT_SPREAD * ways[places.ravel()]

@@ -15,7 +15,8 @@ from greylight.level.drafting.draft import Draft
 from greylight.level.drafting.history import Version
 from greylight.level.drafting.text import data_of
 from greylight.level.drafting.trial import look_in
-from greylight.level.keeper import Keeper, directed, direction_of
+from greylight.level.keeper import Keeper, directed
+from greylight.level.look import look_of
 from greylight.level.value import Level
 from greylight.web.editor.desk import Desk
 from greylight.web.editor.findings import MOST_PROBLEMS, out_of_reach
@@ -59,7 +60,7 @@ class Editor(Keeper):
         made = self.desk.made()
         if not self.made and made.trial.faults.found:  # a model that cannot be read
             raise GreylightError(made.trial.faults.found[0].text)
-        self.level, self.known = made.level, direction_of(made.level)
+        self.level, self.known = made.level, look_of(made.level)
         self.desk.changed.set()
         for work in (self._build, self._watch, self._walk) if self.lobby else ():
             threading.Thread(target=work, args=[self.lobby], daemon=True).start()

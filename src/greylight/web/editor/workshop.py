@@ -13,8 +13,8 @@ from greylight.level.choices import Direction, is_style_file
 from greylight.level.drafting.history import Version
 from greylight.level.drafting.topview import TopView
 from greylight.level.drafting.trial import Trial, Trials
-from greylight.level.keeper import direction_of
 from greylight.level.levelfile import NO_SOURCE, level_from_text
+from greylight.level.look import look_of
 from greylight.level.outlines import PlanPoint
 from greylight.level.sources import Stamps, stamps_of
 from greylight.level.value import Level
@@ -76,7 +76,7 @@ class Workshop:
             if level is None and self.last and trial.faults.found:
                 level = self.last.level
             elif level is None:
-                look = Direction() if trial.faults.found else direction_of(trial.built.level)
+                look = Direction() if trial.faults.found else look_of(trial.built.level)
                 level = replace(self._yard, name=path.stem, **vars(look))
             self.last = Made(version, trial, level)
             return self.last

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 import shapely
 
-from greylight.level.making.layout import Way, distance
+from greylight.level.making.layout import Way
 from greylight.level.making.site import is_sound, outline_of
-from greylight.level.outlines import PlanPoint, edges_of, polygons_of, rings_of
+from greylight.level.outlines import PlanPoint, distance, edges_of, polygons_of, rings_of
 
 BODY_M = 0.36  # half the narrowest gap that players and bots pass
 _LEAST_WIDTH_M, _NARROWEST_M = 1.1, 0.8  # it is widened to the first if there is wall enough

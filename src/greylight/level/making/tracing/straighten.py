@@ -8,8 +8,7 @@ import numpy as np
 import shapely
 
 from greylight.arrays import Array
-from greylight.level.making.layout import distance
-from greylight.level.outlines import PlanPoint, edges_of, polygons_of, rings_of
+from greylight.level.outlines import PlanPoint, distance, edges_of, polygons_of, rings_of
 
 _DIAGONAL = math.sqrt(0.5)
 _AXES = ((1.0, 0.0), (0.0, 1.0), (-1.0, 0.0), (0.0, -1.0))
