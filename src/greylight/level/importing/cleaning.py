@@ -8,9 +8,14 @@ from greylight.arrays import Array
 from greylight.geometry.batches import lengths
 from greylight.level.value import Mesh
 
+_POOL_RATIO = 8  # with more vertices than this to a corner, they are a shared pool: do not scan it
+
 
 def without_bad_triangles(mesh: Mesh) -> tuple[Mesh, int]:
     """The mesh less its triangles with a NaN or infinite vertex, and how many those were."""
+    is_small_part = mesh.triangles.size * _POOL_RATIO < len(mesh.positions)
+    if not is_small_part and np.isfinite(mesh.positions).all():
+        return mesh, 0
     used, triangles = _used_vertices(mesh.triangles, len(mesh.positions))
     finite = np.asarray(np.isfinite(mesh.positions[used]).all(axis=1))
     if finite.all():
@@ -22,7 +27,7 @@ def without_bad_triangles(mesh: Mesh) -> tuple[Mesh, int]:
 def tidied(mesh: Mesh, name: str) -> Mesh:
     used, triangles = _used_vertices(mesh.triangles, len(mesh.positions))
     return Mesh(
-        mesh.positions[used].astype(np.float64),
+        mesh.positions[used].astype(np.float64, copy=False),
         triangles,
         mesh.material,
         None if mesh.normals is None else _unit_normals(mesh.normals[used]),
@@ -34,7 +39,7 @@ def tidied(mesh: Mesh, name: str) -> Mesh:
 
 def _used_vertices(triangles: Array, vertex_count: int) -> tuple[Array, Array]:
     """The vertices that triangles name, in order, and the triangles as indices into those."""
-    if triangles.size * 8 < vertex_count:  # a small part of a shared pool: do not scan the pool
+    if triangles.size * _POOL_RATIO < vertex_count:
         used = np.unique(triangles)
         return used, np.searchsorted(used, triangles).astype(np.int32)
     named = np.zeros(vertex_count, bool)

@@ -32,14 +32,16 @@ class Grid:
 
 def lay_grid(positions: Array, triangles: Array, anchored: bool = False) -> Grid:
     """The lines are centred on the level or, if `anchored`, at whole steps from the origin."""
-    a, b, c = (positions.take(triangles[:, corner], axis=0) for corner in range(3))
-    lows, highs = np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)
-    small = (highs - lows <= GIANT_M).all(axis=1)
-    chosen = small if small.any() else ~small
-    detail = np.array([lows[chosen].min(axis=0), highs[chosen].max(axis=0)])
+    lows, highs = np.empty((2, 3, len(triangles)))  # by axis: NumPy is slow along rows of three
+    for axis, places in enumerate(np.ascontiguousarray(positions.T)):
+        a, b, c = (places[corner] for corner in triangles.T)
+        lows[axis], highs[axis] = np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)
+    small = (highs - lows <= GIANT_M).all(axis=0)
+    chosen = small if small.any() and not small.all() else slice(None)
+    detail = np.array([lows[:, chosen].min(axis=1), highs[:, chosen].max(axis=1)])
     step_m = FINEST_STEP_M
     while True:
-        x, z = (_lines(lows[:, axis], highs[:, axis], step_m, anchored) for axis in (0, 2))
+        x, z = (_lines(lows[axis], highs[axis], step_m, anchored) for axis in (0, 2))
         if len(x) * len(z) <= MAX_LINES:
             return Grid(x, z, step_m, detail)
         step_m *= 1.25
