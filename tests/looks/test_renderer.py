@@ -3,6 +3,7 @@ import weakref
 
 import numpy as np
 import pytest
+from real_levels import MESH_LEVELS
 from scenes import IN_HALL, SIZE, draw, hall_and_vault, level_of, open_gate
 
 import greylight as gl
@@ -10,14 +11,6 @@ from greylight.level.levelfile import level_from_text
 from greylight.level.value import SURFACE_CLASSES
 
 LEVEL = hall_and_vault()
-MESH_LEVELS = [
-    "avian_character_demo.glb",
-    "ecctrl_testMap.glb",
-    "godot_truck_town/town_model.gltf",
-    "godot_zdm2.glb",
-    "recast_dungeon.obj",
-    "recast_nav_test.obj",
-]
 
 
 def assert_well_exposed(image):

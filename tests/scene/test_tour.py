@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from real_levels import MESH_LEVELS
 from world.courses import LOCKED, course, key
 from world.rigs import FLOOR, box, chaos, door, level_of, spawn, two_rooms
 
@@ -13,14 +14,6 @@ from greylight.world.collision import collision_of
 
 FPS = 15
 BALL = Capsule(radius=0.301, height=0.602)
-MESH_LEVELS = [
-    "avian_character_demo.glb",
-    "ecctrl_testMap.glb",
-    "godot_truck_town/town_model.gltf",
-    "godot_zdm2.glb",
-    "recast_dungeon.obj",
-    "recast_nav_test.obj",
-]
 
 
 def checked_tour(level, seconds=30):

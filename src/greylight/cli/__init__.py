@@ -1,5 +1,7 @@
 """One thin module per command. Each keeps its heavy imports inside, so `--help` is instant."""
 
+import atexit
+import gc
 import sys
 from importlib.metadata import version
 from typing import Annotated
@@ -73,6 +75,7 @@ def _options(
 def main() -> None:
     unwind_on_signals()
     tolerate_any_letter()
+    atexit.register(gc.freeze)  # spares a last search for cycles, which takes 0.4 s after Numba
     try:
         app(prog_name="greylight")
     except GreylightError as error:

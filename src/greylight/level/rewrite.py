@@ -13,27 +13,27 @@ from pathlib import Path
 import tomlkit
 
 from greylight.level.choices import Direction, is_style_file
+from greylight.level.drafting.syntax import BREAK, LINE
+from greylight.level.drafting.text import data_of
 from greylight.level.value import Choice
 
 Value = str | float | tuple[float, ...] | None  # None is a key left out
 Values = Mapping[str, Value]
 
-_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
-_BREAK = re.compile(r"\r\n|\r|\n")
 _HEADER = re.compile(r"\s*\[")
 _NEW_TABLE = "[[dress]]\n"
 
 
 def rewritten(text: str, old: Direction, new: Direction, folder: Path) -> str:
     """`text`, which says `old`, made to say `new`. Paths are written relative to `folder`."""
-    newline = found[0] if (found := _BREAK.search(text)) else "\n"
+    newline = found[0] if (found := BREAK.search(text)) else "\n"
     top, *tables = _blocks(text)
     changes = _changes(_top_values(old, folder), _top_values(new, folder))
-    slots = [index for index, table in enumerate(tables) if "dress" in _parsed(table)]
-    if "dress" in _parsed(top):  # written inline, and now to become tables
+    slots = [index for index, table in enumerate(tables) if "dress" in data_of(table)]
+    if "dress" in data_of(top):  # written inline, and now to become tables
         changes["dress"] = None
     head, rest = _split_head(top)
-    below = {key: changes.pop(key) for key in _parsed(rest) if key in changes}
+    below = {key: changes.pop(key) for key in data_of(rest) if key in changes}
     top = _edited(head, changes, newline) + _edited(rest, below, newline)
 
     sources = _sources(old.choices[: len(slots)], new.choices)
@@ -46,7 +46,7 @@ def rewritten(text: str, old: Direction, new: Direction, folder: Path) -> str:
     # Tables that stay keep their places, in the new order. Added ones go at the end.
     for source, slot in enumerate(slots):
         if source not in sources:
-            tables[slot] = "".join(filter(_is_comment, _LINE.findall(tables[slot])))
+            tables[slot] = "".join(filter(_is_comment, LINE.findall(tables[slot])))
         elif (table := dressed.pop(0)) != tables[slot]:
             tables[slot] = table.rstrip() + newline + _split_gap(tables[slot])[1]
     result = "".join([top, *tables])
@@ -104,7 +104,7 @@ def _sources(old: Sequence[Choice], new: Sequence[Choice]) -> list[int | None]:
 def _blocks(text: str) -> list[str]:
     """The top-level keys, then each table with the comment lines directly above it."""
     blocks: list[list[str]] = [[]]
-    for line in _LINE.findall(text):
+    for line in LINE.findall(text):
         last = blocks[-1]
         if _HEADER.match(line) and _is_whole(line) and _is_whole("".join(last)):
             start = len(last)
@@ -121,14 +121,10 @@ def _is_comment(line: str) -> bool:
     return line.lstrip().startswith("#")
 
 
-def _parsed(block: str) -> dict[str, object]:
-    return tomllib.loads(_BREAK.sub("\n", block))
-
-
 def _is_whole(block: str) -> bool:
     """False where it ends inside a list or a string, whose next line may look like a header."""
     try:
-        _parsed(block)
+        data_of(block)
     except tomllib.TOMLDecodeError:
         return False
     return True
@@ -137,8 +133,8 @@ def _is_whole(block: str) -> bool:
 def _split_head(top: str) -> tuple[str, str]:
     """The first paragraph of keys, where new ones belong, and any long lists after it."""
     head = ""
-    for line in _LINE.findall(top):
-        if not line.strip() and _is_whole(head) and _parsed(head):
+    for line in LINE.findall(top):
+        if not line.strip() and _is_whole(head) and data_of(head):
             break
         head += line
     return head, top[len(head) :]
@@ -146,7 +142,7 @@ def _split_head(top: str) -> tuple[str, str]:
 
 def _split_gap(block: str) -> tuple[str, str]:
     """A block without the blank lines at its end, and those lines."""
-    lines = _LINE.findall(block)
+    lines = LINE.findall(block)
     end = len(lines)
     while end and not lines[end - 1].strip():
         end -= 1
@@ -158,8 +154,8 @@ def _edited(block: str, changes: Values, newline: str) -> str:
     if not changes:
         return block
     body, gap = _split_gap(block)
-    document = tomlkit.parse(_BREAK.sub("\n", body).rstrip() + "\n" if body else "")
-    is_table = any(re.match(r"\s*\[\[\s*[\"']?dress", line) for line in _LINE.findall(body))
+    document = tomlkit.parse(BREAK.sub("\n", body).rstrip() + "\n" if body else "")
+    is_table = any(re.match(r"\s*\[\[\s*[\"']?dress", line) for line in LINE.findall(body))
     table = document["dress"][0] if is_table else document
     for key, value in changes.items():
         if value is not None:

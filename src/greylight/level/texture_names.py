@@ -13,7 +13,7 @@ from greylight.level.value import Material
 
 _SHADE_SPREAD = 0.24  # two textures of one substance differ by up to this share in lightness
 _DYE_SHARE = 0.6  # of a named colour in the mix; the rest is the substance's own
-_LAMP_GLOW = 2.5  # times a texture's colour: a little over white at usual exposures
+LAMP_GLOW = 2.5  # times a texture's colour: a little over white at usual exposures
 _LIQUID_ROUGHNESS = 0.12
 
 
@@ -106,7 +106,7 @@ def hint(name: str) -> Hint:
     if re.search(_LAMP, stem) and not re.search(r"crat", stem):
         pale = dye is None or bool(re.search(r"tek|tech", stem))
         color = _LAMPLIGHT if pale or dye is None else _scaled(dye, 0.9 / max(dye))
-        return Hint("trim", "", color, 0.4, _LAMP_GLOW)
+        return Hint("trim", "", color, 0.4, LAMP_GLOW)
     role = next((role for role, pattern in _ROLES.items() if re.search(pattern, stem)), "none")
     substance, color = next(
         (

@@ -12,10 +12,10 @@ import numpy as np
 from msgspec import Meta, Struct
 
 from greylight.arrays import Array
-from greylight.limits import MAX_HOLES, MAX_PLAYERS
+from greylight.limits import MAX_HOLES, MAX_PLAYERS, MAX_STRAY_M
 from greylight.net import protocol
 from greylight.net.protocol import Dropped, Ids, Line, Why, need
-from greylight.net.view import FAR_M, SETS, View
+from greylight.net.view import SETS, View
 from greylight.wording import printable
 from greylight.world import marks
 from greylight.world.holes import is_possible
@@ -95,7 +95,10 @@ def decode(old: View | None, data: bytes) -> Decoded:
         goal=base.goal if delta.goal is None else printable(delta.goal, " "),
         holes=base.holes[: delta.old_holes] + delta.holes,
     )
-    need(len(view.holes) <= MAX_HOLES and is_possible(delta.holes, FAR_M), "a hole is out of range")
+    need(
+        len(view.holes) <= MAX_HOLES and is_possible(delta.holes, MAX_STRAY_M),
+        "a hole is out of range",
+    )
     return Decoded(view, delta.first_mark, delta.marks)
 
 
@@ -129,6 +132,8 @@ def unpacked_marks(data: bytes) -> Array:
     planes = np.frombuffer(data, np.uint8).reshape(_MARK.itemsize, count)
     found = np.frombuffer(planes.T.tobytes(), _MARK)
     with np.errstate(invalid="ignore"):
-        near = (abs(found["position"]) <= FAR_M).all() and (abs(found["normal"]) <= 1.001).all()
+        near = (abs(found["position"]) <= MAX_STRAY_M).all() and (
+            abs(found["normal"]) <= 1.001
+        ).all()
     need(near, "a mark is out of range")
     return found.astype(marks.RECORD)

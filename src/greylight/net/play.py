@@ -9,6 +9,7 @@ from greylight.net.prediction import Prediction
 from greylight.net.replica import Replica
 from greylight.net.sliders import Sliders
 from greylight.net.timeline import Timeline
+from greylight.scene.publish import PLAIN_KEY
 from greylight.scene.snapshot import PlayerPose, Snapshot
 from greylight.wording import printable
 from greylight.world.catalog import catalog_of
@@ -16,7 +17,6 @@ from greylight.world.inputs import Input
 from greylight.world.state import NEVER
 
 MAX_PENDING = 128  # after two seconds with no answer the player stands, rather than run on a guess
-_PLAIN_KEY = (1.0, 0.58, 0.03)
 
 
 class Play:
@@ -102,6 +102,6 @@ class Play:
             shot_at=self._shot_at, hurt_at=min(pose.hurt_at, tick - 1),
             died_at=min(pose.died_at, tick - 1), hit_at=min(status.hit_at, tick - 1),
             health=me.health, ammo=me.ammo,
-            keys=tuple(by_id[id].color or _PLAIN_KEY for id in me.keys),
+            keys=tuple(by_id[id].color or PLAIN_KEY for id in me.keys),
             prompt=printable(status.prompt, " "), notice=printable(status.notice, " "),
         )  # fmt: skip

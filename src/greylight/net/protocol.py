@@ -25,7 +25,7 @@ from msgspec import Meta, Struct
 from greylight.arrays import Vec3
 from greylight.level.parcel import MAX_PARCEL_BYTES
 from greylight.level.parcel.looks import MAX_PICTURES
-from greylight.limits import MAX_ENTITIES
+from greylight.limits import MAX_ENTITIES, MAX_LINE_CHARACTERS
 from greylight.world.state import Amount, Count, Tick
 
 VERSION = 3
@@ -34,7 +34,6 @@ INPUTS_AT_ONCE = 2  # halves the messages that the host must read, for 8 ms on a
 MAX_HOST_BYTES = 2**20  # of one message
 _MAX_INFLATED_BYTES = 4 * 2**20
 MAX_GUEST_BYTES = 2_048
-MAX_LINE_CHARACTERS = 1_000
 _GREETING = struct.Struct("<9sH")  # b"Greylight" and the version
 
 Hash = Annotated[bytes, Meta(min_length=32, max_length=32)]

@@ -3,10 +3,10 @@
 import numpy as np
 
 from greylight.level.value import Level
-from greylight.limits import MAX_SAVE_BYTES
+from greylight.limits import MAX_SAVE_BYTES, MAX_STRAY_M
 from greylight.net import delta
 from greylight.net.protocol import Dropped, Marks, Own, Status, Update, Why, inflated, need
-from greylight.net.view import FAR_M, FAST_M_S, Inspector, View
+from greylight.net.view import FAST_M_S, Inspector, View
 from greylight.world import marks
 from greylight.world.state import Player
 
@@ -63,7 +63,7 @@ class Replica:
 def _in_range(own: Own, status: Status) -> bool:
     """NaN is not."""
     limits = (
-        ((*own.position, *status.home, own.ground_y or 0.0), FAR_M),
+        ((*own.position, *status.home, own.ground_y or 0.0), MAX_STRAY_M),
         (own.velocity, FAST_M_S),
         ((own.yaw, status.home_yaw, 2 * own.pitch, 180 * own.stride), 180.001),
     )

@@ -8,7 +8,7 @@ import numpy as np
 from greylight.arrays import Array
 from greylight.geometry.trig import wrap_degrees
 from greylight.level.value import Level
-from greylight.limits import MAX_COORDINATE_M
+from greylight.limits import MAX_STRAY_M
 from greylight.net.protocol import need
 from greylight.scene.snapshot import PlayerPose, Snapshot
 from greylight.world.catalog import catalog_of
@@ -17,7 +17,6 @@ from greylight.world.movement import MAX_FALL_M_S
 from greylight.world.sanity import is_name
 from greylight.world.state import EYE_HEIGHT_M, MAX_AMOUNT, NEVER, PLAYER_IDS, Door, Hole
 
-FAR_M = 4 * MAX_COORDINATE_M
 FAST_M_S = 100 * MAX_FALL_M_S
 SETS = ("broken", "dark", "gone", "unlocked", "spent")
 _LAST_TICK = 2**52  # exact as a float
@@ -26,7 +25,7 @@ _LAST_TICK = 2**52  # exact as a float
 # are well under a pixel at arm's length, and powers of two, so that round numbers stay exact.
 _COLUMNS = np.array([
     (1, PLAYER_IDS.start, PLAYER_IDS.stop - 1),
-    *[(1024, -FAR_M, FAR_M)] * 3,  # feet
+    *[(1024, -MAX_STRAY_M, MAX_STRAY_M)] * 3,  # feet
     (128, -180, 180), (128, -90, 90),  # yaw, pitch
     (1, 0, MAX_AMOUNT),  # colour
     *[(16, -FAST_M_S, FAST_M_S)] * 3,

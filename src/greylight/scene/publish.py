@@ -8,7 +8,7 @@ from greylight.world.state import Player
 from greylight.world.world import World, live_of
 
 NEWS_TICKS = 5 * 64
-_PLAIN_KEY = (1.0, 0.58, 0.03)  # for a key that names no colour
+PLAIN_KEY = (1.0, 0.58, 0.03)  # for a key that names no colour
 
 
 def snapshot_of(world: World) -> Snapshot:
@@ -31,7 +31,7 @@ def snapshot_of(world: World) -> Snapshot:
 
 def _pose(live: Live, p: Player) -> PlayerPose:
     prompt, refusal = using.hint(live, p)
-    keys = tuple(live.catalog.by_id[id].color or _PLAIN_KEY for id in p.keys)
+    keys = tuple(live.catalog.by_id[id].color or PLAIN_KEY for id in p.keys)
     return PlayerPose(
         p.name, p.id, p.position, p.eye, p.yaw, p.pitch,
         p.color, p.velocity, p.on_ground, p.stride, p.alive,

@@ -11,6 +11,7 @@ from greylight.splats.harmonics import turning
 # What every splat viewer and trainer agrees on, so that a file looks the same in all of them.
 BLUR_PX2 = 0.3  # added to a splat's variance on the screen
 MOST_ALPHA, LEAST_ALPHA = 0.99, 1 / 255
+JACOBIAN_MARGIN = 0.15  # of the picture's side. Further out, shapes stop following the perspective
 
 
 @dataclass(frozen=True, eq=False)

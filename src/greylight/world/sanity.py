@@ -7,19 +7,17 @@ import numpy as np
 
 from greylight.level.value import Entity, Level
 from greylight.limits import (
-    MAX_COORDINATE_M,
+    MAX_LINE_CHARACTERS,
     MAX_NAME_CHARACTERS,
     MAX_PLAYERS,
     MAX_RULES_STATE_BYTES,
+    MAX_STRAY_M,
 )
 from greylight.world import holes, marks
 from greylight.world.catalog import catalog_of
 from greylight.world.live import MAX_NEWS, travel_ticks
 from greylight.world.movement import MAX_FALL_M_S
 from greylight.world.state import MAX_LAG_TICKS, State
-
-_FAR_M = 4 * MAX_COORDINATE_M
-_MAX_LINE_CHARACTERS = 1_000  # a line of news holds a few names
 
 FITS: dict[str, Callable[[Entity], object]] = {
     "broken": lambda e: e.kind == "lamp" or e.health,
@@ -60,7 +58,7 @@ def _in_shape(state: State) -> str | None:
         or len(state.trail) > MAX_LAG_TICKS + 1
         or len(state.news) > MAX_NEWS
         or len(state.memory) > MAX_RULES_STATE_BYTES
-        or any(len(line) > _MAX_LINE_CHARACTERS for line in (*lines, state.winner or ""))
+        or any(len(line) > MAX_LINE_CHARACTERS for line in (*lines, state.winner or ""))
     ):
         return "a part of it is too long"
     if any(len(page) != marks.PAGE_BYTES for page in pages[:-1]) or (
@@ -99,16 +97,16 @@ def _in_entities(state: State, level: Level) -> str | None:
 def _in_numbers(state: State) -> str | None:
     players, shot = state.players + state.away, marks.records(state.marks)
     limits = (
-        ([place for p in players for place in (p.position, p.home)], _FAR_M),
-        ([feet for places in state.trail for _, feet in places], _FAR_M),
-        ([p.ground_y or 0.0 for p in players], _FAR_M),
+        ([place for p in players for place in (p.position, p.home)], MAX_STRAY_M),
+        ([feet for places in state.trail for _, feet in places], MAX_STRAY_M),
+        ([p.ground_y or 0.0 for p in players], MAX_STRAY_M),
         ([p.velocity for p in players], 100 * MAX_FALL_M_S),
         ([(p.yaw, p.home_yaw, 2 * p.pitch, 180 * p.stride) for p in players], 180.001),
-        (shot["position"], _FAR_M),
+        (shot["position"], MAX_STRAY_M),
         (shot["normal"], 1.001),
     )
     if not all((np.abs(values) <= limit).all() for values, limit in limits):
         return "a number is out of range"
-    if not holes.is_possible(state.holes or (), _FAR_M):
+    if not holes.is_possible(state.holes or (), MAX_STRAY_M):
         return "a hole is out of range"
     return None

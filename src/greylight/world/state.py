@@ -8,12 +8,12 @@ from msgspec import UNSET, Meta, Struct, UnsetType
 from greylight.arrays import Array, Vec3
 from greylight.geometry.capsule import Capsule
 from greylight.geometry.trig import sin_cos
+from greylight.level.body import EYE_HEIGHT_M, PLAYER_HEIGHT_M, PLAYER_RADIUS_M
 from greylight.world.mind import Mind
 
 SIMULATION = 2  # raise it with any change that gives the same inputs another digest
 TICK_S = 1 / 64  # exact in binary
-BODY = Capsule(radius=0.3, height=1.8)
-EYE_HEIGHT_M = 1.6
+BODY = Capsule(radius=PLAYER_RADIUS_M, height=PLAYER_HEIGHT_M)
 PLAYER_IDS = range(1_000_000, 2**20)  # above every node's, and within the G-buffer's 20 bits
 MAX_LAG_TICKS = 32  # half a second: further back, a target is hit long after reaching cover
 NEVER = -1_000_000  # the tick of something that has not happened

@@ -1,5 +1,6 @@
 import pytest
 from modelfiles import write_obj
+from real_levels import MESH_LEVELS
 
 from greylight.level.load import load_level
 
@@ -10,16 +11,6 @@ def built(tmp_path):
     return lambda faces, **options: load_level(write_obj(tmp_path / "a.obj", faces), **options)
 
 
-@pytest.fixture(
-    scope="session",
-    params=[
-        "avian_character_demo.glb",
-        "ecctrl_testMap.glb",
-        "godot_truck_town/town_model.gltf",
-        "godot_zdm2.glb",
-        "recast_dungeon.obj",
-        "recast_nav_test.obj",
-    ],
-)
+@pytest.fixture(scope="session", params=MESH_LEVELS)
 def real_level(corpus, request):
     return load_level(corpus / "levels" / request.param)

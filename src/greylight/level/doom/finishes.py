@@ -17,7 +17,6 @@ _LAMP_FLATS = re.compile(r"CEIL(1_[23]|3_[46])|FLAT(2|17|22)|FLOOR1_7|GATE\d")  
 _BRIGHT_SHARE = 0.62  # of a lamp's brightest texel: those over this give off light
 _DULL = 150  # of 255: a picture with no brighter texel is of a lamp that is off
 _GRAIN = 2  # of 255, on every other row: too little to see
-_LAMP_GLOW = 2.5
 _LEAST_ROUGHNESS = 0.35  # in a mirror, a lamp with no body would show
 _LEVELS = np.arange(256) / 255
 # Doom's pictures have their shadows painted in, and as albedo would bounce almost no light. This
@@ -53,7 +52,7 @@ def _finish(name: str, use: str, picture: Picture) -> Finish:
     said, material = texture_names.hint(name), texture_names.material(name)
     if name == NO_TEXTURE:
         material = replace(material, name="untextured")
-    glow = _LAMP_GLOW if _LAMP_FLATS.fullmatch(name) else said.glow
+    glow = texture_names.LAMP_GLOW if _LAMP_FLATS.fullmatch(name) else said.glow
     if picture.pixels is None:
         if use == "screen":
             material = replace(material, alpha_mode="mask", color_texture=_bars())

@@ -25,7 +25,7 @@ _LINE_END = re.compile(r"[ \t]*(?:#[^\r\n]*)?(?:\r\n|\r|\n|\Z)")
 _SCALAR = re.compile(rf"{_STRING}|[^\s,\]}}#]+(?: \d\d:[^\s,\]}}#]+)?")  # a date may hold a space
 _TO_BRACKET = re.compile(rf"""(?:[^\[\]{{}}"'#]++|{_STRING}|#[^\r\n]*+)*+([\[\]{{}}])""")
 _COMMENT_LINES = re.compile(r"(?:[ \t]*#[^\r\n]*(?:\r\n|\r|\n))*+")
-_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 
 
 @dataclass(eq=False, slots=True)
@@ -100,7 +100,7 @@ def parse(text: str) -> tuple[list[Section], str]:
 
 def split_own(lead: str) -> tuple[str, str]:
     """The lead up to the comment lines directly above a thing, then those and its indent."""
-    lines = _LINE.findall(lead)
+    lines = LINE.findall(lead)
     start = len(lines) - (bool(lines) and not BREAK.search(lines[-1]))
     while start and lines[start - 1].lstrip().startswith("#"):
         start -= 1

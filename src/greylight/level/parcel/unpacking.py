@@ -27,9 +27,9 @@ from greylight.level.value import (
     Node,
     Texture,
 )
+from greylight.limits import MAX_STRAY_M
 from greylight.splats.value import Splats
 
-_FAR_M = 4 * limits.MAX_COORDINATE_M
 _HUGE = 1e30  # still finite as a float32
 
 
@@ -57,7 +57,10 @@ def unpack(data: bytes, is_inflated: bool = False) -> Level:
         for n, place in zip(index.nodes, transforms, strict=True)
     )
     with np.errstate(all="ignore"):
-        need(all((abs(n.world_positions) <= _FAR_M).all() for n in nodes), "a mesh is too far off")
+        need(
+            all((abs(n.world_positions) <= MAX_STRAY_M).all() for n in nodes),
+            "a mesh is too far off",
+        )
     name = "".join(c if c.isprintable() and c not in "/\\" else "?" for c in index.name[:255])
     level = Level(name, nodes, index.entities, index.sun, index.sky)
     clouds = tuple(_cloud(stream, row) for row in index.clouds)
@@ -67,7 +70,12 @@ def unpack(data: bytes, is_inflated: bool = False) -> Level:
 def _cloud(stream: Stream, row: CloudRow) -> Cloud:
     shapes = (3,), (3,), (4,), (), (3,), (row.harmonics, 3)
     s = Splats(*(stream.array("<f4", row.count, *shape) for shape in shapes))
-    limited = (s.positions, _FAR_M), (s.scales, _FAR_M), (s.rotations, 2), (s.opacities - 0.5, 0.5)
+    limited = (
+        (s.positions, MAX_STRAY_M),
+        (s.scales, MAX_STRAY_M),
+        (s.rotations, 2),
+        (s.opacities - 0.5, 0.5),
+    )
     need(all((abs(values) <= most).all() for values, most in limited), "a splat is out of range")
     for e in row.effects:
         is_placed = e.radius_m > 1e-6 if e.at else e.kind != "carve"
@@ -122,7 +130,7 @@ def _check_things(index: Index) -> None:
     for e in entities:
         need(
             0 < e.id <= MAX_ID
-            and _within((e.at, e.size, e.slide, e.light and e.light.position), _FAR_M)
+            and _within((e.at, e.size, e.slide, e.light and e.light.position), MAX_STRAY_M)
             and min(*e.size, e.health, e.amount) >= 0
             and (e.kind != "lift" or e.speed > 1e-6)
             and (e.light is None or _shines(e.light)),

@@ -13,6 +13,7 @@ from greylight.geometry.batches import lengths, units
 from greylight.geometry.bvh import Bvh
 from greylight.level.importing.treads import STRIDE_M, flight, treads_needed
 from greylight.level.quake.overlaps import overlaps
+from greylight.level.survey.probes import UP
 from greylight.level.value import Mesh
 
 _STEP_UNITS = 18.25  # Quake's 18, and a little slack
@@ -26,7 +27,6 @@ _SPACING_M = 0.25  # between probes along an edge
 _MOST_PROBES = 64  # on one edge
 _BESIDE_M = 0.03
 _FLOOR_COSINE = 0.7
-_UP = np.array([0.0, 1.0, 0.0])
 
 
 @dataclass(frozen=True)
@@ -43,20 +43,20 @@ def footholds(positions: Array, triangles: Array, pools: Array, unit_m: float) -
     """Narrow treads under the edges of a solid mesh's floors. `pools` are (P, 6) boxes."""
     probes, bvh = _probes(positions[triangles]), Bvh(positions, triangles)
     beside = probes.at + probes.out * _BESIDE_M
-    hits = bvh.cast(beside + _UP * _BESIDE_M, -_UP, _DEEPEST_M)
+    hits = bvh.cast(beside + UP * _BESIDE_M, -UP, _DEEPEST_M)
     rise = np.where(hits.normal[:, 1] > _FLOOR_COSINE, hits.distance - _BESIDE_M, 0.0)
     treads = treads_needed(rise)
 
     high = np.flatnonzero((rise > _STEP_UNITS * unit_m) & (treads > 0))
     reach = np.minimum(rise[high], _BANK_UNITS * unit_m)[:, None]
     is_bank = np.zeros(len(high), bool)
-    for probe, _ in overlaps(np.hstack([beside[high] - _UP * reach, beside[high]]), pools, 0.0):
+    for probe, _ in overlaps(np.hstack([beside[high] - UP * reach, beside[high]]), pools, 0.0):
         is_bank[probe] = True
-    foot = beside[high] - _UP * (rise[high, None] - STRIDE_M)
+    foot = beside[high] - UP * (rise[high, None] - STRIDE_M)
     width = 2 * (treads[high] * _TREAD_M + _FREE_M)
     is_bank &= bvh.cast(foot, probes.out[high], width.max(initial=0.0)).distance > width
     lintel, inward = (
-        beside[high] - _UP * np.minimum(rise[high, None] / 2, _DECK_M),
+        beside[high] - UP * np.minimum(rise[high, None] / 2, _DECK_M),
         -probes.out[high],
     )
     walled = [bvh.cast(at, inward, _NICHE_M).distance < _NICHE_M for at in (lintel, foot)]
@@ -92,7 +92,7 @@ def _treads(probes: _Probes, treads: Array, rise: Array) -> Mesh:
         right = probes.at[last] + probes.span[last] / 2
         out, most = probes.out[first], float(rise[first : last + 1].max())
         for tread in flight(most, int(treads[first]), _TREAD_M):
-            near, far = (out * reach - _UP * tread.drop for reach in (tread.near, tread.far))
+            near, far = (out * reach - UP * tread.drop for reach in (tread.near, tread.far))
             quads.append((right + near, left + near, left + far, right + far))
     triangles = np.arange(len(quads))[:, None, None] * 4 + np.array([(0, 1, 2), (0, 2, 3)])
     return Mesh(np.array(quads).reshape(-1, 3), triangles.reshape(-1, 3).astype(np.int32))

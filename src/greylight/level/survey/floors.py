@@ -7,12 +7,10 @@ import numpy as np
 from greylight.arrays import Array
 from greylight.geometry.bvh import Bvh
 from greylight.geometry.groups import groups
+from greylight.level.body import PLAYER_HEIGHT_M
 from greylight.level.survey.grid import Grid
 from greylight.level.survey.probes import UP, in_sight
 
-PLAYER_HEIGHT_M = 1.8
-PLAYER_RADIUS_M = 0.3
-EYE_HEIGHT_M = 1.6
 MIN_FLOOR_NORMAL_Y = 0.7  # slopes up to 45°
 MAX_LAYERS = 96  # surfaces down one line: a tower of 48 storeys
 SAME_SURFACE_M = 1e-3  # faces closer than this are one, as where a box rests on a floor

@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 from greylight.arrays import Array
 from greylight.geometry.batches import dots
 from greylight.geometry.bvh import Bvh
-from greylight.level.survey.floors import EYE_HEIGHT_M, Floors
+from greylight.level.body import EYE_HEIGHT_M
+from greylight.level.survey.floors import Floors
 from greylight.level.survey.probes import UP, cast_fan, ring
 
 SAMPLES = 3_000  # spots that look around; enough to judge regions, at a tenth of the rays

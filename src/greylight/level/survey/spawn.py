@@ -7,15 +7,8 @@ import numpy as np
 from greylight.arrays import Array, Vec3, as_vec3
 from greylight.geometry.bvh import Bvh
 from greylight.geometry.trig import wrap_degrees
-from greylight.level.survey.floors import (
-    EYE_HEIGHT_M,
-    MIN_FLOOR_NORMAL_Y,
-    PLAYER_HEIGHT_M,
-    PLAYER_RADIUS_M,
-    STEP_M,
-    WAIST_M,
-    Floors,
-)
+from greylight.level.body import EYE_HEIGHT_M, PLAYER_HEIGHT_M, PLAYER_RADIUS_M
+from greylight.level.survey.floors import MIN_FLOOR_NORMAL_Y, STEP_M, WAIST_M, Floors
 from greylight.level.survey.probes import UP, cast_fan, centred, has_room, in_sight, ring
 
 CANDIDATES = 400

@@ -12,7 +12,7 @@ from greylight.kernels import inlined_kernel, kernel
 from greylight.render.splats.stock import COLOR, COVARIANCE, OPACITY, triple
 from greylight.scene.camera import Camera
 from greylight.splats import harmonics
-from greylight.splats.value import BLUR_PX2, LEAST_ALPHA
+from greylight.splats.value import BLUR_PX2, JACOBIAN_MARGIN, LEAST_ALPHA
 from greylight.workers import CORES, run_all
 
 # A blot's columns, which splats.wgsl reads too. Nearness is 1 / depth: it has a slope across the
@@ -20,7 +20,7 @@ from greylight.workers import CORES, run_all
 X, Y, NEARNESS, ALPHA, XX, XY, YY, OWNER, SLOPE_X, SLOPE_Y, HALF_X, HALF_Y, RED = range(13)
 WIDTH = 16
 NEAR_M = 0.2  # as in training
-GUARD = 1.3  # of the frustum, beyond which a splat's shape stops following the perspective
+GUARD = 1 + 2 * JACOBIAN_MARGIN  # times the frustum
 
 _basis = inlined_kernel(harmonics.basis)
 

@@ -10,7 +10,6 @@ from greylight.arrays import Array, Vec3, as_vec3
 from greylight.scene.camera import Camera
 
 NEAR_M = 0.1
-JACOBIAN_MARGIN = 0.15  # of the picture's side, beyond each edge: 1.3 times the frustum
 
 Progress = Callable[[str, float], None]
 """Told the stage, and the share of it that is done."""

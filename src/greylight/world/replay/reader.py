@@ -1,9 +1,9 @@
-"""Opens a replay: one pass learns what it holds, and the rest is read as it is played."""
+"""Opens a replay. Past its `Contents`, it is read as it is played."""
 
 from bisect import bisect_right
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from operator import itemgetter
 from pathlib import Path
 from typing import BinaryIO
@@ -15,8 +15,9 @@ from greylight.files import check_is_file, reading
 from greylight.level import parcel
 from greylight.level.value import Level
 from greylight.limits import MAX_SAVE_BYTES
-from greylight.world import marks, sanity
+from greylight.world import marks
 from greylight.world.replay.chunks import Chunk, Cut, Damaged, Kind, read_chunk, read_first_line
+from greylight.world.replay.contents import Contents, expected, roster
 from greylight.world.replay.editions import Kept, Unpacker, marks_after
 from greylight.world.replay.entries import (
     Check,
@@ -31,14 +32,6 @@ from greylight.world.replay.entries import (
 )
 from greylight.world.state import TICK_S, State
 from greylight.world.world import FilePath
-
-
-@dataclass
-class Presence:
-    """When one player was in play."""
-
-    bot: bool
-    spans: list[range] = field(default_factory=list)  # of ticks, each after its joins and leaves
 
 
 @dataclass(frozen=True)
@@ -62,37 +55,32 @@ class Replay:
 
     def __init__(self, path: FilePath) -> None:
         self.path = Path(path)
-        self.players: dict[str, Presence] = {}
-        self.cut = False
-        """Whether it stops short of its end, as after a crash or while it is being recorded."""
-        self.damage: str | None = None
-        """Why its later part cannot be read, if it cannot."""
-        self._keyframes: list[tuple[int, int]] = []  # tick and place in the file
-        self._mark_places: list[int] = []
-        self._edit_places: list[int] = []  # of the first piece of each edited level
-        self._patch_place: int | None = None
-        self._since: dict[str, int] = {}
         with self._opened() as file:
             read_first_line(file, self.path)
-            self.header = decoded(_expected(read_chunk(file), Kind.HEADER), Header)
+            self.header = decoded(expected(read_chunk(file), Kind.HEADER), Header)
             self._level_place = file.tell()
             packed = _read_parcel(file, Kind.LEVEL)
-            self._scan(file)
+            self._contents = contents = Contents(file)
+        self.players, self.last_tick = contents.players, contents.last_tick
+        self.cut = contents.cut
+        """Whether it stops short of its end, as after a crash or while it is being recorded."""
+        self.damage = contents.damage
+        """Why its later part cannot be read, if it cannot."""
         self.level = parcel.unpack(packed, str(self.path))
         """As it was at the start."""
 
     @property
     def edits(self) -> int:
         """How many times the level changed."""
-        return len(self._edit_places)
+        return len(self._contents.edit_places)
 
     def last_level(self) -> Level:
         with self._opened() as file:
-            return self._unpacker(file, self._end).level() if self.edits else self.level
+            return self._unpacker(file, self._contents.end).level() if self.edits else self.level
 
     @property
     def first_tick(self) -> int:
-        return self._keyframes[0][0]
+        return self._contents.keyframes[0][0]
 
     @property
     def seconds(self) -> float:
@@ -107,18 +95,19 @@ class Replay:
 
     def entries(self, tick: int | None = None) -> Iterator[Entry]:
         """The last stored state that is no later than `tick`, or the first, and all after it."""
-        passed = 0 if tick is None else bisect_right(self._keyframes, tick, key=itemgetter(0))
-        start = self._keyframes[max(passed - 1, 0)][1]
+        contents = self._contents
+        passed = 0 if tick is None else bisect_right(contents.keyframes, tick, key=itemgetter(0))
+        start = contents.keyframes[max(passed - 1, 0)][1]
         pages: tuple[bytes, ...] = ()
         with self._opened() as file:
-            for place in self._mark_places[: bisect_right(self._mark_places, start)]:
+            for place in contents.mark_places[: bisect_right(contents.mark_places, start)]:
                 file.seek(place)
                 pages = _with_marks(pages, read_chunk(file))
             unpacker, level = self._unpacker(file, start), self.level
-            if self._edit_places and self._edit_places[0] < start:
+            if contents.edit_places and contents.edit_places[0] < start:
                 level = unpacker.level()
             file.seek(start)
-            while (place := file.tell()) < self._end:
+            while (place := file.tell()) < contents.end:
                 chunk = read_chunk(file)
                 if chunk.kind is Kind.PATCH:
                     file.seek(place)
@@ -131,7 +120,7 @@ class Replay:
                 elif chunk.kind is Kind.STATE:
                     yield _keyframe(chunk, pages, level)
                 elif chunk.kind is Kind.ROSTER:
-                    yield _roster(chunk)
+                    yield roster(chunk)
                 elif chunk.kind is Kind.TICKS:
                     yield from decoded(chunk, list[Step])
 
@@ -157,73 +146,15 @@ class Replay:
         """With the edits that come before a place in the file."""
         file.seek(self._level_place)
         unpacker = Unpacker(_read_parcel(file, Kind.LEVEL), str(self.path))
-        for place in self._edit_places[: bisect_right(self._edit_places, end)]:
+        places = self._contents.edit_places
+        for place in places[: bisect_right(places, end)]:
             file.seek(place)
             unpacker.edit(_read_parcel(file, Kind.PATCH))
         return unpacker
 
-    def _scan(self, file: BinaryIO) -> None:
-        """Checksums all, but unpacks only the first state and the joins and leaves."""
-        try:
-            while True:
-                self._end = file.tell()
-                chunk = read_chunk(file)
-                if chunk.kind is Kind.END and self._keyframes:
-                    break
-                self._index(chunk, self._end)
-        except (Cut, Damaged) as stop:
-            if not self._keyframes:
-                raise
-            self.cut = True
-            if isinstance(stop, Damaged):
-                self.damage = f"at byte {self._end:,}, where {stop}"
-        self._end = self._patch_place or self._end  # an edit that was cut off is none
-        for name, since in self._since.items():
-            self.players[name].spans.append(range(since, self.last_tick + 1))
-
-    def _index(self, chunk: Chunk, place: int) -> None:
-        if chunk.kind in (Kind.MARKS, Kind.KEPT) and self._patch_place is None:
-            self._mark_places.append(place)
-            return
-        if not self._keyframes:
-            self.last_tick: int = chunk.tick
-            for player in state_of(decoded(_expected(chunk, Kind.STATE), Stored)).players:
-                self._arrive(player.name, player.bot)
-        is_now, in_edit = chunk.tick == self.last_tick, self._patch_place is not None
-        in_order = {
-            Kind.TICKS: chunk.tick > self.last_tick and not in_edit,
-            Kind.STATE: is_now and not in_edit,
-            Kind.ROSTER: is_now and not in_edit,
-            Kind.PATCH: is_now,
-            Kind.EDIT: is_now and in_edit,
-        }
-        if not in_order.get(chunk.kind):
-            raise Damaged("a chunk is out of order")
-        self.last_tick = chunk.tick
-        if chunk.kind is Kind.STATE:
-            self._keyframes.append((chunk.tick, place))
-        elif chunk.kind is Kind.PATCH:
-            self._patch_place = self._patch_place or place
-        elif self._patch_place:
-            self._edit_places.append(self._patch_place)
-            self._patch_place = None
-        elif chunk.kind is Kind.ROSTER:
-            entry = _roster(chunk)
-            if isinstance(entry, Join):
-                self._arrive(entry.name, entry.bot)
-            elif isinstance(entry, Leave) and entry.name in self._since:
-                span = range(self._since.pop(entry.name), chunk.tick)
-                self.players[entry.name].spans.append(span)
-
-    def _arrive(self, name: str, bot: bool) -> None:
-        if not sanity.is_name(name):
-            raise Damaged("a player has no proper name")
-        self.players.setdefault(name, Presence(bot))
-        self._since[name] = self.last_tick
-
 
 def _read_parcel(file: BinaryIO, kind: Kind) -> bytes:
-    packed = bytearray(_expected(read_chunk(file), kind).body())
+    packed = bytearray(expected(read_chunk(file), kind).body())
     while True:
         place, chunk = file.tell(), read_chunk(file)
         if chunk.kind is not kind:
@@ -235,16 +166,6 @@ def _read_parcel(file: BinaryIO, kind: Kind) -> bytes:
             raise Damaged("its level is too large")
 
 
-def _expected(chunk: Chunk, kind: Kind) -> Chunk:
-    if chunk.kind is not kind:
-        raise Damaged("a chunk is out of order")
-    return chunk
-
-
-def _roster(chunk: Chunk) -> Join | Leave | Move:
-    return decoded(chunk, Join | Leave | Move)  # type: ignore[arg-type]
-
-
 def _with_marks(pages: tuple[bytes, ...], chunk: Chunk) -> tuple[bytes, ...]:
     if len(pages) * marks.PAGE_BYTES > MAX_SAVE_BYTES:
         raise Damaged("it has too many marks")
@@ -252,7 +173,7 @@ def _with_marks(pages: tuple[bytes, ...], chunk: Chunk) -> tuple[bytes, ...]:
         if pages and len(pages[-1]) % marks.RECORD.itemsize:
             raise Damaged("its marks are cut short")
         return marks_after(pages, decoded(chunk, Kept))
-    return marks.extended(pages, _expected(chunk, Kind.MARKS).body())
+    return marks.extended(pages, expected(chunk, Kind.MARKS).body())
 
 
 def _keyframe(chunk: Chunk, pages: tuple[bytes, ...], level: Level) -> Keyframe:

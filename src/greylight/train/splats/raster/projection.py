@@ -8,10 +8,10 @@ import numpy as np
 from greylight.arrays import Array, Vec3
 from greylight.kernels import inlined_kernel, kernel
 from greylight.light.vectors import along, dot, row, scale, sub
-from greylight.splats.value import BLUR_PX2, LEAST_ALPHA
+from greylight.splats.value import BLUR_PX2, JACOBIAN_MARGIN, LEAST_ALPHA
 from greylight.train.splats.cloud import COLOR, OPACITY, POSITION, ROTATION, SCALE
 from greylight.train.splats.raster.shading import tint
-from greylight.train.splats.views import JACOBIAN_MARGIN, Pinhole
+from greylight.train.splats.views import Pinhole
 
 TILE = 32
 # A blot's row. XX to YY are its inverse covariance; LEFT to BOTTOM the first and last pixels.
