@@ -16,7 +16,7 @@ class FlatRenderer:
         self.look, self.warnings, self.settled, self.fault = "neural", [], 1.0, None
         self.strength, self.making, self.animated = 1.0, 0, False
         self.splats_move = False
-        self.size, self.paint = size, paint
+        self.size, self.paint, self.network_every = size, paint, 1
         self.draws, self.directions, self.levels = [], [], []
         self.may_draw = {look: threading.Event() for look in SHADES}
         for event in self.may_draw.values():

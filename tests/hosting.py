@@ -97,6 +97,7 @@ class Client:
         self.socket = socket
         self.pictures = []
         self.hello = self.status = self.seated = self.panel = self.scores = self.kept = None
+        self.stats = None
         self._video = av.CodecContext.create("h264", "r")
         self.send("join", **join)
         while not self.status:

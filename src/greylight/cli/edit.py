@@ -34,6 +34,8 @@ def edit(
     level: Edited = None,
     look: options.Look = options.DEFAULT_LOOK,
     size: options.Size = options.DEFAULT_SIZE,
+    budget: options.Budget = None,
+    stats: options.Stats = False,
     name: options.Name = "",
     bots: Bots = None,
     rules: options.Rules = None,
@@ -51,11 +53,13 @@ def edit(
     from greylight.level.home import is_read_only
     from greylight.web.editor.editor import Editor
     from greylight.web.editor.routes import editor_routes
-    from greylight.web.game import Match
+    from greylight.web.game import Match, Pace
 
+    pace = Pace(options.checked_budget(budget), stats)
     draft = Draft(level, map=map_name, scale=scale, up=up)
     editor = Editor(draft, complain)
-    game = game_of(editor.open, look, None, size, Match(bots, rules, None, None, name, players))
+    match = Match(bots, rules, None, None, name, players)
+    game = game_of(editor.open, look, None, size, match, pace)
     if not draft.made:
         complain(f"The first save makes the level file {draft.path}.")
     elif is_read_only(draft.path):

@@ -21,6 +21,8 @@ def join(
     style: options.Style = None,
     models: options.Models = None,
     size: options.Size = options.DEFAULT_SIZE,
+    budget: options.Budget = None,
+    stats: options.Stats = False,
     upscale: options.Upscale = False,
     model: options.OwnModel = None,
     splat_program: options.SplatProgram = None,
@@ -37,9 +39,11 @@ def join(
 ) -> None:
     """Join another's game, and draw it on this computer."""
     from greylight.net.link import parse_link
+    from greylight.web.game import Pace
     from greylight.web.listen import listen
 
     link, pixels = parse_link(url), options.parse_size(size)
+    pace = Pace(options.checked_budget(budget), stats)
     with suppress(KeyboardInterrupt), ExitStack() as stack:
         options.check_look(look)
         options.check_style(style)
@@ -62,6 +66,7 @@ def join(
             look=look,
             style=style,
             on_warning=warn,
+            pace=pace,
         )
         attend(stack.enter_context(server), no_open)
 

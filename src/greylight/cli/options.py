@@ -1,5 +1,6 @@
 """Arguments that several commands share, and their checks."""
 
+import math
 import re
 from pathlib import Path
 from typing import Annotated, Any
@@ -52,6 +53,11 @@ SplatProgram = Annotated[
     Path | None,
     typer.Option(metavar="FILE", help="A Python file that changes splats as they are drawn."),
 ]
+Budget = Annotated[
+    float | None,
+    typer.Option(metavar="MS", help="A frame's time. Size, then the look, give way to keep to it."),
+]
+Stats = Annotated[bool, typer.Option("--stats", help="Show what each stage of a frame costs.")]
 Name = Annotated[str, typer.Option("--name", metavar="NAME", help="Your player's name.")]
 
 
@@ -65,6 +71,14 @@ def parse_size(text: str) -> tuple[int, int]:
             f"--size {text}: each side must be from {MIN_FRAME_SIDE} to {MAX_FRAME_SIDE} pixels."
         )
     return width, height
+
+
+def checked_budget(ms: float | None) -> float | None:
+    if ms is not None and not 0 < ms < math.inf:
+        raise GreylightError(
+            f"--budget {ms:g}: not a time. Give milliseconds, such as 33 for 30 frames a second."
+        )
+    return ms
 
 
 def check_look(look: str) -> None:

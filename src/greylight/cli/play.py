@@ -20,7 +20,7 @@ from greylight.limits import MAX_NAME_CHARACTERS, MAX_PLAYERS
 
 if TYPE_CHECKING:
     from greylight.level.keeper import Keeper
-    from greylight.web.game import Game, Match
+    from greylight.web.game import Game, Match, Pace
     from greylight.web.server import PlayServer
 
 BROWSER_DELAY_S = 3.0  # a level refused within this time opens no page
@@ -70,6 +70,8 @@ def play(
     look: options.Look = options.DEFAULT_LOOK,
     style: options.Style = None,
     size: options.Size = options.DEFAULT_SIZE,
+    budget: options.Budget = None,
+    stats: options.Stats = False,
     name: options.Name = "",
     bots: Bots = None,
     rules: options.Rules = None,
@@ -90,17 +92,19 @@ def play(
     map_name: options.Map = None,
 ) -> None:
     """Host a level and play it in the browser."""
-    from greylight.web.game import Match
+    from greylight.web.game import Match, Pace
 
+    pace = Pace(options.checked_budget(budget), stats)
     match = Match(bots, rules, save, record, name, players, dynamics == "learned", models)
     open_level = partial(_open_level, level, map_name, scale, up)
-    game = game_of(open_level, look, style, size, match, upscale, model, splat_program)
+    game = game_of(open_level, look, style, size, match, pace, upscale, model, splat_program)
     serve(game, host, port, public, no_open)
 
 
 def game_of(
     open_level: Callable[[], "Keeper"], look: str, style: str | None, size: str, match: "Match",
-    upscale: bool = False, model: Path | None = None, splat_program: Path | None = None,
+    pace: "Pace", upscale: bool = False, model: Path | None = None,
+    splat_program: Path | None = None,
 ) -> "Game":  # fmt: skip
     from greylight.web.game import Game
 
@@ -114,6 +118,7 @@ def game_of(
         style=style,
         tell=complain,
         match=match,
+        pace=pace,
     )
 
 

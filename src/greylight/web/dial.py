@@ -1,9 +1,10 @@
-"""Chooses how far to cut a picture back, from how long pictures take."""
+"""Chooses a page's grade, from how long its pictures take to cross its link."""
 
 from collections import deque
 from statistics import median
 
-SLOW_S = 1 / 15  # below this rate, a smaller picture plays better than a sharper one
+from greylight.web.grades import SLOW_S
+
 QUICK_S = SLOW_S / 2.6  # a step back up costs about twice as much, and must still be in time
 SLOW_COUNT = 5  # pictures whose median decides: a hiccup is no reason to step down
 VERY_SLOW_S = 4 * SLOW_S  # two of these in a row are enough
@@ -19,7 +20,7 @@ class Dial:
         self._times: deque[float] = deque(maxlen=QUICK_COUNT)
 
     def note(self, seconds: float) -> None:
-        """How long one picture took at the present step."""
+        """How long one picture took to cross, at the present step."""
         self._times.append(seconds)
         times = list(self._times)
         is_slow = len(times) >= SLOW_COUNT and median(times[-SLOW_COUNT:]) > SLOW_S

@@ -1,23 +1,29 @@
-"""One page's pictures: how they are encoded, and what it was last sent."""
+"""One page's pictures: when another is due, and how it is encoded and sent."""
 
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+import numpy as np
 import simplejpeg
 from msgspec.structs import replace
 
 from greylight.arrays import Array
 from greylight.errors import GreylightError
-from greylight.web.grades import GRADES, Grade
+from greylight.looks.guard.steps import Size
+from greylight.stopwatch import stage
+from greylight.web.grades import GRADES, Grade, sizes_from
 from greylight.web.lobby import Seat
+from greylight.web.pacer import ENCODING
 from greylight.web.picture import Picture, Shot
-from greylight.web.protocol import Caption, pack_picture
+from greylight.web.protocol import Caption, Codec, pack_picture
+from greylight.web.stillness import is_animated, same_setting, same_view
 
 if TYPE_CHECKING:
     from greylight.web.video import VideoEncoder
 
+SETTLING_GAP_S = 0.08  # between pictures of a still view, which leaves time to refine its light
 STILL_S = 0.25  # a view unchanged for this long is sent once more, at its best
 MAX_STILL_S = 3.0
 STILL_CROSSINGS = 3  # longer on a slow link, where that picture would be in the way of the next
@@ -38,21 +44,20 @@ class Drawn:
 class Feed:
     """Only the render thread uses it."""
 
-    def __init__(self, seat: Seat, warn: Callable[[str], None]) -> None:
+    def __init__(self, seat: Seat, full: Size, warn: Callable[[str], None]) -> None:
         self.last: Drawn | None = None
-        self.is_crisp = False
-        """Whether the page has the present view at full size and the best grade."""
-        self.is_still = False
-        """Whether the last draw gave the same pixels as the one before."""
-        self.sent_at = 0.0
-        self._seat, self._warn = seat, warn
+        self._is_crisp = False  # the page has the present view at its best
+        self._is_still = False  # the last draw gave the same pixels as the one before
+        self._sent_at = 0.0
+        self._seat, self._full, self._warn = seat, full, warn
+        self._sizes, self._shrink = sizes_from(full), 0
         self._restarts = 0
         self._encoder: VideoEncoder | None = None
         # On the host's own computer, bytes are free: JPEG is sharper and quicker to make and show.
         self._has_bytes_to_spare = seat.is_host and seat.join.nearby
 
     @property
-    def grade(self) -> Grade:
+    def _grade(self) -> Grade:
         return GRADES[self._seat.outbox.dial.step]
 
     @property
@@ -64,29 +69,77 @@ class Feed:
         if self._restarts != self._seat.restarts:
             self._restarts, self._encoder, self.last = self._seat.restarts, None, None
 
-    def wants_crisp(self, full: tuple[int, int]) -> bool:
-        if self.is_crisp or self.last is None or not self.last.final:
-            return False
-        crossing_s = self._seat.outbox.crossing_s(int(CRISP_BYTES_A_PIXEL * full[0] * full[1]))
-        wait_s = min(STILL_S + STILL_CROSSINGS * crossing_s, MAX_STILL_S)
-        return time.monotonic() - self.sent_at >= wait_s
+    def size_for(self, shot: Shot) -> Size:
+        """That the link can carry. A still view keeps its size, or it would not be seen to be."""
+        if not (self.last and self._is_still and same_setting(self.last.shot, shot)):
+            self._shrink = self._grade.shrink
+        return self._sizes[min(self._shrink, len(self._sizes) - 1)]
 
-    def send(self, caption: Caption, pixels: Array, full: tuple[int, int], crisp: bool) -> None:
-        """A crisp picture is a JPEG. The video goes on afterwards from its own last picture."""
-        start, grade = time.monotonic(), GRADES[0] if crisp else self.grade
-        self._has_bytes_to_spare &= self.grade == GRADES[0]  # or it is at the end of a tunnel
+    def is_due(self, shot: Shot, shows_time: bool) -> bool:
+        """`shows_time` says whether the picture may change with the tick alone."""
+        if (last := self.last) is None or not same_view(last.shot, shot):
+            return True
+        is_later = shot.snapshot.tick != last.shot.snapshot.tick
+        if is_later and is_animated(last.shot):
+            return True
+        return shows_time and is_later if last.final else self.has_rested(SETTLING_GAP_S)
+
+    def has_rested(self, seconds: float) -> bool:
+        return self.last is None or time.monotonic() - self.last.at >= seconds
+
+    def offer(self, shot: Shot, picture: Picture, caption: Caption) -> bool:
+        """Send the picture, unless it is the last one over again. Returns whether it was sent.
+
+        It is the same when what has changed is behind a wall.
+        """
+        last = self.last
+        is_best = shot.size == self._full and shot.network_every == 1
+        self._is_still = (
+            last is not None
+            and _told(last.caption) == _told(caption)
+            and last.shot.camera == shot.camera
+            and np.array_equal(last.picture.pixels, picture.pixels)
+        )
+        if not self._is_still:
+            codec = self._send(caption, picture.pixels, crisp=False)
+            self._is_crisp = is_best and (codec, self._grade) == ("jpeg", GRADES[0])
+        elif last and not is_best and not same_setting(last.shot, shot):
+            self._is_crisp = False  # a mark may be too small to show at this size
+        # Motion is measured from the draw before, so it takes one more to show a halt.
+        moving = shot.buffer == "motion" and not (last and same_view(last.shot, shot))
+        final = picture.settled >= 1 and not moving
+        self.last = Drawn(shot, picture, caption, final, time.monotonic())
+        return not self._is_still
+
+    @property
+    def wants_crisp(self) -> bool:
+        if self._is_crisp or self.last is None or not self.last.final:
+            return False
+        size_bytes = int(CRISP_BYTES_A_PIXEL * self._full[0] * self._full[1])
+        wait_s = STILL_S + STILL_CROSSINGS * self._seat.outbox.crossing_s(size_bytes)
+        return time.monotonic() - self._sent_at >= min(wait_s, MAX_STILL_S)
+
+    def send_crisp(self, picture: Picture, caption: Caption) -> None:
+        """It is a JPEG. The video goes on afterwards from its own last picture."""
+        self._send(caption, picture.pixels, crisp=True)
+        self._is_crisp = picture.settled >= 1
+
+    @stage(ENCODING)
+    def _send(self, caption: Caption, pixels: Array, crisp: bool) -> Codec:
+        start, grade = time.monotonic(), GRADES[0] if crisp else self._grade
+        self._has_bytes_to_spare &= self._grade == GRADES[0]  # or it is at the end of a tunnel
         if not crisp and (encoder := self._encoder_for(caption.size, grade)):
             caption = replace(caption, codec="h264", key=encoder.count == 0)
             data = encoder.encode(pixels)
         else:
             chroma = grade.jpeg_chroma
             data = simplejpeg.encode_jpeg(pixels, grade.jpeg_quality, colorsubsampling=chroma)
-        self.is_crisp = (caption.codec, caption.size, grade) == ("jpeg", full, GRADES[0])
-        self.sent_at = time.monotonic()
-        made_s = caption.draw_ms / 1000 + self.sent_at - start
+        self._sent_at = time.monotonic()
+        made_s = caption.draw_ms / 1000 + self._sent_at - start
         self._seat.outbox.put(pack_picture(caption, data), caption.tick, made_s, graded=not crisp)
+        return caption.codec
 
-    def _encoder_for(self, size: tuple[int, int], grade: Grade) -> "VideoEncoder | None":
+    def _encoder_for(self, size: Size, grade: Grade) -> "VideoEncoder | None":
         if self._has_bytes_to_spare or not self._seat.decodes_video:
             return None
         if self._encoder is None or (self._encoder.size, self._encoder.crf) != (size, grade.crf):
@@ -98,3 +151,8 @@ class Feed:
                 self._warn(str(error))
                 self._seat.decodes_video, self._encoder = False, None
         return self._encoder
+
+
+def _told(caption: Caption) -> tuple[object, ...]:
+    """What a page shows of a caption, besides the time and the place."""
+    return caption.looks, caption.buffer, caption.settled, caption.making

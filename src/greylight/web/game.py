@@ -34,6 +34,14 @@ class Match:
 
 
 @dataclass(frozen=True)
+class Pace:
+    """The options that bear on the time of a frame."""
+
+    budget_ms: float | None = None
+    shows_stats: bool = False  # from the start
+
+
+@dataclass(frozen=True)
 class Game:
     """A level to host. The slow parts are functions, called once the page is up."""
 
@@ -44,6 +52,7 @@ class Game:
     tell: Callable[[str], None] = print  # where things were saved, or why they were not
     match: Match = Match()
     routes: Callable[["Lobby", "Secrets"], Sequence["BaseRoute"]] | None = None  # the editor's
+    pace: Pace = Pace()
 
 
 @dataclass(frozen=True)
@@ -55,3 +64,4 @@ class Running:
     open_renderer: OpenRenderer | None = None
     look: str = "neural"
     style: str | None = None
+    pace: Pace = Pace()

@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-Size = tuple[int, int]
+from greylight.looks.guard.steps import Size
 
 SCALES = (1, 3 / 4, 1 / 2, 3 / 8, 1 / 4, 3 / 16, 1 / 8)  # each about half the last one's pixels
 MIN_WIDTH = 240  # the HUD can still be read
-MIN_WIDTH_FOR_LOAD = 320  # below this, a draw costs much the same at any size
+SLOW_S = 1 / 15  # below this rate, a smaller picture plays better than a sharper one
 
 
 class Grade(NamedTuple):

@@ -18,7 +18,7 @@ from greylight.scene.snapshot import Snapshot
 from greylight.web.controls import Controls, Travel
 from greylight.web.notices import Notices
 from greylight.web.outbox import Outbox
-from greylight.web.protocol import Art, Join, Panel, Scores, Status, View
+from greylight.web.protocol import Art, Join, Panel, Scores, Stats, Status, View
 from greylight.web.scores import scores_of
 from greylight.web.uploads import Upload
 
@@ -76,6 +76,7 @@ class Lobby:
         self.seats: tuple[Seat, ...] = ()
         self.moment = Moment()
         self.status = Status()
+        self.stats: Stats | None = None
         self.failure: Exception | None = None
         self.changed = threading.Event()
         """Set whenever there may be something new to draw."""
@@ -193,6 +194,9 @@ class Lobby:
     def warn(self, warnings: Iterable[str]) -> None:
         """Pass on each warning that is new."""
         self._notify(lambda: self._notices.add(warnings))
+
+    def warn_of(self, warning: str) -> None:
+        self.warn([warning])
 
     def note(self, topic: str, warnings: Iterable[str]) -> None:
         """Warnings that hold only until the next word on their topic."""

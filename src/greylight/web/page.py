@@ -128,6 +128,7 @@ class _Page:
                 await self._update(protocol.Seated(place.name, place.token))
             await self._update(seat.panel)
             await self._update(lobby.scores())
+            await self._update(lobby.stats if seat.view.stats else None)
             if not self._awaits_pong and time.monotonic() - self._pinged_at >= PING_GAP_S:
                 self._pinged_at, self._awaits_pong = time.monotonic(), True
                 await self._say(protocol.Ping())

@@ -1,25 +1,24 @@
 """The render thread: draws the newest moment for each page that is ready for a picture."""
 
 import time
+from collections import defaultdict
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
-
-import numpy as np
 
 from greylight.errors import GreylightError
 from greylight.level.value import Level
 from greylight.scene.camera import camera_of
 from greylight.scene.frame import Frame
-from greylight.web.dial import Dial
-from greylight.web.feed import Drawn, Feed
+from greylight.stopwatch import timing
+from greylight.web.feed import Feed
 from greylight.web.follower import Follower
-from greylight.web.grades import MIN_WIDTH_FOR_LOAD, sizes_from
 from greylight.web.lobby import Lobby, Moment, Seat
+from greylight.web.pacer import Pacer
 from greylight.web.picture import Picture, Shot, draw_frame, draw_shot
 from greylight.web.protocol import Caption, Strength
 from greylight.web.rehearsal import rehearsal
-from greylight.web.stillness import is_animated, same_setting, same_view
+from greylight.web.stillness import same_view
 
 if TYPE_CHECKING:
     from greylight.looks.renderer import Renderer
@@ -28,7 +27,7 @@ if TYPE_CHECKING:
 FIRST_TIME = "The very first time takes up to half a minute."
 MAX_PITCH = 89.9  # a camera that looks straight up no longer knows its yaw
 RETRY_S = 0.5  # after an edited level could not be taken
-SETTLING_GAP_S = 0.08  # between pictures of a still view, which leaves time to refine its light
+WATCH_GAP_S = 0.15  # between draws of a still view that tell whether its look would fit again
 
 
 class Painter:
@@ -39,6 +38,7 @@ class Painter:
         director: "Director | Follower",
         lobby: Lobby,
         look: str,
+        budget_ms: float | None = None,
     ) -> None:
         """The renderer was made for `level`."""
         self._level, self._moment = level, Moment()
@@ -49,24 +49,25 @@ class Painter:
         self._look = look  # the one that classic is flipped with and split against
         self._compiled: set[str] = set()
         self._feeds: dict[Seat, Feed] = {}
-        self._sizes = sizes_from(renderer.size)
-        self._load = Dial(len(sizes_from(renderer.size, MIN_WIDTH_FOR_LOAD)) - 1)
+        self._full = renderer.size
+        self._pacer = Pacer(lobby, budget_ms, self._full, look)
 
     def run(self) -> None:
-        lobby = self._lobby
+        lobby, director = self._lobby, self._director
         while not lobby.stopping.is_set():
             lobby.changed.clear()
             self._feeds = {
-                seat: self._feeds.get(seat) or Feed(seat, lambda text: lobby.warn([text]))
+                seat: self._feeds.get(seat) or Feed(seat, self._full, lobby.warn_of)
                 for seat in lobby.seats
             }
+            revision = director.revision
             self._follow_edits()
             self._obey()
-            start = time.perf_counter()
-            moved = [self._serve(seat, feed) for seat, feed in self._feeds.items()]
-            if any(moved) and self._is_shared():
-                self._load.note(time.perf_counter() - start)
+            if director.revision != revision:
+                self._pacer.governor.excuse()
+            self._serve_all()
             lobby.warn(self._renderer.warnings)
+            self._pacer.tell()
             lobby.changed.wait()
 
     def _follow_edits(self) -> None:
@@ -89,10 +90,6 @@ class Painter:
             self._moment = moment
         return self._moment
 
-    def _is_shared(self) -> bool:
-        """A host who plays alone has asked for `--size`, and gets it however long it takes."""
-        return [seat.is_host for seat in self._feeds] != [True]
-
     def _obey(self) -> None:
         """Carry out what the art panels have asked for since the last picture."""
         lobby, director = self._lobby, self._director
@@ -113,8 +110,18 @@ class Painter:
         shot = self._shot(seat, moment)
         return draw_frame(self._renderer, shot, shot.looks[-1])
 
+    def _serve_all(self) -> None:
+        frame_ms: dict[str, float] = defaultdict(float)
+        for seat, feed in self._feeds.items():
+            with timing() as stages_ms:
+                counts = self._serve(seat, feed)
+            for name, ms in stages_ms.items() if counts else ():
+                frame_ms[name] += ms
+        if frame_ms:
+            self._pacer.note(frame_ms)
+
     def _serve(self, seat: Seat, feed: Feed) -> bool:
-        """Returns whether it drew a view that changes, which is what the load is judged by."""
+        """Returns whether it drew at the guard's step, and no more: the load is judged by that."""
         moment = self._newest()
         if not seat.outbox.has_room or seat not in moment.taken:
             return False
@@ -123,15 +130,12 @@ class Painter:
         if not self._compiled.issuperset(shot.looks):
             self._prepare(feed, shot)
             return False
-        is_due = self._is_due(feed.last, shot)
-        is_new = is_due and not self._draw(feed, replace(shot, size=self._size(feed, shot)))
+        is_watched = self._pacer.withholds_look and feed.has_rested(WATCH_GAP_S)
+        is_due = is_watched or feed.is_due(shot, self._shows_time(shot))
+        is_new = is_due and self._draw(feed, self._cut_back(feed, shot))
         self._lobby.begun.set()
-        if is_new:
-            return True
-        if feed.wants_crisp(shot.size):
-            picture, caption = self._picture(feed, shot)
-            feed.send(caption, picture.pixels, shot.size, crisp=True)
-            feed.is_crisp = picture.settled >= 1
+        if not is_new and feed.wants_crisp:
+            feed.send_crisp(*self._picture(feed, shot))
             return False
         return is_due
 
@@ -141,8 +145,12 @@ class Painter:
             if not self._compiled:
                 self._draw(feed, replace(shot, looks=("classic",)))
                 feed.last = None  # the page should not be left showing this one's frame time
+            if periods := self._pacer.governor.budget.network_periods:
+                shot = replace(shot, network_every=periods[0])
+                draw_shot(self._renderer, shot)  # so that the next goes without the network
             draw_shot(self._renderer, rehearsal(shot))
         self._compiled.update(["classic", *shot.looks])
+        self._pacer.governor.excuse()
 
     def _shot(self, seat: Seat, moment: Moment) -> Shot:
         """The seat's view at full size, turned by the mouse movement that no tick has had yet."""
@@ -153,50 +161,24 @@ class Painter:
         pitch = max(-MAX_PITCH, min(MAX_PITCH, pose.pitch + (now.pitch - taken.pitch)))
         camera = camera_of(replace(pose, yaw=yaw, pitch=pitch), moment.snapshot.tick)
         view, director = seat.view, self._director
-        alone = "classic" if view.classic else self._look
-        looks = ("classic", self._look) if view.split else (alone,)
+        look = "classic" if self._pacer.step.is_classic else self._look
+        looks = ("classic", look) if view.split else ("classic" if view.classic else look,)
         art = director.revision, None if isinstance(director, Follower) else director.marked(seat)
-        return Shot(moment.snapshot, seat.name, camera, self._sizes[0], looks, view.buffer, *art)
+        return Shot(moment.snapshot, seat.name, camera, self._full, looks, view.buffer, *art)
 
-    def _size(self, feed: Feed, shot: Shot) -> tuple[int, int]:
-        if feed.last and feed.is_still and same_setting(feed.last.shot, shot):
-            return feed.last.shot.size  # or it could not be told that nothing has changed
-        shrink = max(feed.grade.shrink, self._load.step if self._is_shared() else 0)
-        return self._sizes[min(shrink, len(self._sizes) - 1)]
+    def _cut_back(self, feed: Feed, shot: Shot) -> Shot:
+        """To what both the budget and the page's link allow."""
+        step = self._pacer.step
+        size = min(step.size, feed.size_for(shot))
+        return replace(shot, size=size, network_every=step.network_every)
 
-    def _is_due(self, last: Drawn | None, shot: Shot) -> bool:
-        if last is None or not same_view(last.shot, shot):
-            return True
-        if shot.snapshot.tick != last.shot.snapshot.tick and is_animated(last.shot):
-            return True
-        if not last.final:
-            return time.monotonic() - last.at >= SETTLING_GAP_S
-        shows_time = self._renderer.animated and shot.looks != ("classic",) and not shot.buffer
-        shows_time |= self._renderer.splats_move
-        return shows_time and shot.snapshot.tick != last.shot.snapshot.tick
+    def _shows_time(self, shot: Shot) -> bool:
+        is_painted = set(shot.looks) != {"classic"} and not shot.buffer
+        return self._renderer.splats_move or (is_painted and self._renderer.animated)
 
     def _draw(self, feed: Feed, shot: Shot) -> bool:
-        """Send the picture, unless it is the last one over again. Returns whether it is.
-
-        That happens when what has changed is behind a wall.
-        """
-        last = feed.last
-        picture, caption = self._picture(feed, shot)
-        feed.is_still = (
-            last is not None
-            and _told(last.caption) == _told(caption)
-            and last.shot.camera == shot.camera
-            and np.array_equal(last.picture.pixels, picture.pixels)
-        )
-        if not feed.is_still:
-            feed.send(caption, picture.pixels, self._sizes[0], crisp=False)
-        elif last and shot.size != self._sizes[0] and not same_setting(last.shot, shot):
-            feed.is_crisp = False  # a mark may be too small to show at this size
-        # Motion is measured from the draw before, so it takes one more to show a halt.
-        moving = shot.buffer == "motion" and not (last and same_view(last.shot, shot))
-        final = picture.settled >= 1 and not moving
-        feed.last = Drawn(shot, picture, caption, final, time.monotonic())
-        return feed.is_still
+        """Returns whether the picture was new, and so was sent."""
+        return feed.offer(shot, *self._picture(feed, shot))
 
     def _picture(self, feed: Feed, shot: Shot) -> tuple[Picture, Caption]:
         last, outline = feed.last, None
@@ -215,8 +197,3 @@ class Painter:
             eye=shot.camera.position,
             size=shot.size,
         )
-
-
-def _told(caption: Caption) -> tuple[object, ...]:
-    """What a page shows of a caption, besides the time and the place."""
-    return caption.looks, caption.buffer, caption.settled, caption.making

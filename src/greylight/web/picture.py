@@ -28,6 +28,7 @@ class Shot:
     buffer: str | None
     revision: int  # of the art direction
     marked: Marked | None
+    network_every: int = 1  # with the size, it is what the budget guard takes away
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class Picture:
 
 
 def draw_frame(renderer: "Renderer", shot: Shot, look: str) -> Frame:
-    renderer.look, renderer.size = look, shot.size
+    renderer.look, renderer.size, renderer.network_every = look, shot.size, shot.network_every
     return renderer.draw(shot.snapshot, shot.camera, player=shot.player, wait=False)
 
 

@@ -70,6 +70,7 @@ class View(_Message, frozen=True):
     classic: bool = False
     split: bool = False
     buffer: str | None = None
+    stats: bool = False
 
     def __post_init__(self) -> None:
         if self.buffer is not None and self.buffer not in BUFFERS:
@@ -223,6 +224,18 @@ class Status(_Message, frozen=True):
     failure: str | None = None
 
 
+class Stats(_Message, frozen=True):
+    """To a page that has asked, a few times a second: what the host's frames cost, in ms."""
+
+    stages: dict[str, float]  # in a frame's order
+    frames: tuple[float, ...]  # the latest last
+    budget_ms: float | None
+    step: int  # the budget guard's, from 0 for the best
+    steps: int
+    network_every: int
+    is_classic: bool
+
+
 class Caption(msgspec.Struct, frozen=True):
     """What is known about one picture."""
 
@@ -248,7 +261,7 @@ def decode(text: str) -> FromPage:
     return message
 
 
-def encode(message: Hello | Seated | Ping | Kept | Scores | Status | Panel) -> str:
+def encode(message: Hello | Seated | Ping | Kept | Scores | Status | Stats | Panel) -> str:
     # A file name that is not UTF-8 holds code points that JSON cannot carry.
     text = json.dumps(msgspec.to_builtins(message), ensure_ascii=False)
     return text.encode(errors="replace").decode()

@@ -20,9 +20,9 @@ def same_view(a: Shot, b: Shot) -> bool:
 
 
 def same_setting(a: Shot, b: Shot) -> bool:
-    """Whether only the time, the players and the size differ."""
+    """Whether only the time, the players and what the budget takes away differ."""
     snapshot = replace(a.snapshot, tick=b.snapshot.tick, players=b.snapshot.players)
-    return replace(a, snapshot=snapshot, size=b.size) == b
+    return replace(a, snapshot=snapshot, size=b.size, network_every=b.network_every) == b
 
 
 def is_animated(shot: Shot) -> bool:

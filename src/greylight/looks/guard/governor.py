@@ -56,15 +56,14 @@ class Governor:
         self._cycle, self._begun_at = [], min(self._begun_at, now_s)
         while len(self._costs) > FEWEST and self._costs[0][0] < now_s - WINDOW_S:
             self._costs.popleft()
-        if len(self._costs) >= FEWEST:
-            self._judge(sorted(cost for _, cost in self._costs), now_s)
+        costs = sorted(cost for _, cost in self._costs)
+        is_ripe = len(costs) >= FEWEST and now_s - self._begun_at >= WINDOW_S
+        # A new step at which no frame at all is in time need not be watched so long.
+        is_late = costs[0] > self.budget.frame_s and len(costs) * self.step.network_every >= FEWEST
+        if is_ripe or (is_late and self._has_moved):
+            self._judge(max(costs[int(IN_TIME * (len(costs) - 1))], 1e-9), now_s)
 
-    def _judge(self, costs: list[float], now_s: float) -> None:
-        # A new step in which no frame at all is in time need not be watched any longer.
-        is_hopeless = self._has_moved and costs[0] > self.budget.frame_s
-        if now_s - self._begun_at < WINDOW_S and not is_hopeless:
-            return
-        cost = max(costs[int(IN_TIME * (len(costs) - 1))], 1e-9)
+    def _judge(self, cost: float, now_s: float) -> None:
         if self._left:
             self._weights[self.step], self._left = self._left[0] * cost / self._left[1], None
         if self._risen and now_s - self._risen[1] >= HOLD_S:

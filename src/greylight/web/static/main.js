@@ -9,6 +9,7 @@ import { Input } from "./input.js";
 import { Link } from "./link.js";
 import * as panels from "./panels.js";
 import { Screen } from "./screen.js";
+import { Stats } from "./stats.js";
 
 const LOOPBACK = /^(localhost|127\.[\d.]+|\[::1\])$/;
 const NO_KEY = {
@@ -30,6 +31,7 @@ const ENDED = {
 
 const { element } = panels;
 const screen = new Screen(element("picture"));
+const stats = new Stats();
 const decoder = new Decoder((works) => link.send("video", { works }));
 
 let view = null; // the host's choice at first, then this page's, across reconnections
@@ -63,6 +65,7 @@ const link = new Link({
   },
   panel: (message) => art.show(message),
   scores: (message) => company.showScores(message),
+  stats: (message) => stats.show(message),
   kept: ({ text, failed }) => panels.toast(text, failed),
   status(message) {
     status = message;
@@ -75,6 +78,7 @@ const link = new Link({
     if (!image) return;
     screen.show(image, caption.size);
     panels.showCaption(caption, buffers);
+    stats.count(caption);
     if (connection.hasPicture) return;
     connection.hasPicture = true;
     refresh();
@@ -110,8 +114,10 @@ function refresh() {
 }
 
 function changeView(change) {
+  if (change.stats && !view?.stats) helpWanted = false; // a small window has no room for both
   view = { ...view, ...change };
   link.send("view", view);
+  stats.toggle(view.stats);
 }
 
 function flipLook() {
@@ -120,6 +126,12 @@ function flipLook() {
 
 function toggleSplit() {
   if (view) changeView({ split: !view.split });
+}
+
+function toggleStats() {
+  if (!view) return;
+  changeView({ stats: !view.stats });
+  refresh();
 }
 
 function stepBuffer({ shiftKey }) {
@@ -151,6 +163,7 @@ const commands = [
   ["KeyN", "flip", flipLook],
   ["KeyV", "toggle-split", toggleSplit],
   ["KeyB", "next-buffer", stepBuffer],
+  ["KeyT", "toggle-stats", toggleStats],
   ["KeyM", "toggle-art", () => art.toggle()],
   ["KeyI", "copy-invitation", () => company.invite()],
   ["KeyK", "save-game", () => company.save()],
@@ -174,9 +187,10 @@ addEventListener("keydown", (event) => {
 });
 
 document.addEventListener("pointerlockchange", () => {
-  helpWanted = !document.pointerLockElement;
-  if (document.pointerLockElement) element("warnings").open = false;
-  frame.tell({ isPlaying: !helpWanted, isLeft: helpWanted && !art.isOpen });
+  const isPlaying = Boolean(document.pointerLockElement);
+  helpWanted = !isPlaying && !view?.stats;
+  if (isPlaying) element("warnings").open = false;
+  frame.tell({ isPlaying, isLeft: !isPlaying && !art.isOpen });
   refresh();
 });
 
