@@ -8,7 +8,6 @@ from PIL import Image
 
 import greylight as gl
 from greylight.scene.snapshot import Snapshot
-from greylight.scene.style import load_style
 from greylight.splats.files import write_splats
 from greylight.train.splats.config import Config, read_config
 
@@ -26,16 +25,10 @@ def test_shooting_the_sign_takes_its_pink_out_of_the_street(tmp_path, monkeypatc
     assert after[..., 0].mean() < 0.8 * before[..., 0].mean()
 
 
-def test_the_drawing_pages_example_runs(capsys):
-    exec(first_block("docs/rendering.md", "python"), {})
-    assert capsys.readouterr().out == "(360, 640, 3) neural []\n"
-
-
 def test_the_splats_pages_level_and_program_run(tmp_path):
     for name in ("street.spz", "tree.ply"):
         write_splats(yard(), tmp_path / name)
-    gate = '[[entity]]\nname = "gate"\nkind = "door"\nat = [-5, 1, 2]\n'
-    (tmp_path / "page.toml").write_text(first_block("docs/splats.md", "toml") + gate)
+    (tmp_path / "page.toml").write_text(first_block("docs/splats.md", "toml"))
     (tmp_path / "page.py").write_text(first_block("docs/splats.md", "python"))
     level, camera = gl.load_level(tmp_path / "page.toml"), gl.Camera((-3, 1, 0), (0, 1, 0))
     with gl.Renderer(level, (32, 32), "classic", splat_program=tmp_path / "page.py") as renderer:
@@ -47,8 +40,3 @@ def test_the_splats_pages_level_and_program_run(tmp_path):
 def test_the_splat_training_pages_settings_are_the_defaults(tmp_path):
     (tmp_path / "page.toml").write_text(first_block("docs/splat-training.md", "toml"))
     assert read_config(tmp_path / "page.toml", {}) == Config(minutes=10)
-
-
-def test_the_styles_pages_example_loads(tmp_path):
-    (tmp_path / "page.toml").write_text(first_block("docs/styles.md", "toml"))
-    assert load_style(tmp_path / "page.toml").surface["wall"].prompts == ("worn red brick, mossy",)

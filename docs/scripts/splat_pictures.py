@@ -1,10 +1,10 @@
 """The pictures in splats.md.
 
-python docs/splat_pictures.py CORPUS TRAINED    (the default level, from `greylight splat train`)
+python docs/scripts/splat_pictures.py CORPUS TRAINED    (the default level, from `splat train`)
 """
 
+import argparse
 import json
-import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -53,9 +53,12 @@ def hole(trained, scratch):
 
 
 if __name__ == "__main__":
-    corpus, trained = map(Path, sys.argv[1:])
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("trained", type=Path)
+    corpus, trained = vars(parser.parse_args()).values()
     with TemporaryDirectory() as name:
         stills = {"splats": prop(corpus / "splats" / "biker.spz", Path(name))}
         for picture, row in (stills | {"splat-hole": hole(trained, Path(name))}).items():
-            path = Path(__file__).parent / "pictures" / f"{picture}.jpg"
+            path = Path(__file__).parents[1] / "pictures" / f"{picture}.jpg"
             Image.fromarray(np.hstack(list(row))).save(path, quality=88, subsampling=0)

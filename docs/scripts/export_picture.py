@@ -1,8 +1,9 @@
 """The picture in export.md: Greylight's own view of two levels, beside Blender's of their exports.
 
-python docs/export_picture.py [PYTHON]     (one that has the `bpy` package; by default this one)
+python docs/scripts/export_picture.py [PYTHON]    (one that has `bpy`; by default this one)
 """
 
+import argparse
 import json
 import subprocess
 import sys
@@ -21,7 +22,7 @@ from greylight.export.unlit import developed
 from greylight.scene.tour import tour
 from greylight.srgb import to_srgb
 
-DOCS = Path(__file__).parent
+DOCS = Path(__file__).parents[1]
 SIZE = (640, 360)
 LEVELS = {"export": "alley", "export-dungeon": "dungeon"}
 
@@ -32,7 +33,7 @@ def in_blender(python, level, lighting, camera, scratch):
     out = str(scratch / "view.exr")
     view = {"at": camera.position, "target": camera.target, "fov": camera.fov, "size": SIZE}
     arguments = "--", scratch / "level.glb", json.dumps(view | {"out": out})
-    command = python, DOCS / "blender_import.py", *arguments
+    command = python, DOCS / "scripts" / "blender_import.py", *arguments
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
     (channel,) = OpenEXR.File(out).channels().values()
     light = channel.pixels[..., :3].reshape(-1, 3).astype(np.float32)
@@ -58,7 +59,10 @@ def beside_blender(name, python, scratch):
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("python", nargs="?", default=sys.executable)
+    python = parser.parse_args().python
     for picture, name in LEVELS.items():
         with tempfile.TemporaryDirectory() as scratch:
-            sheet = beside_blender(name, (*sys.argv[1:], sys.executable)[0], Path(scratch))
+            sheet = beside_blender(name, python, Path(scratch))
         sheet.save(DOCS / "pictures" / f"{picture}.jpg", quality=88, subsampling=0)

@@ -26,7 +26,7 @@ def main():
     sheet = np.hstack([still_of(scene.splats, camera, SIZE).color for camera in cameras])
     picture = Image.fromarray(np.rint(sheet.clip(0, 1) * 255).astype(np.uint8))
     picture = picture.resize((3 * CELL[0], CELL[1]), Image.Resampling.LANCZOS)
-    picture.save(Path(__file__).parent / "pictures" / "splat-lift.jpg", quality=88)
+    picture.save(Path(__file__).parents[1] / "pictures" / "splat-lift.jpg", quality=88)
 
 
 if __name__ == "__main__":

@@ -1,8 +1,9 @@
 """Make pictures/enhance.jpg: Cycles' direct light, `greylight enhance` of it, and Cycles in full.
 
-python docs/enhance_picture.py PYTHON_WITH_BPY [WORK]
+python docs/scripts/enhance_picture.py PYTHON_WITH_BPY [WORK]
 """
 
+import argparse
 import subprocess
 import sys
 from pathlib import Path
@@ -10,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 from PIL import Image
 
-DOCS = Path(__file__).parent
+DOCS = Path(__file__).parents[1]
 sys.path.append(str(DOCS.parent / "benchmarks"))
 
 from cycles_clips import clip  # noqa: E402
@@ -34,6 +35,10 @@ def enhance_picture(blender, scratch):
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("python")
+    parser.add_argument("work", nargs="?", help="keeps the clip")
+    given = parser.parse_args()
     with TemporaryDirectory() as name:
-        made = enhance_picture(sys.argv[1], Path(sys.argv[2] if sys.argv[2:] else name))
+        made = enhance_picture(given.python, Path(given.work or name))
     made.save(DOCS / "pictures" / "enhance.jpg", quality=88, subsampling=0)

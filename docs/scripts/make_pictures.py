@@ -1,6 +1,6 @@
 """Make the pictures in the README and the docs again. The rest have scripts beside this one.
 
-python docs/make_pictures.py CORPUS [NAME ...]
+python docs/scripts/make_pictures.py CORPUS [NAME ...]
 """
 
 import argparse
@@ -21,7 +21,8 @@ import greylight as gl
 from greylight.world.bots.names import add_bots
 from greylight.world.state import EYE_HEIGHT_M
 
-DOCS = Path(__file__).parent
+DOCS = Path(__file__).parents[1]
+BATCH = DOCS / "scripts" / "materials.txt"
 STYLES = ("natural", "neon-rain", "dungeon", "industrial", "sunlit")
 BAR = ("--camera", "3.9,1.7,-3.3", "--target", "8.5,1.35,-6.6", "--fov", "84")
 SENTENCES = (
@@ -86,6 +87,16 @@ def from_sentences(scratch):
     return sheet_of(stills[0::2] + stills[1::2])
 
 
+def tutorial(scratch):
+    """The commands and the level file of that page."""
+    plan, level = scratch / "plan.toml", scratch / "keep.toml"
+    run("-m", "greylight", "new", "a castle with five rooms", "--seed", 7, "--out", plan)
+    run("-m", "greylight", "export", plan, "--style", "clay", "--out", scratch / "keep.glb")
+    page = (DOCS / "tutorial.md").read_text("utf-8")
+    level.write_text(page.partition("```toml")[2].partition("```")[0], "utf-8")
+    return render(scratch, level, "--compare", "--size", "960x540")
+
+
 def dreams(scratch):
     return sheet_of(meetings(CELL, scratch))
 
@@ -107,7 +118,7 @@ def beside_stock(corpus, scratch):
 
 
 def contact_sheet(scratch):
-    run("-m", "greylight", "material", "--batch", DOCS / "materials.txt", "--out", scratch / "sets")
+    run("-m", "greylight", "material", "--batch", BATCH, "--out", scratch / "sets")
     return Image.open(scratch / "sets" / "sheet.png").convert("RGB")
 
 
@@ -140,7 +151,7 @@ def main():
     makers |= {f"styles-{name}": partial(every_style, level) for name, level in levels.items()}
     makers |= {"stock": partial(beside_stock, given.corpus), "materials": contact_sheet}
     makers |= {"clip": clip, "game": fight, "editor": editor, "upscale": upscale}
-    makers |= {"maps": partial(maps, given.corpus), "new": from_sentences}
+    makers |= {"maps": partial(maps, given.corpus), "new": from_sentences, "tutorial": tutorial}
     makers |= {"dream": dreams, "dream-unlike": partial(unlike_doom, given.corpus)}
     for name in given.names or makers:
         with tempfile.TemporaryDirectory() as scratch:
