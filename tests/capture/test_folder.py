@@ -8,14 +8,14 @@ from made_frames import made_frame
 from PIL import Image
 
 from greylight.capture.exr import LAYERS
-from greylight.capture.folder import Capture, write_capture
+from greylight.capture.folder import Capture, encoded, write_capture
 from greylight.errors import GreylightError
 
 VERSION_1 = Path(__file__).with_name("version_1")  # made_frame(0) and (1); never write it again
 
 
 def write(folder, *seeds):
-    write_capture(folder, ((made_frame(seed), None) for seed in seeds), fps=24)
+    write_capture(folder, (encoded(made_frame(seed)) for seed in seeds), fps=24)
 
 
 def contents(folder):
@@ -61,7 +61,7 @@ def test_a_folder_that_holds_someones_file_is_left_alone(tmp_path, is_capture):
 
 def test_an_interruption_leaves_the_old_capture_and_no_scraps(tmp_path):
     def interrupted():
-        yield made_frame(5), None
+        yield encoded(made_frame(5))
         raise KeyboardInterrupt
 
     write(tmp_path / "clip", 0)
@@ -125,6 +125,6 @@ def test_a_frame_of_another_size_is_refused(tmp_path, buffer):
 
 
 def test_the_classic_twin_is_a_second_picture(tmp_path):
-    write_capture(tmp_path, [(made_frame(0), made_frame(1))], fps=24)
+    write_capture(tmp_path, [encoded(made_frame(0), made_frame(1))], fps=24)
     with Image.open(tmp_path / Capture(tmp_path).manifest.frames[0].classic) as image:
         np.testing.assert_array_equal(image, made_frame(1).image)

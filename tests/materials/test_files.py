@@ -7,6 +7,7 @@ from PIL import Image
 from greylight.errors import GreylightError
 from greylight.materials import store
 from greylight.materials.make import follow_recipe, make_material
+from greylight.materials.maker import png_files
 from greylight.materials.mapfiles import find_maps, read_maps
 from greylight.materials.output import SET_FILES, write_material
 from greylight.materials.recipe import Model, Recipe, Source, read_recipe, recipe_text
@@ -18,7 +19,7 @@ FIXTURE = Path(__file__).parents[1] / "fixtures/recipe-1.toml"
 @pytest.fixture
 def cobble(flow, tmp_path):
     made = make_material("cobble", 1, 256, flow=flow)
-    write_material(made, tmp_path / "set")
+    write_material(png_files(made.maps), made.recipe, tmp_path / "set")
     return made
 
 
@@ -65,7 +66,7 @@ def test_a_failed_write_leaves_the_old_set_whole(cobble, flow, tmp_path, monkeyp
 
         monkeypatch.setattr(Path, "write_bytes", write)
         with pytest.raises(GreylightError, match="No space"):
-            write_material(other, tmp_path / "set")
+            write_material(png_files(other.maps), other.recipe, tmp_path / "set")
         assert contents() == before
 
 

@@ -104,9 +104,9 @@ def test_training_learns_and_an_interrupted_run_goes_on(data, tmp_path):
         if stage == "Training" and (steps.append(done) or done == 7):
             raise KeyboardInterrupt
 
-    with pytest.raises(KeyboardInterrupt):
+    with pytest.raises(KeyboardInterrupt) as stop:
         train(tmp_path, out, replace(RECIPE, steps=70), cut_off, warnings.append)
-    assert "step 7, which is saved" in warnings[-1]
+    assert "step 7, which is saved" in stop.value.__notes__[0]
     last = train(tmp_path, out, replace(RECIPE, steps=70), cut_off, warnings.append)
     assert steps == list(range(2, 71)) and last.psnr > first.psnr + 2
     assert draw(hall_and_vault(), IN_HALL, "dream", models=out).image.std() > 2

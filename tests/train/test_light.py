@@ -1,6 +1,7 @@
 import shutil
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pytest
@@ -12,11 +13,12 @@ from greylight.looks.neural import hints_alone
 from greylight.looks.studio import Studio
 from greylight.scene.snapshot import Snapshot
 from greylight.scene.style import Style
+from greylight.train.examples import examples_path
 from greylight.train.truth import trace_truth
 
 torch = pytest.importorskip("torch", reason="needs the train extra")
 
-from greylight.train import batches, fitting, light, stacks  # noqa: E402
+from greylight.train import batches, light, stacks, supply  # noqa: E402
 
 
 def test_the_path_tracer_finds_a_glowing_boxs_known_radiance():
@@ -45,8 +47,7 @@ def test_the_command_writes_weights_that_the_renderer_draws_with(trained):
     assert ours.radiance.mean() == pytest.approx(shipped.radiance.mean(), rel=0.2)
 
 
-def test_a_run_that_is_cut_off_resumes_to_the_same_weights(trained, tmp_path, monkeypatch):
-    monkeypatch.setattr(fitting, "CHECKPOINT_EVERY", 2)
+def test_a_run_that_is_cut_off_resumes_to_the_same_weights(trained, tmp_path):
     recipe, steps = light.Recipe(levels=2, paths=4, steps=6), []
     for name in ("whole", "cut"):
         shutil.copytree(trained / "examples", tmp_path / name / "examples")
@@ -59,7 +60,7 @@ def test_a_run_that_is_cut_off_resumes_to_the_same_weights(trained, tmp_path, mo
         light.train_light(tmp_path / "cut", recipe, cut_off, "cpu")
     resumed = light.train_light(tmp_path / "cut", recipe, lambda *told: steps.append(told), "cpu")
     whole = light.train_light(tmp_path / "whole", recipe, lambda *_: None, "cpu")
-    assert [done for stage, done, _ in steps if stage == "Training"] == [3, 4, 5, 6]
+    assert [done for stage, done, _ in steps if stage == "Training"] == [4, 5, 6]
     assert resumed.weights.read_bytes() == whole.weights.read_bytes()
 
 
@@ -88,12 +89,13 @@ def test_a_crop_mirrors_its_normals_and_shuffles_every_colour_alike():
 
 def test_processes_give_the_same_examples_and_pass_on_their_errors(trained, tmp_path, monkeypatch):
     folder = shutil.copytree(trained / "examples", tmp_path / "examples")
-    alone = next(stacks.stacks_by_level(folder, 2, 4))
+    read = partial(stacks.level_stacks, folder, 4)
     (folder / "level-00001-4.npz").write_bytes(b"PK cut short")
-    monkeypatch.setattr(stacks, "LEVELS_A_PROCESS", 1)
-    monkeypatch.setattr(stacks, "CORES", 2)
-    levels = stacks.stacks_by_level(folder, 2, 4)
-    np.testing.assert_allclose(next(levels), alone, rtol=2e-3, atol=1e-3)
+    monkeypatch.setattr(supply, "LEVELS_A_PROCESS", 1)
+    monkeypatch.setattr(supply, "CORES", 2)
+    kept = supply.Supply(partial(examples_path, folder, 4), pytest.fail, read, reads_slowly=True)
+    levels = kept.levels(2, lambda *_: None, None)
+    np.testing.assert_allclose(next(levels), read(0), rtol=2e-3, atol=1e-3)
     with pytest.raises(gl.GreylightError, match="level-00001-4"):
         next(levels)
 

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -50,10 +52,39 @@ class Capture:
         return Frame(read, entry.look, entry.camera or UNKNOWN_CAMERA)
 
 
-def write_capture(folder: Path, frames: Iterable[tuple[Frame, Frame | None]], fps: float) -> None:
-    """Write frames, each with its classic twin or None."""
+class Encoded(NamedTuple):
+    """One frame's files, which have yet to be given their number."""
+
+    camera: Camera
+    look: str
+    size: tuple[int, int]
+    files: dict[str, bytes]  # by such names as "color.png", whose stems are fields of an `Entry`
+
+
+def encoded(frame: Frame, classic: Frame | None = None) -> Encoded:
+    with TemporaryDirectory(prefix="greylight-frame-") as name:
+        Image.fromarray(frame.image).save(Path(name, "color.png"))
+        write_buffers(Path(name, "buffers.exr"), frame)
+        if classic:
+            Image.fromarray(classic.image).save(Path(name, "classic.png"))
+        files = {path.name: path.read_bytes() for path in Path(name).iterdir()}
+    height, width = frame.image.shape[:2]
+    return Encoded(frame.camera, frame.look, (width, height), files)
+
+
+def write_capture(folder: Path, frames: Iterable[Encoded], fps: float) -> None:
     with replacing_capture(folder) as new:
-        _fill(new, frames, fps)
+        entries = []
+        for index, frame in enumerate(frames):
+            names: dict[str, Any] = {}
+            for name, data in frame.files.items():
+                part, kind = name.split(".")
+                names[part] = f"{part}.{index:06}.{kind}"
+                (new / names[part]).write_bytes(data)
+            entries.append(Entry(frame.camera, frame.look, **names))
+        if not entries:
+            raise GreylightError("A capture needs at least one frame.")
+        write_manifest(new, frame.size, fps, entries)
 
 
 @contextmanager
@@ -101,28 +132,6 @@ def check_replaceable(folder: Path) -> None:
         ) from None
     if names - own:
         raise GreylightError(f"{folder}: {min(names - own)} is not part of this capture. {mend}")
-
-
-def _fill(folder: Path, frames: Iterable[tuple[Frame, Frame | None]], fps: float) -> None:
-    entries = []
-    for index, (frame, classic) in enumerate(frames):
-        color, buffers = f"color.{index:06}.png", f"buffers.{index:06}.exr"
-        entry = Entry(
-            camera=frame.camera,
-            look=frame.look,
-            color=color,
-            buffers=buffers,
-            classic=f"classic.{index:06}.png" if classic else None,
-        )
-        Image.fromarray(frame.image).save(folder / color)
-        write_buffers(folder / buffers, frame)
-        if classic and entry.classic:
-            Image.fromarray(classic.image).save(folder / entry.classic)
-        entries.append(entry)
-        height, width = frame.image.shape[:2]
-    if not entries:
-        raise GreylightError("A capture needs at least one frame.")
-    write_manifest(folder, (width, height), fps, entries)
 
 
 def _read_png(path: Path, size: tuple[int, int]) -> Array:

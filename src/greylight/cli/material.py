@@ -1,11 +1,12 @@
 """`greylight material`."""
 
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from greylight.cli import diffusion
+from greylight.cli import cluster, diffusion
 from greylight.cli.report import warn
 from greylight.errors import GreylightError
 from greylight.limits import MAX_BATCH_MATERIALS
@@ -56,6 +57,7 @@ def material(
     guidance: diffusion.Guidance = None,
     sampler: diffusion.Sampler = None,
     resolution: diffusion.Resolution = None,
+    ray: cluster.Ray = None,
     _words: Annotated[
         bool,
         typer.Option("--words", callback=_list_words, is_eager=True, help="List a prompt's words."),
@@ -75,7 +77,6 @@ def material(
 
     from greylight.materials.batch import expand, read_batch
     from greylight.materials.diffusion import DEFAULT_SETTINGS
-    from greylight.materials.flow import Flow
     from greylight.materials.output import write_materials
     from greylight.materials.recipe import Recipe, Source, read_recipe
 
@@ -96,6 +97,7 @@ def material(
         raise GreylightError("Stable Diffusion paints from words alone. Drop --from and --models.")
     else:
         settings = flags.settings(base.diffusion or DEFAULT_SETTINGS)
+        settings = settings.seen_from(Path.cwd()) if ray else settings
         base = replace(base, generator="diffusion", diffusion=settings)
     prompts = read_batch(batch) if batch else [base.prompt] if prompt is None else expand(prompt)
     recipes = [
@@ -104,12 +106,14 @@ def material(
         for step in range(variants)
     ]
     is_batch = batch is not None or len(recipes) > 1
-    flow = Flow(models) if models else None
+    pool = cluster.pool_at(ray, use_gpus=base.diffusion is not None)
     inputs = [path for path in (recipe, batch) if path]
     warned: set[str] = set()
-    for path, warnings in write_materials(recipes, out, flow, is_batch, sheet or is_batch, inputs):
-        for warning in warnings:
-            if warning not in warned:
-                warn(warning)
-        warned.update(warnings)
-        print(f"Wrote {path}", flush=True)
+    written = write_materials(recipes, out, models, is_batch, sheet or is_batch, inputs, pool)
+    with closing(written):
+        for path, warnings in written:
+            for warning in warnings:
+                if warning not in warned:
+                    warn(warning)
+            warned.update(warnings)
+            print(f"Wrote {path}", flush=True)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from greylight.cli import options
+from greylight.cli import cluster, options
 from greylight.cli.progress import progress
 from greylight.cli.report import warn
 from greylight.errors import GreylightError
@@ -31,7 +31,7 @@ def record(
         int, typer.Option(min=2, max=MAX_EPISODE_FRAMES, help="In each shard.")
     ] = 400,
     seed: Annotated[int, typer.Option(min=0, max=2**31, help="Of the first map.")] = 0,
-    jobs: Annotated[int, typer.Option(min=1, max=256, help="Maps played at once.")] = min(
+    jobs: Annotated[int, typer.Option(min=1, max=256, help="Maps at once, without --ray.")] = min(
         CORES, MOST_JOBS
     ),
     player: Annotated[
@@ -40,6 +40,7 @@ def record(
     look: options.Look = options.DEFAULT_LOOK,
     style: options.Style = None,
     rules: options.Rules = None,
+    ray: cluster.Ray = None,
 ) -> None:
     """Record frames, actions, poses and maps to train the dream look on. Run it again to resume."""
     if replay is None:
@@ -49,18 +50,19 @@ def record(
             )
         from greylight.train.dream.recording import record_arenas
 
-        total = maps or USUAL_MAPS
+        total, workers = maps or USUAL_MAPS, cluster.pool_at(ray) or jobs
         with progress("Playing maps", total) as advance:
-            new = record_arenas(out, range(seed, seed + total), frames, jobs, advance, warn)
+            new = record_arenas(out, range(seed, seed + total), frames, workers, advance, warn)
     else:
         if maps or seed:
             raise GreylightError("--maps and --seed are for ViZDoom. Leave them out for a replay.")
         options.check_look(look)
         options.check_style(style)
+        pool = cluster.pool_at(ray)
         from greylight.train.dream.refilming import Refilming
 
         job = Refilming(replay, player, look, style, rules, warn)
         with progress("Drawing frames", job.count) as advance:
-            new, total = job.write(out, frames, advance)
+            new, total = job.write(out, frames, advance, pool)
     print(f"Shards in {out}: {new} new, {total - new} already there.")
     print(f"Train on them: greylight train dream {out}")

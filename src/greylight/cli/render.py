@@ -1,12 +1,13 @@
 """`greylight render`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import greylight as gl
-from greylight.cli import diffusion, options
+from greylight.cli import cluster, diffusion, options
 from greylight.cli.progress import progress
 from greylight.cli.report import warn
 from greylight.errors import GreylightError
@@ -77,6 +78,7 @@ def render(
     guidance: diffusion.Guidance = None,
     sampler: diffusion.Sampler = None,
     resolution: diffusion.Resolution = None,
+    ray: cluster.Ray = None,
 ) -> None:
     """Film a tour of a level or a recorded game, or take a still."""
     from greylight.capture.output import Output
@@ -102,9 +104,17 @@ def render(
     options.check_style(style)
     flags = diffusion.Flags(model, control, lora, negative, steps, guidance, sampler, resolution)
     order = _chosen_restyle(restyle, flags, denoise, seed)
+    if order and ray:  # a worker starts in another folder
+        order = replace(order, settings=order.settings.seen_from(Path.cwd()))
     output.protect(Path(name) for name in (style, replay, rules, own_model, splat_program) if name)
     finish = options.finishing(look, pixels, upscale, own_model)
-    finish |= options.programming(splat_program)
+    options.programming(splat_program)
+    if ray is not None and look == "dream":
+        raise GreylightError(
+            "--look dream paints each frame from the ones before, so it cannot be shared out. "
+            "Leave out --ray."
+        )
+    pool = cluster.pool_at(ray, use_gpus=order is not None)
     loaded = None
     if level or not replay:
         loaded = gl.load_level(level, map=map_name, scale=scale, up=up)
@@ -112,9 +122,10 @@ def render(
         for warning in loaded.warnings:
             warn(warning)
 
-    from greylight.capture.film import film
+    from greylight.capture.easel import Easel
+    from greylight.capture.film import Cameraman, film
     from greylight.cli import filming
-    from greylight.looks.restyle import Restyler
+    from greylight.cluster.pool import Pool
 
     shot = filming.Shot(fixed, fov, fps, 1 if output.kind == "still" else frames, seconds)
     if replay:
@@ -122,14 +133,12 @@ def render(
     else:
         assert loaded
         subject = filming.toured(loaded, shot)
-    restyler = Restyler(order, subject.level.seed if seed is None else seed) if order else None
-    views, count = subject.views(), subject.count
-    with (
-        progress("Rendering", count) as advance,
-        gl.Renderer(subject.level, pixels, look, style, models, **finish) as renderer,
-    ):
-        film(renderer, views, output, fps, compare, advance, restyler)
-    for warning in subject.warnings() + renderer.warnings + (restyler.warnings if restyler else []):
+    easel = Easel(subject.level, pixels, look, style, models, **finish, splat_program=splat_program)
+    seeded = (order, subject.level.seed if seed is None else seed) if order else None
+    cameraman, count = Cameraman(easel, output, compare, seeded), subject.count
+    with progress("Rendering", count) as advance:
+        warnings = film(cameraman, subject.views(), fps, pool or Pool(), advance)
+    for warning in subject.warnings() + warnings:
         warn(warning)
     print(f"Wrote {out} ({count} frames)" if count > 1 else f"Wrote {out}")
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 import greylight as gl
-from greylight.cli import options
+from greylight.cli import cluster, options
 from greylight.cli.report import warn
 from greylight.errors import GreylightError
 
@@ -61,11 +61,17 @@ def train(
         ),
     ] = None,
     map_name: options.Map = None,
+    ray: cluster.Ray = None,
 ) -> None:
     """Fit splats to a level or to posed photographs. Run it again to resume."""
     begun = time.monotonic()
     if out is None:
         raise GreylightError("Say where the splats go: give --out NAME.ply.")
+    if cluster.is_one_of_many():
+        raise GreylightError(
+            "Splats are fitted by one process: each step takes one view, and moves only the splats "
+            "in it. Leave out torchrun. --ray shares out the drawing of a level's views."
+        )
     from greylight.splats.files import check_writable
     from greylight.train.splats.checkpoint import Folder
     from greylight.train.splats.config import read_config
@@ -79,7 +85,7 @@ def train(
     settings = read_config(
         config, {key: value for key, value in given.items() if value is not None}
     )
-    opened = _source(source, style, scale, up, map_name)
+    opened = _source(source, style, scale, up, map_name, ray)
     with _stages() as progress:
         report = train_splats(opened, out, settings, progress, warn, begun)
     folder, views = Folder(out), len(report.each_db)
@@ -92,26 +98,29 @@ def train(
 
 
 def _source(
-    path: Path | None, style: str | None, scale: float | None, up: str | None, map_name: str | None
-) -> "Source":
+    path: Path | None, style: str | None, scale: float | None, up: str | None, map_name: str | None,
+    ray: str | None,
+) -> "Source":  # fmt: skip
     from greylight.train.splats.photos.album import PhotoSource, holds_poses, read_poses
 
     if path and holds_poses(path):
-        if style or map_name:
-            flag = "--style" if style else "--map"
+        if style or map_name or ray:
+            flag = "--style" if style else "--map" if map_name else "--ray"
             raise GreylightError(
                 f"{path}: {flag} applies to a level, not photographs. Leave it out."
             )
         if scale is not None and not 0 < scale < math.inf:
             raise GreylightError(f"--scale {scale}: give the metres in one unit, a number above 0.")
         return PhotoSource(read_poses(path, warn), up, scale or 1.0)
+    from greylight.cluster.pool import Pool
     from greylight.train.splats.filming import LevelSource
 
     options.check_style(style)
+    pool = cluster.pool_at(ray) or Pool()
     level = gl.load_level(path, map=map_name, scale=scale, up=up)
     for warning in level.warnings:
         warn(warning)
-    return LevelSource(level, style, warn, (map_name, scale, up))
+    return LevelSource(level, style, warn, (map_name, scale, up), pool)
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Where training runs, and what it takes to keep a GPU busy with so small a network."""
 
 import math
+import os
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -16,7 +17,7 @@ EAGER_STEPS = 3  # cuDNN chooses its kernels and AdamW makes its state, which a 
 
 
 def choose_device(name: str) -> torch.device:
-    """`cpu`, `cuda`, or `auto` for CUDA where there is any."""
+    """`cpu`, `cuda`, or `auto` for CUDA where there is any. Under `torchrun`, a GPU each."""
     present = torch.cuda.is_available()
     if name == "cuda" and not present:
         raise GreylightError(
@@ -25,6 +26,13 @@ def choose_device(name: str) -> torch.device:
         )
     if name == "cpu" or not present:
         return torch.device("cpu")
+    if place := os.environ.get("LOCAL_RANK"):
+        if int(place) >= (count := torch.cuda.device_count()):
+            raise GreylightError(
+                f"Each process needs a GPU of its own, and this machine has {count}. "
+                f"Give torchrun --nproc-per-node {count}, or give --device cpu."
+            )
+        torch.cuda.set_device(int(place))
     torch.backends.cudnn.benchmark = True
     torch.backends.cuda.matmul.allow_tf32 = True
     return torch.device("cuda", torch.cuda.current_device())

@@ -5,13 +5,10 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
-from zipfile import BadZipFile
 
 import numpy as np
 
 from greylight.arrays import Array, as_vec3
-from greylight.errors import GreylightError
-from greylight.files import replacing
 from greylight.level.generator import generate
 from greylight.level.value import SURFACE_CLASSES
 from greylight.light.hints import Hints
@@ -22,6 +19,7 @@ from greylight.scene.paint import Paint
 from greylight.scene.samples import Samples
 from greylight.scene.style import Style, SurfaceStyle
 from greylight.train.patterns import PATTERNS, pattern_cloth
+from greylight.train.stored import stored_arrays, write_arrays
 from greylight.train.truth import trace_truth
 from greylight.train.views import random_cameras, random_state
 
@@ -75,9 +73,13 @@ def render_examples(number: int, paths: int, views: int = VIEWS) -> Iterator[Exa
         yield Example(samples, hints, camera, truth)
 
 
-def save_examples(path: Path, examples: list[Example]) -> None:
+def examples_path(folder: Path, paths: int, number: int) -> Path:
+    return folder / f"level-{number:05}-{paths}.npz"
+
+
+def make_examples(paths: int, path: Path, number: int) -> None:
     arrays = {}
-    for index, (samples, hints, camera, truth) in enumerate(examples):
+    for index, (samples, hints, camera, truth) in enumerate(render_examples(number, paths)):
         parts = {**samples._asdict(), **hints._asdict(), "truth": truth}
         for name, values in parts.items():
             exact = name in ("position", "range")
@@ -85,8 +87,7 @@ def save_examples(path: Path, examples: list[Example]) -> None:
                 values if exact else np.minimum(values, 6e4).astype(np.float16)
             )
         arrays[f"{index}.camera"] = np.array([*camera.position, *camera.target, camera.fov])
-    with replacing(path) as scratch:
-        np.savez(scratch, **arrays)
+    write_arrays(path, **arrays)
 
 
 def _example(arrays: Mapping[str, Array], index: int) -> Example:
@@ -102,11 +103,6 @@ def _example(arrays: Mapping[str, Array], index: int) -> Example:
 
 
 def load_examples(path: Path) -> list[Example]:
-    try:
-        with np.load(path) as arrays:
-            count = sum(name.endswith(".camera") for name in arrays.files)
-            return [_example(arrays, index) for index in range(count)]
-    except (OSError, ValueError, KeyError, EOFError, BadZipFile):
-        raise GreylightError(
-            f"{path}: is damaged. Delete it, and it will be traced again."
-        ) from None
+    with stored_arrays(path) as arrays:
+        count = sum(name.endswith(".camera") for name in arrays)
+        return [_example(arrays, index) for index in range(count)]

@@ -1,6 +1,7 @@
 """Training the light network, resumably: render examples, fit, and write `light.onnx`."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -8,14 +9,17 @@ import torch
 from torch import Tensor
 
 from greylight.arrays import Array
+from greylight.cluster.pool import Pool
 from greylight.looks.features import HINTED, NetworkInput
 from greylight.looks.neural import hints_alone
+from greylight.train import team
 from greylight.train.batches import Batch, Crops, as_batch
 from greylight.train.devices import choose_device, device_of, fast_precision, placed, room_for
-from greylight.train.examples import VIEWS
+from greylight.train.examples import VIEWS, examples_path, make_examples
 from greylight.train.fitting import Progress, Stage, fit
 from greylight.train.light_net import LightNet, write_light_net
-from greylight.train.stacks import stacks_by_level
+from greylight.train.stacks import level_stacks
+from greylight.train.supply import Supply
 
 HELD_OUT_EVERY = 20  # one level in so many is only used to measure
 COOLING = 0.6
@@ -32,6 +36,10 @@ class Recipe:
     seed: int = 0
     batch: int = 8
     rate: float = 4e-3
+
+    @property
+    def stage(self) -> Stage:
+        return Stage("Training", self.steps, self.rate, COOLING, self.seed)
 
 
 @dataclass(frozen=True)
@@ -55,11 +63,17 @@ def picture_loss(indirect: Tensor, batch: Batch) -> Tensor:
 
 
 def _gather(
-    folder: Path, recipe: Recipe, device: torch.device, progress: Progress
+    folder: Path, recipe: Recipe, device: torch.device, progress: Progress, pool: Pool | None
 ) -> tuple[Tensor, list[Array]]:
     """The views to train on, as one tensor on the device, and those that are held out."""
     shown, count, held_out = torch.empty(0), 0, []
-    for number, stacks in enumerate(stacks_by_level(folder, recipe.levels, recipe.paths)):
+    supply = Supply(
+        partial(examples_path, folder, recipe.paths),
+        partial(make_examples, recipe.paths),
+        partial(level_stacks, folder, recipe.paths),
+        reads_slowly=True,
+    )
+    for number, stacks in enumerate(supply.levels(recipe.levels, progress, pool)):
         if number % HELD_OUT_EVERY == 0:
             held_out += stacks
         else:
@@ -68,7 +82,6 @@ def _gather(
                     shown = room_for((recipe.levels * VIEWS, *stack.shape), device)
                 shown[count] = torch.from_numpy(stack)
                 count += 1
-        progress("Tracing examples", number + 1, recipe.levels)
     return shown[:count], held_out
 
 
@@ -90,10 +103,12 @@ def held_out_losses(network: LightNet, stacks: list[Array]) -> tuple[float, floa
     return float(network_loss), float(hints_loss)
 
 
-def train_light(folder: Path, recipe: Recipe, progress: Progress, where: str = "auto") -> Outcome:
+def train_light(
+    folder: Path, recipe: Recipe, progress: Progress, where: str = "auto", pool: Pool | None = None
+) -> Outcome | None:
     """Train in `folder`, going on from the examples and checkpoint that are there."""
     device = choose_device(where)
-    shown, held_out = _gather(folder / "examples", recipe, device, progress)
+    shown, held_out = _gather(folder / "examples", recipe, device, progress, pool)
     torch.manual_seed(recipe.seed)
     network, crops = placed(LightNet(), device), Crops(shown)
 
@@ -103,8 +118,9 @@ def train_light(folder: Path, recipe: Recipe, progress: Progress, where: str = "
             indirect = network(batch.features, batch.light)
         return picture_loss(indirect, batch)
 
-    stage = Stage("Training", recipe.steps, recipe.rate, COOLING, recipe.seed)
-    fit(network, loss, stage, folder / f"checkpoint-{recipe.seed}.pt", progress)
+    fit(network, loss, recipe.stage, folder / f"checkpoint-{recipe.seed}.pt", progress)
+    if not team.leads():
+        return None
     losses = held_out_losses(network, held_out)
     write_light_net(network, folder / "light.onnx")
     return Outcome(folder / "light.onnx", *losses)

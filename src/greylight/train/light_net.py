@@ -1,6 +1,5 @@
 """The light network: a small U-Net whose outputs only scale and blur the light that it is given."""
 
-from itertools import pairwise
 from pathlib import Path
 
 import torch
@@ -9,14 +8,11 @@ from torch.nn import functional
 
 from greylight.looks.features import FEATURES, MIRROR_LENGTH, NORMAL_SKYWARD, SOLID
 from greylight.looks.neural import INPUT_NAMES
-from greylight.train.fitting import write_onnx
+from greylight.train.blocks import conv, halvings, narrowings
+from greylight.train.onnx_file import write_onnx
 
 WIDTHS = (16, 32, 32, 48)  # at full size, then at each halving; ONNX Runtime works in sixteens
 LARGEST_LOG_RATIO = 3.0
-
-
-def _conv(inputs: int, outputs: int, size: int = 3, stride: int = 1) -> nn.Sequential:
-    return nn.Sequential(nn.Conv2d(inputs, outputs, size, stride, size // 2), nn.ReLU())
 
 
 def _double(values: Tensor, mode: str = "bilinear") -> Tensor:
@@ -34,15 +30,11 @@ class LightNet(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        pairs = list(pairwise(WIDTHS))
-        self.enter = _conv(FEATURES, WIDTHS[0], size=1)
-        self.down = nn.ModuleList(
-            nn.Sequential(_conv(fine, coarse, stride=2), _conv(coarse, coarse))
-            for fine, coarse in pairs
-        )
-        self.middle = _conv(WIDTHS[-1], WIDTHS[-1])
-        self.narrow = nn.ModuleList(nn.Conv2d(coarse, fine, 1) for fine, coarse in pairs)
-        self.up = nn.ModuleList(_conv(fine, fine) for fine, _ in pairs)
+        self.enter = conv(FEATURES, WIDTHS[0], size=1)
+        self.down = halvings(WIDTHS)
+        self.middle = conv(WIDTHS[-1], WIDTHS[-1])
+        self.narrow = narrowings(WIDTHS)
+        self.up = nn.ModuleList(conv(fine, fine) for fine in WIDTHS[:-1])
         self.sharpness = nn.ModuleList(nn.Conv2d(width, 1, 1) for width in WIDTHS[1:-1])
         # Ratios for bounce and reflection; the mirror's share; its sharpness; a ray's weight.
         self.leave = nn.Conv2d(WIDTHS[0], 9, 1)

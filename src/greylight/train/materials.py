@@ -11,9 +11,11 @@ import torch
 from torch import Tensor
 
 from greylight.materials.flow import CHANNELS, CONTEXT, INPUT_NAMES, QUARTER_TURN, Card
+from greylight.train import team
 from greylight.train.devices import choose_device, fast_precision, placed
-from greylight.train.fitting import Progress, Stage, fit, write_onnx
+from greylight.train.fitting import Progress, Stage, fit
 from greylight.train.material_net import MaterialNet
+from greylight.train.onnx_file import write_onnx
 from greylight.train.scans import ScannedSet, read_sets
 from greylight.train.swatch_crops import Batch, SwatchCrops
 from greylight.train.swatches import Swatch, swatch_of
@@ -97,7 +99,7 @@ def _swatches(sets: list[ScannedSet], progress: Progress) -> Iterator[Swatch]:
 
 def train_materials(
     scans: Path, folder: Path, recipe: Recipe, progress: Progress, where: str = "auto"
-) -> Path:
+) -> Path | None:
     """Train in `folder`, going on from the checkpoints that are there. Returns the weights."""
     device, sets = choose_device(where), read_sets(scans, LEFT_OUT)
     crops = SwatchCrops(_swatches(sets, progress), len(sets), device)
@@ -118,6 +120,8 @@ def train_materials(
         folder / f"student-{recipe.seed}-{recipe.steps}.pt",
         progress,
     )
+    if not team.leads():
+        return None
     named = {scanned.name: scan for scanned, scan in zip(sets, crops.scans, strict=True)}
     card = Card(recipe.licence, STUDENT_STEPS, named)
     write_material_net(student, card, folder / "materials.onnx")

@@ -1,23 +1,16 @@
-"""Examples as the arrays that training reads, traced and stacked a level at a time on all cores."""
+"""The light network's examples as the arrays that training reads."""
 
 import math
-import multiprocessing
-from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from greylight.arrays import Array
-from greylight.errors import GreylightError
 from greylight.looks.features import FEATURES, describe, without_hints
 from greylight.looks.neural import hints_alone
 from greylight.metrics.psnr import exposure_for
-from greylight.train.examples import VIEWS, Example, load_examples, render_examples, save_examples
+from greylight.train.examples import VIEWS, Example, examples_path, load_examples
 from greylight.train.truth import COLUMNS, LOBE_ALBEDO, MATTE
-from greylight.workers import CORES
 
 DARKEST = 0.01  # exposed radiance under which errors count no more steeply
 ERROR_FLOOR = 1e-4  # 40 dB: about what direct light and edges cost, whatever the network does
@@ -26,7 +19,6 @@ HINTLESS_EVERY = 10  # one example in so many is shown without its hints
 # Channels of a stacked example, after the features.
 LIGHT, TRUTH = FEATURES, FEATURES + 9
 SLOPE, CHANNELS = TRUTH + COLUMNS, TRUTH + COLUMNS + 3
-LEVELS_A_PROCESS = 8  # the fewest that repay starting one
 
 
 def _coarse_error(error: Array) -> float:
@@ -70,10 +62,9 @@ def _stack(example: Example, hinted: bool) -> Array:
     return np.moveaxis(np.minimum(stack, 1e4), 0, -1).astype(np.float16, order="C")
 
 
-def _level_stacks(folder: Path, paths: int, number: int) -> list[Array]:
-    path = folder / f"level-{number:05}-{paths}.npz"
-    if not path.exists():
-        save_examples(path, list(render_examples(number, paths)))
+def level_stacks(folder: Path, paths: int, number: int) -> list[Array]:
+    """A traced level's views that have any light, as (H, W, 56) float16."""
+    path = examples_path(folder, paths, number)
     return [
         _stack(
             example,
@@ -82,22 +73,3 @@ def _level_stacks(folder: Path, paths: int, number: int) -> list[Array]:
         for index, example in enumerate(load_examples(path), number * VIEWS)
         if example.hints.bounce.mean() > 1e-4
     ]
-
-
-def stacks_by_level(folder: Path, levels: int, paths: int) -> Iterator[list[Array]]:
-    """Each level's views that have any light, as (H, W, 56) float16. `folder` keeps the traces."""
-    work, processes = partial(_level_stacks, folder, paths), min(CORES, levels // LEVELS_A_PROCESS)
-    if processes < 2:
-        yield from map(work, range(levels))
-        return
-    # Much of a level's time is Python's, so threads would not do. A graphics device cannot fork.
-    pool = ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"))
-    try:
-        yield from pool.map(work, range(levels))
-    except BrokenProcessPool:
-        raise GreylightError(
-            f"{folder}: a process that was tracing examples died, perhaps for want of memory. "
-            "Run the command again to resume."
-        ) from None
-    finally:
-        pool.shutdown(cancel_futures=True)

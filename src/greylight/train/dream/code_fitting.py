@@ -11,6 +11,7 @@ from greylight.arrays import Array
 from greylight.kernels import kernel
 from greylight.looks.dream import sheets
 from greylight.looks.dream.casting import TAPS
+from greylight.train import team
 from greylight.train.dream.codes import CHANNELS, Codes, mean_of_rows
 
 STEPS_AN_UPDATE = 6  # building the table again costs as much as a step of the U-Net
@@ -35,6 +36,7 @@ class CodeFitter:
         self._steps += 1
         if self._steps % STEPS_AN_UPDATE:
             return
+        team.combine([self._sums], mean=False)
         reach = self._table.new_tensor(REACH) * (share * pixels)
         for stack, seen, sums in zip(
             self._codes.stacks, self.sightings, _finest(self._sums), strict=True

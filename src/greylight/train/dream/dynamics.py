@@ -1,7 +1,6 @@
 """`greylight train dynamics`: a small transformer that predicts a player's next move."""
 
 import math
-import warnings
 from collections.abc import Callable
 from itertools import pairwise
 from pathlib import Path
@@ -15,12 +14,13 @@ from torch.nn import functional
 from greylight.arrays import Array
 from greylight.capture.shard import Shard
 from greylight.errors import GreylightError
-from greylight.files import replacing
 from greylight.level.value import Level
 from greylight.net.dynamics import STEPS, TOKEN, WENT, axes_of, token_of, walls_near
 from greylight.scene.snapshot import Snapshot
+from greylight.train import team
 from greylight.train.dream.episodes import open_episodes, split
 from greylight.train.fitting import Progress, Stage, fit
+from greylight.train.onnx_file import write_onnx
 from greylight.world.collision import Collision, collision_of
 from greylight.world.movement import RUN_M_S
 
@@ -98,7 +98,7 @@ def examples_of(shard: Shard) -> tuple[Array, Array]:
 
 def train_dynamics(
     data: Path, out: Path, steps: int, seed: int, progress: Progress, warn: Callable[[str], None]
-) -> tuple[float, float]:
+) -> tuple[float, float] | None:
     """The held-out error in metres a second, and that of keeping the last velocity."""
     (windows, moves), (held_windows, held_moves) = (
         [torch.from_numpy(np.concatenate(part)) for part in zip(*examples, strict=True)]
@@ -119,12 +119,10 @@ def train_dynamics(
 
     stage = Stage("Training", steps, RATE, COOLING, seed)
     fit(network, loss, stage, out / f"dynamics-{seed}.pt", progress)
-    with replacing(out / "dynamics.onnx") as scratch, warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # the newer exporter needs another package, for no gain
-        torch.onnx.export(
-            network.eval(), (windows[:2],), scratch, input_names=["steps"], output_names=["move"],
-            opset_version=17, dynamo=False, dynamic_axes={"steps": {0: "n"}, "move": {0: "n"}},
-        )  # fmt: skip
+    if not team.leads():
+        return None
+    free = {"steps": {0: "n"}, "move": {0: "n"}}
+    write_onnx(network, {"steps": windows[:2]}, "move", out / "dynamics.onnx", free=free)
     with torch.no_grad():
         guesses = network(held_windows), held_windows[:, -1, WENT : WENT + 2]
     learned, held = ((g - held_moves).norm(dim=1).mean().item() * RUN_M_S for g in guesses)

@@ -1,14 +1,13 @@
 """`greylight record`: shards from ViZDoom, or from a replay. Sound shards are not made again."""
 
-import multiprocessing
-import os
-import signal
 from collections.abc import Callable
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, ProcessPoolExecutor, wait
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 from greylight.capture.shard import Header, Shard, write_shard
+from greylight.cluster.pool import Pool
+from greylight.cluster.processes import processes
 from greylight.errors import GreylightError
 from greylight.reference.freedoom.session import FOV, FRAME_S, SIZE, Arena
 from greylight.reference.vizdoom_game import load_vizdoom
@@ -37,7 +36,7 @@ def is_recorded(path: Path, frames: int, warn: Warn) -> bool:
     return len(shard) >= frames
 
 
-def record_arena(path: Path, seed: int, frames: int) -> None:
+def record_arena(frames: int, path: Path, seed: int) -> None:
     theme = DREAM_THEMES[seed % len(DREAM_THEMES)]
     arena = Arena(seed, theme)
     files = {"level.toml": arena.text.encode(), "map.wad": arena.wad}
@@ -47,66 +46,21 @@ def record_arena(path: Path, seed: int, frames: int) -> None:
 
 
 def record_arenas(
-    folder: Path, seeds: range, frames: int, jobs: int, advance: Callable[[], None], warn: Warn
-) -> int:
-    """Returns how many were new."""
-    load_vizdoom()
-    missing = {}
+    folder: Path, seeds: range, frames: int, workers: int | Pool, advance: Callable[[], None],
+    warn: Warn,
+) -> int:  # fmt: skip
+    """Returns how many were new. `workers` may be a number of processes on this machine."""
+    missing = []
     for seed in seeds:
         if is_recorded(path := folder.absolute() / f"arena-{seed:06}.zip", frames, warn):
             advance()
         else:
-            missing[seed] = path
-    if jobs == 1 or len(missing) < 2:
-        for seed, path in missing.items():
-            record_arena(path, seed, frames)
+            missing.append((path, seed))
+    if isinstance(workers, int):
+        load_vizdoom()
+        # ViZDoom changes the working folder as it starts, so threads will not do.
+        workers = processes(min(workers, len(missing)))
+    with workers.write(partial(record_arena, frames), missing) as made:
+        for _ in made:
             advance()
-        return len(missing)
-    _in_processes([(path, seed, frames) for seed, path in missing.items()], jobs, advance)
     return len(missing)
-
-
-def _in_processes(
-    orders: list[tuple[Path, int, int]], jobs: int, advance: Callable[[], None]
-) -> None:
-    """ViZDoom changes the working folder as it starts, so threads will not do."""
-    with ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _leave_ctrl_c) as pool:
-        running: set[Future[None]] = set()
-        try:
-            while orders or running:
-                while orders and len(running) < jobs:  # a queued job could not be cancelled
-                    running.add(pool.submit(_work, *orders.pop(0)))
-                done, running = wait(running, return_when=FIRST_COMPLETED)
-                for job in done:
-                    job.result()
-                    advance()
-        except BrokenExecutor:
-            raise GreylightError(
-                "A recording process died. Run it again, with fewer --jobs."
-            ) from None
-        except BaseException:
-            for worker in multiprocessing.active_children():
-                worker.terminate()
-            raise
-
-
-def _leave_ctrl_c() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-
-
-def _work(path: Path, seed: int, frames: int) -> None:
-    """When terminated, it first closes its game and removes its unfinished shard."""
-
-    def unwind(*_: object) -> None:
-        signal.signal(signal.SIGTERM, signal.SIG_IGN)
-        raise SystemExit
-
-    signal.signal(signal.SIGTERM, unwind)
-    try:
-        record_arena(path, seed, frames)
-    except BaseException:
-        if signal.getsignal(signal.SIGTERM) == signal.SIG_IGN:
-            os._exit(1)
-        raise
-    finally:
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)

@@ -1,29 +1,26 @@
 """`greylight train dream`: fit, resumably, and write `dream.onnx`, a curve and a sample sheet."""
 
 import math
-import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import msgspec
-import onnx
 import torch
 
-from greylight.errors import GreylightError
-from greylight.files import replacing
 from greylight.looks.dream.inputs import NOTE, TRAINING_NOTE, Design, Inputs
-from greylight.train.devices import choose_device, placed, reseed
+from greylight.train import team
+from greylight.train.devices import choose_device, placed
 from greylight.train.dream.code_fitting import CodeFitter
 from greylight.train.dream.episodes import check_sizes, open_episodes, split
 from greylight.train.dream.lessons import Lessons
 from greylight.train.dream.network import Dream
 from greylight.train.dream.review import Point, review, write_curves
 from greylight.train.dream.rollout import Episode, Rollout, batched
-from greylight.train.fitting import Progress, Stage
-from greylight.train.optimiser import Optimiser
+from greylight.train.fitting import Diverged, Learner, Progress, Stage
+from greylight.train.onnx_file import write_onnx
 
-CHECKPOINT_EVERY = 500
 RATE, COOLING = 2e-3, 0.6
 OWN_FRAMES_AFTER = 0.15  # of the steps
 
@@ -42,106 +39,87 @@ PRESETS = {
 }
 
 
-class Run:
-    """A model with its optimisers and its curve: all that a checkpoint holds."""
+class Run(Learner):
+    """Its checkpoint also holds the design, the codes' sightings and the curve."""
 
-    def __init__(self, design: Design, device: torch.device, path: Path) -> None:
-        self.model, self.path, self.step = Dream(design).to(device), path, 0
-        placed(self.model.denoiser, device)
+    checkpoint_every = 500
+
+    def __init__(
+        self, design: Design, device: torch.device, path: Path, held_out: Sequence[Episode] = ()
+    ) -> None:
+        self.model, self._held_out = Dream(design).to(device), held_out
         self.curve: list[Point] = []
-        self._optimiser = Optimiser(self.model.denoiser)
-        codes = self.model.codes
-        self._codes = CodeFitter(codes) if codes else None
-        if path.exists():
-            self._resume(device)
+        self._losses: list[float] = []
+        self._codes = CodeFitter(self.model.codes) if self.model.codes else None
+        super().__init__(self.model, path, placed(self.model.denoiser, device))
 
     def learn(self, loss: torch.Tensor, rate: float, pixels: int) -> None:
+        if not loss.isfinite():
+            raise Diverged(self.step)
         self.model.denoiser.zero_grad()
         loss.backward()
-        self._optimiser.rate.fill_(rate)
-        self._optimiser.step()
-        self.model.denoiser.constrain()
+        self.average_gradients()
         if self._codes:
             self._codes.step(rate / RATE, pixels)
-        self.step += 1
+        self.optimiser.step()
+        self.model.denoiser.constrain()
+        self._losses.append(loss.item())
 
-    def save(self) -> None:
-        state = {
+    def review(self) -> None:
+        scores = review(self.model, self._held_out, self.path.with_name("samples.png"))
+        self.curve.append(Point(self.step, sum(self._losses) / len(self._losses), *scores))
+        self._losses = []
+        write_curves(self.curve, self.path.parent)
+
+    def state(self) -> dict[str, Any]:
+        return super().state() | {
             "design": msgspec.json.encode(self.model.design).decode(),
-            "model": self.model.state_dict(),
-            "optimiser": self._optimiser.state_dict(),
             "sightings": self._codes and self._codes.sightings,
-            "step": self.step,
             "curve": [tuple(point) for point in self.curve],
         }
-        with replacing(self.path) as scratch:
-            torch.save(state, scratch)
 
-    def _resume(self, device: torch.device) -> None:
-        mend = "Give another --out, or move it away to start again."
-        try:
-            saved = torch.load(self.path, map_location=device, weights_only=True)
-            was, now = msgspec.json.decode(saved["design"], type=Design), self.model.design
-            for key in now.__struct_fields__:
-                if key != "themes" and getattr(was, key) != getattr(now, key):
-                    raise GreylightError(
-                        f"{self.path}: it was trained with {key} {getattr(was, key)}, and this "
-                        f"run has {getattr(now, key)}. {mend}"
-                    )
-            self.model.design = was
-            self.model.load_state_dict(saved["model"])
-            self._optimiser.load_state_dict(saved["optimiser"])
-            if self._codes:
-                self._codes.sightings = saved["sightings"]
-                self._codes.rebuild()
-            self.step, self.curve = saved["step"], [Point(*point) for point in saved["curve"]]
-        except GreylightError:
-            raise
-        except Exception:  # torch raises many kinds for a damaged or foreign file
-            raise GreylightError(f"{self.path}: is damaged, or not a dream's. {mend}") from None
+    def load(self, state: dict[str, Any]) -> None:
+        saved = msgspec.json.decode(state["design"], type=Design)
+        for key in saved.__struct_fields__:
+            was, now = getattr(saved, key), getattr(self.model.design, key)
+            if key != "themes" and was != now:
+                raise self.unfit(f"it was trained with {key} {was}, and this run has {now}")
+        super().load(state)
+        self.model.design, self.curve = saved, [Point(*point) for point in state["curve"]]
+        if self._codes:
+            self._codes.sightings = state["sightings"]
+            self._codes.rebuild()
 
 
 def train_dream(
     data: Path, out: Path, recipe: Recipe, progress: Progress, warn: Callable[[str], None],
     where: str = "auto",
-) -> Point:  # fmt: skip
-    """Returns the last review. An interrupted run saves the step that it has reached."""
+) -> Point | None:  # fmt: skip
+    """Returns the last review."""
     device, episodes = choose_device(where), open_episodes(data, progress, warn)
     check_sizes(episodes)
     taught, held_out = split(episodes)
     torch.manual_seed(recipe.seed)
-    run = Run(recipe.design, device, out / "checkpoint.pt")
+    run = Run(recipe.design, device, out / "checkpoint.pt", held_out)
     if run.step >= recipe.steps:
         warn(f"{run.path} already has {run.step:,} steps. To learn more, raise --steps.")
     else:
         themes = {*run.model.design.themes, *(episode.shard.header.theme for episode in taught)}
         run.model.design = msgspec.structs.replace(run.model.design, themes=tuple(sorted(themes)))
-        run.save()  # a folder that cannot be written is found before any work is done
     stage = Stage("Training", recipe.steps, RATE, COOLING, recipe.seed)
-    lessons, losses = Lessons(taught, run.model, recipe.batch, recipe.seed * 2**32 + run.step), []
+    seed = (team.rank() << 96) + (recipe.seed << 32) + run.step
+    lessons = Lessons(taught, run.model, recipe.batch, seed)
     pixels = recipe.batch * math.prod(taught[0].shard.header.size)
-    try:
-        while run.step < stage.steps:
-            reseed(device, stage.seed, run.step)
-            loss = lessons.loss(own_frames=run.step >= OWN_FRAMES_AFTER * stage.steps)
-            if not loss.isfinite():
-                raise FloatingPointError
-            run.learn(loss, stage.rate_at(run.step), pixels)
-            losses.append(loss.item())
-            if run.step % CHECKPOINT_EVERY == 0 or run.step == stage.steps:
-                scores = review(run.model, held_out, out / "samples.png")
-                run.curve.append(Point(run.step, sum(losses) / len(losses), *scores))
-                losses = []
-                run.save()
-                write_curves(run.curve, out)
-            progress(stage.name, run.step, stage.steps)
-    except FloatingPointError:
-        raise GreylightError(f"Training diverged at step {run.step}. Try another --seed.") from None
-    except (KeyboardInterrupt, SystemExit, GreylightError):
-        run.save()
-        warn(f"Stopped at step {run.step:,}, which is saved. Run the same command to go on.")
-        raise
-    write_dream(run.model, held_out[0], out / "dream.onnx", f"{run.step} steps of {recipe.batch}")
+
+    def learn() -> None:
+        loss = lessons.loss(own_frames=run.step >= OWN_FRAMES_AFTER * stage.steps)
+        run.learn(loss, stage.rate_at(run.step), pixels)
+
+    run.follow(stage, learn, progress)
+    if not team.leads():
+        return None
+    training = f"{run.step} steps of {recipe.batch * team.size()}"
+    write_dream(run.model, held_out[0], out / "dream.onnx", training)
     scores = review(run.model, held_out, out / "samples.png")
     return Point(run.step, run.curve[-1].loss if run.curve else float("nan"), *scores)
 
@@ -153,17 +131,10 @@ def write_dream(model: Dream, episode: Episode, path: Path, training: str) -> No
     if model.codes:
         model.codes.shrink()
     frame = Rollout(episode, model.design, 0).inputs(episode.shard.moment(0))
-    arguments = tuple(batched([frame], torch.device("cpu")))
-    names = list(Inputs._fields[: len(arguments)])
-    axes = {name: {0: "covered"} if "card" in name else {1: "height", 2: "width"} for name in names}
-    with replacing(path) as scratch, warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # the newer exporter needs another package, for no gain
-        torch.onnx.export(
-            model, arguments, scratch, input_names=names, output_names=["frame"], opset_version=17,
-            dynamo=False, do_constant_folding=False,  # or the codes would be stored as floats
-            dynamic_axes=axes | {"frame": {1: "height", 2: "width"}},
-        )  # fmt: skip
-        graph = onnx.load(scratch)
-        notes = {NOTE: msgspec.json.encode(model.design).decode(), TRAINING_NOTE: training}
-        onnx.helper.set_model_props(graph, notes)
-        onnx.save(graph, scratch)
+    inputs = dict(zip(Inputs._fields, batched([frame], torch.device("cpu")), strict=False))
+    free = {
+        name: {0: "covered"} if "card" in name else {1: "height", 2: "width"}
+        for name in (*inputs, "frame")
+    }
+    notes = {NOTE: msgspec.json.encode(model.design).decode(), TRAINING_NOTE: training}
+    write_onnx(model, inputs, "frame", path, notes, free=free, fold=False)  # codes stay as bytes

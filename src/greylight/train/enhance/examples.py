@@ -9,8 +9,6 @@ import numpy as np
 from scipy.ndimage import zoom
 
 from greylight.arrays import Array, Vec3, as_vec3
-from greylight.errors import GreylightError
-from greylight.files import replacing
 from greylight.kernels import kernel
 from greylight.level.generator import generate
 from greylight.light import stage as faces
@@ -28,6 +26,7 @@ from greylight.scene.lamps import POWER
 from greylight.scene.mesh import scene_mesh
 from greylight.scene.paint import own_paints
 from greylight.train.examples import FIRST_SEED
+from greylight.train.stored import read_arrays, write_arrays
 from greylight.train.truth import _incoming
 from greylight.train.views import CLEARANCE_M, random_cameras, random_state
 
@@ -158,15 +157,13 @@ def trace_level(number: int, paths: int) -> Array:
     return np.minimum(stacks, 1e4).astype(np.float16)
 
 
-def level_stacks(folder: Path, number: int, paths: int) -> Array:
-    """`trace_level`, kept in `folder`."""
-    path = folder / f"level-{number:05}-{paths}.npy"
-    if not path.exists():
-        with replacing(path) as scratch:
-            np.save(scratch, trace_level(number, paths))
-    try:
-        return np.load(path)
-    except (OSError, ValueError, EOFError):
-        raise GreylightError(
-            f"{path}: is damaged. Delete it, and it will be traced again."
-        ) from None
+def stacks_path(folder: Path, paths: int, number: int) -> Path:
+    return folder / f"bounce-{number:05}-{paths}.npz"
+
+
+def make_stacks(paths: int, path: Path, number: int) -> None:
+    write_arrays(path, stacks=trace_level(number, paths))
+
+
+def level_stacks(folder: Path, paths: int, number: int) -> Array:
+    return read_arrays(stacks_path(folder, paths, number), ["stacks"])[0]

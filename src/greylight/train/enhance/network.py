@@ -1,6 +1,5 @@
 """A small U-Net that scales the first guess at a frame's bounce light."""
 
-from itertools import pairwise
 from pathlib import Path
 
 import torch
@@ -10,14 +9,11 @@ from torch.nn import functional
 from greylight.looks.enhance.bounce import INPUT_NAMES
 from greylight.looks.enhance.hints import FEATURES
 from greylight.looks.enhance.points import GRID
-from greylight.train.fitting import write_onnx
+from greylight.train.blocks import conv, halvings, narrowings
+from greylight.train.onnx_file import write_onnx
 
 WIDTHS = (16, 32, 32, 48)  # at full size, then at each halving
 LARGEST_LOG_RATIO = 3.0
-
-
-def _conv(inputs: int, outputs: int, size: int = 3, stride: int = 1) -> nn.Sequential:
-    return nn.Sequential(nn.Conv2d(inputs, outputs, size, stride, size // 2), nn.ReLU())
 
 
 class EnhanceNet(nn.Module):
@@ -25,17 +21,13 @@ class EnhanceNet(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        pairs = list(pairwise(WIDTHS))
-        self.enter = _conv(FEATURES, WIDTHS[0], size=1)
-        self.down = nn.ModuleList(
-            nn.Sequential(_conv(fine, coarse, stride=2), _conv(coarse, coarse))
-            for fine, coarse in pairs
-        )
-        self.whole = _conv(WIDTHS[-1], WIDTHS[-1], size=1)
-        self.middle = _conv(WIDTHS[-1], WIDTHS[-1])
-        self.narrow = nn.ModuleList(nn.Conv2d(coarse, fine, 1) for fine, coarse in pairs)
+        self.enter = conv(FEATURES, WIDTHS[0], size=1)
+        self.down = halvings(WIDTHS)
+        self.whole = conv(WIDTHS[-1], WIDTHS[-1], size=1)
+        self.middle = conv(WIDTHS[-1], WIDTHS[-1])
+        self.narrow = narrowings(WIDTHS)
         self.up = nn.ModuleList(
-            _conv(fine, fine, 3 if n else 1) for n, fine in enumerate(WIDTHS[:-1])
+            conv(fine, fine, 3 if n else 1) for n, fine in enumerate(WIDTHS[:-1])
         )
         self.leave = nn.Conv2d(WIDTHS[0], 3, 1)
         for module in self.modules():

@@ -1,33 +1,26 @@
 """Training the enhance network, resumably: trace examples, fit, and write `enhance.onnx`."""
 
-from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
+from greylight.cluster.pool import Pool
 from greylight.looks.enhance.hints import FEATURES, TRIPLES
 from greylight.metrics.psnr import EXPOSED_MEAN, GAMMA
+from greylight.train import team
 from greylight.train.devices import choose_device, fast_precision, placed
-from greylight.train.enhance.examples import level_stacks
+from greylight.train.enhance.examples import level_stacks, make_stacks, stacks_path
 from greylight.train.enhance.network import EnhanceNet, write_enhance_net
-from greylight.train.fitting import Progress, Stage, fit
-from greylight.train.light import COOLING, HELD_OUT_EVERY, Outcome
+from greylight.train.fitting import Progress, fit
+from greylight.train.light import HELD_OUT_EVERY, Outcome, Recipe
+from greylight.train.supply import Supply
 
 DARKEST = 0.005  # exposed radiance under which errors count no more steeply
 ERROR_FLOOR = 1e-4  # 40 dB: the best views must not be all that counts
 DETAIL_WEIGHT = 2.0
-
-
-@dataclass(frozen=True)
-class Recipe:
-    levels: int
-    paths: int  # for each target pixel
-    steps: int
-    seed: int = 0
-    batch: int = 8
-    rate: float = 4e-3
 
 
 def _shown(radiance: Tensor) -> Tensor:
@@ -78,13 +71,18 @@ def _parts(stacks: Tensor) -> tuple[Tensor, ...]:
     return tuple(part.to(torch.float32, memory_format=torch.channels_last) for part in parts)
 
 
-def train_enhance(folder: Path, recipe: Recipe, progress: Progress, where: str = "auto") -> Outcome:
+def train_enhance(
+    folder: Path, recipe: Recipe, progress: Progress, where: str = "auto", pool: Pool | None = None
+) -> Outcome | None:
     """Train in `folder`, going on from the examples and checkpoint that are there."""
     device, taught, held_out = choose_device(where), list[Tensor](), list[Tensor]()
-    for number in range(recipe.levels):
-        stacks = torch.from_numpy(level_stacks(folder / "examples", number, recipe.paths))
-        (taught if number % HELD_OUT_EVERY else held_out).extend(stacks)
-        progress("Tracing examples", number + 1, recipe.levels)
+    supply = Supply(
+        partial(stacks_path, folder / "examples", recipe.paths),
+        partial(make_stacks, recipe.paths),
+        partial(level_stacks, folder / "examples", recipe.paths),
+    )
+    for number, stacks in enumerate(supply.levels(recipe.levels, progress, pool)):
+        (taught if number % HELD_OUT_EVERY else held_out).extend(torch.from_numpy(stacks))
     shown = torch.stack(taught).to(device)
     del taught
     torch.manual_seed(recipe.seed)
@@ -96,8 +94,9 @@ def train_enhance(folder: Path, recipe: Recipe, progress: Progress, where: str =
             bounce = network(features, hint)
         return _loss(bounce, known)
 
-    stage = Stage("Training", recipe.steps, recipe.rate, COOLING, recipe.seed)
-    fit(network, loss, stage, folder / f"checkpoint-{recipe.seed}.pt", progress)
+    fit(network, loss, recipe.stage, folder / f"checkpoint-{recipe.seed}.pt", progress)
+    if not team.leads():
+        return None
     features, hint, known = _parts(torch.stack(held_out).to(device))
     with torch.no_grad():
         errors = [broad_error(bounce, known) for bounce in (network(features, hint), hint)]

@@ -11,7 +11,7 @@ from greylight.files import write_bytes
 from greylight.train.splats.cloud import Cloud
 from greylight.train.splats.config import Config
 from greylight.train.splats.source import Source
-from greylight.train.splats.stored import read_arrays, write_arrays
+from greylight.train.stored import read_arrays, write_arrays
 
 _FREE = ("minutes", "steps", "device", "rates", "growth", "format")  # may change on resuming
 

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from greylight.looks.upscale.features import ANSWER_SCALE, ANSWERS, FEATURES, GATES, LAYOUT
 from greylight.looks.upscale.upscaler import INPUT_NAME
-from greylight.train.fitting import write_onnx
+from greylight.train.onnx_file import write_onnx
 
 WIDTH = 16  # ONNX Runtime works in sixteens
 

@@ -6,14 +6,11 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
-from zipfile import BadZipFile
 
 import numpy as np
 from PIL import Image
 
 from greylight.arrays import Array
-from greylight.errors import GreylightError
-from greylight.files import replacing
 from greylight.level.generator import generate
 from greylight.level.levelfile import level_from_text
 from greylight.level.making.design import design
@@ -29,6 +26,7 @@ from greylight.scene.camera import Camera
 from greylight.scene.snapshot import Snapshot
 from greylight.scene.style import load_style
 from greylight.train.examples import FIRST_SEED
+from greylight.train.stored import stored_arrays, write_arrays
 from greylight.train.views import random_cameras
 
 STYLES = ("natural", "neon-rain", "dungeon", "sunlit", "industrial", "plain", "clay")
@@ -92,22 +90,21 @@ def _level_pairs(number: int) -> Iterator[Pair]:
     return draw_pairs(level, STYLES[number % len(STYLES)], views)
 
 
+def pairs_path(folder: Path, number: int) -> Path:
+    return folder / f"level-{number:05}.npz"
+
+
+def make_pairs(path: Path, number: int) -> None:
+    """Views of the `number`th training level."""
+    arrays = {
+        f"{index}.{name}": values
+        for index, pair in enumerate(_level_pairs(number))
+        for name, values in pair._asdict().items()
+    }
+    write_arrays(path, **arrays)
+
+
 def pairs_of_level(folder: Path, number: int) -> list[Pair]:
-    """Views of the `number`th training level, which are drawn unless `folder` has them."""
-    path = folder / f"level-{number:05}.npz"
-    if not path.exists():
-        arrays = {
-            f"{index}.{name}": values
-            for index, pair in enumerate(_level_pairs(number))
-            for name, values in pair._asdict().items()
-        }
-        with replacing(path) as scratch:
-            np.savez(scratch, **arrays)
-    try:
-        with np.load(path) as kept:
-            count = len(kept.files) // len(Pair._fields)
-            return [Pair(*(kept[f"{n}.{name}"] for name in Pair._fields)) for n in range(count)]
-    except (OSError, ValueError, KeyError, EOFError, BadZipFile):
-        raise GreylightError(
-            f"{path}: is damaged. Delete it, and it will be drawn again."
-        ) from None
+    with stored_arrays(pairs_path(folder, number)) as kept:
+        count = len(kept) // len(Pair._fields)
+        return [Pair(*(kept[f"{n}.{name}"] for name in Pair._fields)) for n in range(count)]

@@ -1,6 +1,7 @@
 """Training the upscaler, resumably: draw examples, fit, and write `upscale.onnx`."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -8,13 +9,16 @@ import torch
 from torch import Tensor
 
 from greylight.arrays import Array
+from greylight.cluster.pool import Pool
 from greylight.looks.upscale.upscaler import Upscaler
 from greylight.metrics.psnr import psnr
+from greylight.train import team
 from greylight.train.devices import choose_device, fast_precision, placed
 from greylight.train.fitting import Progress, Stage, fit
+from greylight.train.supply import Supply
 from greylight.train.upscale.crops import random_batch
 from greylight.train.upscale.network import UpscaleNet, composed, write_upscale_net
-from greylight.train.upscale.pairs import Pair, lanczos, pairs_of_level
+from greylight.train.upscale.pairs import Pair, lanczos, make_pairs, pairs_of_level, pairs_path
 
 HELD_OUT_EVERY = 15  # one level in so many is only used to measure
 COOLING = 0.7
@@ -50,14 +54,16 @@ def _gains(upscaler: Upscaler, pair: Pair) -> Array:
     return scores[1:] - scores[0]
 
 
-def train_upscale(folder: Path, recipe: Recipe, progress: Progress) -> Outcome:
+def train_upscale(
+    folder: Path, recipe: Recipe, progress: Progress, pool: Pool | None = None
+) -> Outcome | None:
     """Train in `folder`, going on from the examples and checkpoint that are there."""
     shown: list[Pair] = []
     held_out: list[Pair] = []
-    for number in range(recipe.levels):
-        pairs = pairs_of_level(folder / "examples", number)
+    examples = folder / "examples"
+    supply = Supply(partial(pairs_path, examples), make_pairs, partial(pairs_of_level, examples))
+    for number, pairs in enumerate(supply.levels(recipe.levels, progress, pool)):
         (shown if number % HELD_OUT_EVERY else held_out).extend(pairs)
-        progress("Drawing examples", number + 1, recipe.levels)
     device = choose_device("cpu")  # the crops are described on the CPU, which would starve a GPU
     torch.manual_seed(recipe.seed)
     network = placed(UpscaleNet(), device)
@@ -72,6 +78,8 @@ def train_upscale(folder: Path, recipe: Recipe, progress: Progress) -> Outcome:
 
     stage = Stage("Training", recipe.steps, recipe.rate, COOLING, recipe.seed)
     fit(network, loss, stage, folder / f"checkpoint-{recipe.seed}.pt", progress)
+    if not team.leads():
+        return None
     write_upscale_net(network, folder / "upscale.onnx")
     upscaler = Upscaler(folder)
     fine_db, small_db = np.mean([_gains(upscaler, pair) for pair in held_out], axis=0).tolist()

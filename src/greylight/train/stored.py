@@ -1,6 +1,7 @@
-"""The working files of a run: arrays, written whole and read back with a clear error."""
+"""Training's working files: arrays, written whole and read back with a clear error."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +17,15 @@ def write_arrays(path: Path, **arrays: Any) -> None:
         np.savez(file, **arrays)
 
 
-def read_arrays(path: Path, names: Iterable[str]) -> list[Array]:
+@contextmanager
+def stored_arrays(path: Path) -> Iterator[Mapping[str, Array]]:
     try:
         with path.open("rb") as file, np.load(file, allow_pickle=False) as saved:
-            return [saved[name] for name in names]
+            yield saved
     except Exception:  # a damaged archive raises many kinds
         raise GreylightError(f"{path}: is damaged. Delete it, and run the command again.") from None
+
+
+def read_arrays(path: Path, names: Iterable[str]) -> list[Array]:
+    with stored_arrays(path) as saved:
+        return [saved[name] for name in names]

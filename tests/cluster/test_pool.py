@@ -1,0 +1,98 @@
+"""What all pools share, on processes of this machine; and what goes along with a job."""
+
+import multiprocessing
+import pickle
+import shutil
+import socket
+import threading
+from itertools import count, islice
+
+import numpy as np
+import pytest
+from cluster import chores
+from scenes import IN_HALL, hall_and_vault
+
+import greylight as gl
+from greylight.capture.easel import Easel
+from greylight.cluster.address import checked_address
+from greylight.cluster.pool import AHEAD
+from greylight.cluster.processes import Processes
+from greylight.scene.snapshot import Snapshot
+
+
+def test_results_come_in_order_and_few_jobs_are_taken_ahead():
+    jobs = count()
+    with Processes(2).run(chores.square, jobs) as results:
+        assert list(islice(results, 20)) == [n * n for n in range(20)]
+    assert 20 < next(jobs) <= 20 + 2 * AHEAD
+    assert not multiprocessing.active_children()
+
+
+def test_a_job_whose_worker_dies_is_run_again(tmp_path):
+    jobs = [0, tmp_path / "died", 2, 3, 4, 5]
+    with Processes(2).run(chores.die_once, jobs) as results:
+        assert list(results) == jobs and jobs[1].exists()
+
+
+@pytest.mark.parametrize(
+    ("work", "message"),
+    [
+        (chores.die, "3 workers in turn died"),
+        (chores.invert, r"chores\.py, line \d+: ZeroDivisionError"),
+    ],
+)
+def test_a_job_that_cannot_be_done_is_a_message(work, message):
+    with pytest.raises(gl.GreylightError, match=message), Processes(2).run(work, [0]) as results:
+        list(results)
+
+
+def test_an_easel_draws_the_same_where_none_of_its_files_are(tmp_path, monkeypatch):
+    onnx = pytest.importorskip("onnx", reason="needs the train extra")
+    from greylight.models.custom import CustomModel
+
+    monkeypatch.setenv("GREYLIGHT_CACHE", str(tmp_path / "cache"))
+    (home := tmp_path / "home" / "weights").mkdir(parents=True)
+    (home / "base.toml").write_text('format = 1\nbase = "clay"\n[fog]\ndensity = 0.2\n')
+    (home / "own.toml").write_text('format = 1\nbase = "base.toml"\n')
+    model = onnx.parser.parse_model(
+        '<ir_version: 8, opset_import: ["": 17]> tint (float[1, 3, h, w] image) => '
+        "(float[1, 3, h, w] out) { out = Mul(image, gain) }"
+    )
+    gain = np.array([1, 0.5, 0.2], np.float32).reshape(1, 3, 1, 1) * np.ones((1, 1, 1, 1), "f4")
+    model.graph.initializer.append(onnx.numpy_helper.from_array(gain, "gain"))
+    onnx.save(model, home / "tint.onnx", save_as_external_data=True, size_threshold=0)
+    level, tint = hall_and_vault(), CustomModel(home / "tint.onnx")
+    easel = Easel(level, (64, 36), style=str(home / "own.toml"), model=tint)
+    here = easel.renderer().draw(Snapshot(), IN_HALL).image
+    (home / "light.onnx").write_bytes(b"torn")
+    sent = pickle.dumps((easel, Easel(level, (64, 36), style="clay", models=home)))
+    shutil.rmtree(home)
+    there, broken = pickle.loads(sent)
+    assert np.array_equal(there.renderer().draw(Snapshot(), IN_HALL).image, here)
+    assert not there.news()
+    assert broken.renderer().draw(Snapshot(), IN_HALL).look == "classic"
+    assert f"{home / 'light.onnx'}: is not a usable" in broken.news()[0]
+
+
+@pytest.mark.parametrize("given", ["", "head", "head:", "head:0", "head:99999", "http://head:8265"])
+def test_what_is_no_address_is_refused(given):
+    with pytest.raises(gl.GreylightError, match="not an address"):
+        checked_address(given)
+
+
+def test_a_port_with_nobody_or_with_a_web_server_is_refused():
+    with socket.socket() as server:
+        server.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{server.getsockname()[1]}"
+        with pytest.raises(gl.GreylightError, match="nobody answers"):
+            checked_address(address)
+
+        def answer():
+            with server.accept()[0] as link:
+                link.recv(100)
+                link.sendall(b"HTTP/1.1 400 Bad Request\r\n\r\n")
+
+        server.listen()
+        threading.Thread(target=answer).start()
+        with pytest.raises(gl.GreylightError, match="not Ray's head"):
+            checked_address(address)
