@@ -15,6 +15,8 @@ import platformdirs
 
 from greylight.errors import GreylightError
 
+FilePath = str | os.PathLike[str]
+
 # A Windows share, also by way of the kernel's own names, or a URL.
 _REMOTE = re.compile(r"//|/\?\?/|[a-z][a-z0-9+.-]+://", re.IGNORECASE)
 # In TOML's double quotes, "art\brick.png" holds a backspace and "maps\town.glb" a tab.
@@ -26,6 +28,21 @@ _MOVE_WAITS_S = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0) if sys.platform == "win32
 def cache_dir() -> Path:
     """Where things that can be made again are kept. `GREYLIGHT_CACHE` moves it."""
     return Path(os.environ.get("GREYLIGHT_CACHE") or platformdirs.user_cache_dir("greylight"))
+
+
+def as_path(given: FilePath, what: str) -> Path:
+    """A path that a caller gave for `what`, such as "A save"."""
+    if not isinstance(given, str | os.PathLike) or "\0" in str(given):
+        raise GreylightError(f"{what} is named by its path, not by {given!r:.60}.")
+    return Path(given)
+
+
+def relative(path: Path, folder: Path) -> str:
+    """As a file in `folder` would give it: the reverse of `beside`."""
+    try:
+        return Path(os.path.relpath(path, os.path.realpath(folder))).as_posix()
+    except ValueError:  # on another Windows drive
+        return path.as_posix()
 
 
 def is_remote(name: str) -> bool:

@@ -67,3 +67,12 @@ def test_a_level_file_waits_for_no_importer():
     importers = {f"greylight.level.{name}" for name in ("doom", "gltf", "obj", "quake")}
     assert "greylight.level.levelfile" in loaded
     assert not loaded & {*importers, "scipy.spatial", "scipy.ndimage"}
+
+
+def test_a_texture_that_is_a_loop_of_links_does_not_stop_the_level(tmp_path):
+    (loop := tmp_path / "brick.png").symlink_to(loop)
+    (path := tmp_path / "a.toml").write_text(
+        "[[room]]\noutline = [[0, 0], [4, 0], [4, 4]]\n"
+        "[[dress]]\nclass = 'wall'\ntexture = 'brick.png'\n"
+    )
+    assert gl.load_level(path).choices[0].texture.name == "brick.png"

@@ -224,6 +224,12 @@ def test_the_enhancers_planes_are_any_pair_and_its_camera_is_ours():
         submit(enhancer, WALK[0], camera=np.eye(4))
 
 
+@pytest.mark.parametrize("option", [{"fov": "90"}, {"clip": "ab"}, {"style": 3}, {"models": True}])
+def test_an_option_of_the_wrong_type_is_refused(option):
+    with pytest.raises(gl.GreylightError, match=f"The {next(iter(option))}"):
+        gl.Enhancer(**option)
+
+
 def test_the_window_may_change_its_size():
     with gl.Enhancer() as enhancer:
         for size in ((112, 64), (50, 70)):

@@ -252,3 +252,10 @@ def test_a_save_never_overwrites_its_level(tmp_path):
     with pytest.raises(GreylightError, match="level's own"):
         World(replace(two_rooms(), files=(source,))).save(source)
     assert source.read_text() == "format = 1"
+
+
+@pytest.mark.parametrize("path", [None, 3, "a\0b.save", "long" * 100])
+def test_what_can_be_no_saves_path_is_refused(path):
+    for attempt in (World(GAME).save, lambda path: World.load(path, GAME)):
+        with pytest.raises(GreylightError, match=r"named by its path|cannot be"):
+            attempt(path)

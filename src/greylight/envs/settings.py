@@ -6,12 +6,12 @@ from numbers import Integral
 from typing import Any
 
 from greylight.errors import GreylightError, suggest
+from greylight.files import FilePath
 from greylight.level.value import Level
 from greylight.limits import MAX_FRAME_SIDE, MAX_PLAYERS, MIN_FRAME_SIDE
 from greylight.looks.renderer import LOOKS
 from greylight.scene.style import load_style
 
-FilePath = str | os.PathLike[str]
 RENDER_MODES = ["rgb_array"]
 MAX_TICKS_PER_STEP = 64
 

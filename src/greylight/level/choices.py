@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from os.path import realpath
 from pathlib import Path
 
 from greylight.errors import GreylightError, suggest
@@ -68,9 +69,9 @@ def unmatched(choices: Sequence[Choice], nodes: Sequence[Node], document: Docume
 
 
 def _style(style: str | None, folder: Path, where: str) -> str | None:
-    # Resolved, because styles are compared by their paths.
+    # Resolved, because styles are compared by their paths. `resolve` would raise for a loop.
     is_path = style and (is_style_file(style) or is_remote(style))
-    return str(beside(folder, style, where).resolve()) if style and is_path else style
+    return realpath(beside(folder, style, where)) if style and is_path else style
 
 
 def _choice(spec: DressSpec, index: int, document: Document, folder: Path) -> Choice:
@@ -112,7 +113,7 @@ def _choice(spec: DressSpec, index: int, document: Document, folder: Path) -> Ch
         spec.material,
         spec.surface_class,
         spec.prompt,
-        beside(folder, spec.texture, place("texture")).resolve() if spec.texture else None,
+        Path(realpath(beside(folder, spec.texture, place("texture")))) if spec.texture else None,
         spec.seed,
         _style(spec.style, folder, place("style")),
         tuning,

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from numbers import Real
-from os import PathLike
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, Literal
 
 from greylight.errors import GreylightError
+from greylight.files import FilePath, as_path
 from greylight.level.clouds.scans import read_scan
 from greylight.level.importing.options import ImportOptions
 from greylight.level.levelfile import read_level_file
@@ -58,7 +58,7 @@ def _uncollected() -> Iterator[None]:
 
 @_uncollected()
 def load_level(
-    path: str | PathLike[str] | None = None,
+    path: FilePath | None = None,
     *,
     map: str | None = None,
     scale: float | None = None,
@@ -128,11 +128,9 @@ def _function(name: str) -> Any:
     return resolve_name(f"greylight.level.{name}")
 
 
-def _find(path: str | PathLike[str]) -> Path:
-    if not isinstance(path, str | PathLike):
-        raise GreylightError(f"A level is named by its path, not by {type(path).__name__}.")
+def _find(path: FilePath) -> Path:
     builtin = {file.stem: file for file in BUILTIN_FOLDER.glob(f"*{LEVEL_FILE_SUFFIX}")}
-    return builtin.get(str(path), Path(path))
+    return builtin.get(str(path), as_path(path, "A level"))
 
 
 def _unknown_format(path: Path) -> GreylightError:

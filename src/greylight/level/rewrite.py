@@ -4,7 +4,6 @@ tomlkit edits one table at a time. Given the whole file, it would gather `[[room
 `[[entity]]` tables that the designer has interleaved.
 """
 
-import os
 import re
 import tomllib
 from collections.abc import Mapping, Sequence
@@ -12,6 +11,7 @@ from pathlib import Path
 
 import tomlkit
 
+from greylight.files import relative
 from greylight.level.choices import Direction, is_style_file
 from greylight.level.drafting.syntax import BREAK, LINE
 from greylight.level.drafting.text import data_of
@@ -53,13 +53,6 @@ def rewritten(text: str, old: Direction, new: Direction, folder: Path) -> str:
     for table in dressed:
         result = result.rstrip() + 2 * newline + table
     return result if result == text else result.rstrip() + newline
-
-
-def relative(path: Path, folder: Path) -> str:
-    try:
-        return Path(os.path.relpath(path, folder.resolve())).as_posix()
-    except ValueError:  # on another Windows drive
-        return path.as_posix()
 
 
 def _style_value(style: str | None, folder: Path) -> str | None:

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from greylight.files import beside
+from greylight.files import beside, relative
 from greylight.limits import MAX_MATERIAL_SIDE, MAX_PROMPT_CHARACTERS, MIN_MATERIAL_SIDE
 from greylight.pretrained.settings import Settings
 from greylight.tomlfile import read_toml
@@ -77,11 +77,11 @@ def recipe_text(recipe: Recipe, folder: Path) -> str:
     """The TOML for a recipe that will lie in `folder`."""
     table = msgspec.to_builtins(recipe)
     for name, source in recipe.sources.items():
-        table[name]["path"] = _path_from(folder, Path(source.path))
+        table[name]["path"] = relative(Path(source.path).resolve(), folder)
     if diffusion := table["diffusion"]:
         for weights in (diffusion["model"], *diffusion["controls"], *diffusion["loras"]):
             if weights["sha256"]:  # on disk, not on the hub
-                weights["name"] = _path_from(folder, Path(weights["name"]))
+                weights["name"] = relative(Path(weights["name"]).resolve(), folder)
     return _tables(table)
 
 
@@ -105,10 +105,3 @@ def _keys(table: dict[str, object]) -> str:
         if value is not None
     )
     return text.replace("\x7f", "\\u007f")
-
-
-def _path_from(folder: Path, path: Path) -> str:
-    try:
-        return Path(os.path.relpath(path.resolve(), folder.resolve())).as_posix()
-    except ValueError:  # on another Windows drive
-        return path.resolve().as_posix()

@@ -11,13 +11,13 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from greylight.errors import GreylightError
-from greylight.files import reading
+from greylight.files import FilePath, reading
 from greylight.level.value import Level
 from greylight.world import saves
 from greylight.world.changes import Change, Edited, Joined, Left
 from greylight.world.claim import Claim
 from greylight.world.state import State
-from greylight.world.world import FilePath, World, watching
+from greylight.world.world import World, watching
 
 AUTOSAVE_TICKS = 5 * 64  # the most that a crash loses
 _SAVE_START = b"Greylight save "

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from greylight.arrays import Vec3
 from greylight.errors import GreylightError
+from greylight.files import FilePath
 from greylight.geometry.trig import wrap_degrees
 from greylight.level.value import Level
 from greylight.world import saves
@@ -18,7 +19,7 @@ from greylight.world.passage import Passage, surrounds_of
 from greylight.world.placing import placed
 from greylight.world.rescue import set_down, surround_of
 from greylight.world.state import State
-from greylight.world.world import FilePath, World, live_of
+from greylight.world.world import World, live_of
 
 
 class Edit:

@@ -70,7 +70,7 @@ def _full_page_hash(page: bytes) -> bytes:
 
 def write(path: Path, state: State, level: Level, edited: bool = False) -> None:
     """The save of a game whose level was `edited` in play can be `resumed` after more edits."""
-    if path.exists() and any(source.exists() and path.samefile(source) for source in level.files):
+    if files.is_among(path, level.files):
         raise GreylightError(f"{path}: this is one of the level's own files. Save to another.")
     name = encodable(level.name)
     origin = _origin(state, level) if edited else msgspec.UNSET

@@ -1,15 +1,14 @@
 """The `World`: a level being played."""
 
-import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from numbers import Integral
-from pathlib import Path
 
 from msgspec.structs import replace
 
 from greylight.arrays import Vec3
 from greylight.errors import GreylightError
+from greylight.files import FilePath, as_path
 from greylight.level.value import Level
 from greylight.limits import MAX_NAME_CHARACTERS, MAX_PLAYERS
 from greylight.world import marks, sanity, saves, spawning, tick, using
@@ -21,7 +20,6 @@ from greylight.world.mind import Mind
 from greylight.world.rules import Rules
 from greylight.world.state import EntityState, Hole, Mark, Player, State
 
-FilePath = str | os.PathLike[str]
 MAX_AWAY = 256  # parked players; the one parked longest is then forgotten
 
 
@@ -175,13 +173,13 @@ class World:
         self._live = Live(self.level, state)
 
     def save(self, path: FilePath) -> None:
-        saves.write(Path(path), self.state, self.level)
+        saves.write(as_path(path, "A save"), self.state, self.level)
 
     @classmethod
     def load(cls, path: FilePath, level: Level, rules: FilePath | None = None) -> "World":
         """Resume a save, on the level that it was made on. Only `rules` can run any code."""
         world = cls(level)
-        world._live = Live(level, saves.read(Path(path), level))
+        world._live = Live(level, saves.read(as_path(path, "A save"), level))
         world._adopt(rules)
         return world
 
@@ -192,9 +190,7 @@ class World:
         """
         if rules is None:
             return
-        if not isinstance(rules, str | os.PathLike):
-            raise GreylightError(f"The rules are {rules!r}. Give the path of a Python file.")
-        self._rules = Rules(Path(rules))
+        self._rules = Rules(as_path(rules, "A rules file"))
         if self._live.rules is None:
             with self._ruled():
                 self._live.rules = self._rules.name

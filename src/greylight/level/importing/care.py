@@ -33,6 +33,14 @@ def rgb(values: Sequence[float], most: float = 1.0) -> Vec3:
     return bounded(values[0], most), bounded(values[1], most), bounded(values[2], most)
 
 
+def as_text(words: bytes) -> str:
+    """For a format that names no encoding. What is not UTF-8 is mostly Western Windows."""
+    try:
+        return words.decode()
+    except UnicodeDecodeError:
+        return words.decode("cp1252", "replace")
+
+
 def read_model(path: Path, limit_bytes: int = limits.MAX_MESH_BYTES) -> bytes:
     """A model file's bytes. Other things that get saved under such a name are refused."""
     data = read_bytes(path, limit_bytes)

@@ -11,6 +11,7 @@ from greylight import limits
 from greylight.arrays import Array
 from greylight.errors import GreylightError
 from greylight.level.importing.builder import LevelBuilder
+from greylight.level.importing.care import as_text
 from greylight.wording import excerpt
 
 BATCH_LINES = 100_000  # parsed at once, so that scratch arrays stay small beside the file
@@ -36,11 +37,7 @@ def tidied(data: bytes) -> bytes:
 
 
 def decoded(words: bytes) -> str:
-    """OBJ names no encoding. What is not UTF-8 most often came from Western Windows."""
-    try:
-        return words.decode().strip()
-    except UnicodeDecodeError:
-        return words.decode("cp1252", "replace").strip()
+    return as_text(words).strip()
 
 
 def uncommented(words: str) -> str:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from greylight import limits
 from greylight.errors import GreylightError
 from greylight.level.importing.builder import LevelBuilder
+from greylight.level.importing.care import as_text
 from greylight.level.quake.source import Block, MapEntity, Side
 from greylight.wording import counted, excerpt
 
@@ -47,15 +48,10 @@ def parse(data: bytes, builder: LevelBuilder) -> list[MapEntity]:
 
 
 def _decoded(data: bytes) -> str:
-    """The format names no encoding. What is not UTF-8 most often came from Western Windows."""
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         text = data.decode("utf-16", "replace")
     else:
-        data = data.removeprefix(codecs.BOM_UTF8)
-        try:
-            text = data.decode()
-        except UnicodeDecodeError:
-            text = data.decode("cp1252", "replace")
+        text = as_text(data.removeprefix(codecs.BOM_UTF8))
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from greylight.arrays import Array
 from greylight.errors import GreylightError
+from greylight.files import FilePath
 from greylight.looks.enhance.optics import Pose
 from greylight.looks.enhance.passes import (
     ColorKind,
@@ -19,7 +20,7 @@ from greylight.looks.enhance.passes import (
     Passes,
     checked,
 )
-from greylight.looks.enhance.pipeline import PathLike, Pipeline, Settings
+from greylight.looks.enhance.pipeline import Pipeline, Settings
 from greylight.scene.camera import Camera
 
 MOST_SKIPPED = 8  # frames whose motion is kept, to be joined to that of the next one taken
@@ -34,11 +35,11 @@ class Enhancer:
     """
 
     def __init__(
-        self, style: PathLike | None = None, *, every: int = 3, strength: float = 1.0,
+        self, style: FilePath | None = None, *, every: int = 3, strength: float = 1.0,
         exposure: float | None = None, ambient: float | None = None, color: ColorKind = "auto",
         depth: DepthKind = "auto", normals: NormalKind = "auto", motion: MotionKind = "pixels",
         fov: float | None = None, clip: tuple[float, float] | None = None, upscale: bool = False,
-        model: PathLike | None = None, models: PathLike | None = None,
+        model: FilePath | None = None, models: FilePath | None = None,
     ) -> None:  # fmt: skip
         settings = Settings(style, strength, exposure, ambient, every, upscale, model, models)
         planes: Any = None if clip is None else tuple(np.ravel(clip).tolist())

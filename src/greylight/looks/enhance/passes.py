@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, fields
+from numbers import Real
 from typing import Literal, get_args
 
 import numpy as np
@@ -35,9 +36,10 @@ class Conventions:
                 raise GreylightError(
                     f"There is no kind of {field.name} {value!r}. {suggest(str(value), known)}"
                 )
-        if self.fov is not None and not 1 <= self.fov <= 170:
-            raise GreylightError(f"The fov is {self.fov:g}. Give 1 to 170 degrees.")
-        if self.clip is not None and not (len(self.clip) == 2 and 0 < self.clip[0] < self.clip[1]):
+        if self.fov is not None and not (isinstance(self.fov, Real) and 1 <= self.fov <= 170):
+            raise GreylightError(f"The fov is {self.fov}. Give 1 to 170 degrees.")
+        planes = [plane for plane in self.clip or () if isinstance(plane, Real)]
+        if self.clip is not None and not (len(planes) == 2 and 0 < planes[0] < planes[1]):
             raise GreylightError(
                 f"The clip planes are {self.clip}. Give near, over 0, and then a larger far."
             )

@@ -1,6 +1,5 @@
 """One frame through `enhance`: interpret, track, light, spread, develop, enlarge, mask."""
 
-import os
 from dataclasses import dataclass
 from numbers import Real
 from typing import NamedTuple
@@ -9,6 +8,7 @@ import numpy as np
 
 from greylight.arrays import Array
 from greylight.errors import GreylightError
+from greylight.files import FilePath, as_path
 from greylight.looks.enhance import developing
 from greylight.looks.enhance.bounce import Lighter, Lighting, Refiner, enhance_network
 from greylight.looks.enhance.developing import Finish, develop, kept
@@ -22,21 +22,22 @@ from greylight.looks.upscale.upscaler import Upscaler
 from greylight.models.custom import CustomModel
 from greylight.scene.style import DEFAULT_STYLE, load_style
 
-PathLike = str | os.PathLike[str]
-
 
 @dataclass(frozen=True)
 class Settings:
-    style: PathLike | None = None
+    style: FilePath | None = None
     strength: float = 1.0  # of the change in light
     exposure: float | None = None  # by default 1, or the one that the frames were shown with
     ambient: float | None = None  # the engine's own, as it shows on white; by default looked for
     every: int = 1  # frames from one run of the light to the next
     upscale: bool = False
-    model: PathLike | None = None
-    models: PathLike | None = None
+    model: FilePath | None = None
+    models: FilePath | None = None
 
     def __post_init__(self) -> None:
+        for name in ("style", "model", "models"):
+            if (path := getattr(self, name)) is not None:
+                as_path(path, f"The {name}")
         ranges = {
             "strength": (0, 4),
             "exposure": (1e-9, 1e9),

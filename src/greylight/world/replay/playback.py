@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from greylight.errors import GreylightError
+from greylight.files import FilePath
 from greylight.world import editing, sanity
 from greylight.world.changes import Change, Stepped
 from greylight.world.replay import differences
@@ -11,7 +12,7 @@ from greylight.world.replay.differences import Difference
 from greylight.world.replay.entries import Check, Join, Leave, Move, Step, inputs_of
 from greylight.world.replay.reader import Edit, Keyframe, Replay
 from greylight.world.state import SIMULATION, State
-from greylight.world.world import FilePath, World, watching
+from greylight.world.world import World, watching
 
 
 class Playback:

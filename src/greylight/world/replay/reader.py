@@ -11,7 +11,7 @@ from typing import BinaryIO
 from msgspec.structs import replace
 
 from greylight.errors import GreylightError
-from greylight.files import check_is_file, reading
+from greylight.files import FilePath, check_is_file, reading
 from greylight.level import parcel
 from greylight.level.value import Level
 from greylight.limits import MAX_SAVE_BYTES
@@ -31,7 +31,6 @@ from greylight.world.replay.entries import (
     state_of,
 )
 from greylight.world.state import TICK_S, State
-from greylight.world.world import FilePath
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from typing import Self
 from msgspec import Raw
 from msgspec.structs import replace
 
+from greylight.files import FilePath
 from greylight.level.look import followed, look_of, with_look
 from greylight.level.value import Level
 from greylight.world import marks, saves
@@ -18,7 +19,7 @@ from greylight.world.replay.chunks import MAX_CHUNK_BYTES, Kind
 from greylight.world.replay.editions import Kept, Packer, kept
 from greylight.world.replay.entries import Header, Join, Leave, Move, Step, Stored, commands
 from greylight.world.state import SIMULATION, State
-from greylight.world.world import FilePath, World, watching
+from greylight.world.world import World, watching
 
 FLUSH_TICKS = 64  # the most that a crash loses
 STORE_TICKS = 4 * 64  # the longest that a seek simulates, or that changed rules can drift
