@@ -9,9 +9,9 @@ import greylight as gl
 from greylight.level.keeper import Keeper
 from greylight.level.value import Choice, Tuning
 from greylight.scene.snapshot import Snapshot
-from greylight.web import director as director_module
-from greylight.web import protocol
+from greylight.web import ledger, protocol
 from greylight.web.director import Director
+from greylight.web.ledger import Ledger
 
 ROOM = "[[room]]\noutline = [[0, 0], [4, 0], [4, 4], [0, 4]]\nceiling = 3\n"
 DRESS = "[[dress]]\nclass = 'wall'\nprompt = 'marble'\ncolor = [1, 0, 0]\n"
@@ -29,7 +29,7 @@ def panel(file, text, style=None):
     file.write_text(text)
     keeper = Keeper(file)
     with gl.Renderer(keeper.level, (32, 32), "classic", style) as renderer:
-        director = Director(renderer, keeper, style, print)
+        director = Director(Ledger(renderer, keeper, style, print))
 
         def ask(request):
             director.obey("seat", request, None)
@@ -73,11 +73,11 @@ class Page:
 
 
 def test_the_panel_keeps_its_surface_and_its_newer_choice_through_an_edit(file, monkeypatch):
-    monkeypatch.setattr(director_module, "ECHO_S", 1e9)
+    monkeypatch.setattr(ledger, "ECHO_S", 1e9)
     file.write_text("style = 'clay'\n" + ROOM)
     keeper, page, camera = Keeper(file), Page(), gl.Camera((2, 1.5, 2), (4, 1.5, 2))
     with gl.Renderer(keeper.level, (32, 32), "classic") as renderer:
-        director = Director(renderer, keeper, None, print)
+        director = Director(Ledger(renderer, keeper, None, print))
 
         def shown():
             director.publish((page,), changed=True)
@@ -94,5 +94,5 @@ def test_the_panel_keeps_its_surface_and_its_newer_choice_through_an_edit(file, 
         file.write_text("style = 'clay'\nstrength = 0.75\n" + ROOM + lamp)
         director.relevel(keeper.reload())
         assert shown() == (0.25, None)
-        monkeypatch.setattr(director_module, "ECHO_S", 0)
+        monkeypatch.setattr(ledger, "ECHO_S", 0)
         assert shown() == (0.75, None) and not page.panel.can_undo

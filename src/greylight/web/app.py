@@ -30,7 +30,7 @@ mimetypes.add_type("image/svg+xml", ".svg")
 
 
 def make_app(lobby: Lobby, reception: Reception, extra: Sequence[BaseRoute] = ()) -> Starlette:
-    """A `Guard` must stand before it. The `extra` routes are tried first."""
+    """A `Gate` must stand before it. The `extra` routes are tried first."""
 
     async def play(socket: WebSocket) -> None:
         with suppress(*GONE):

@@ -108,12 +108,13 @@ class Crew:
 
         with self._lobby.working("Starting the renderer"):
             from greylight.web.director import Director
+            from greylight.web.ledger import Ledger
             from greylight.web.painter import Painter
 
             renderer = game.open_renderer(level)
         with renderer:
-            director = Director(renderer, keeper, game.style, game.tell, share, level, watcher)
-            Painter(renderer, level, director, self._lobby, *_painting(game)).run()
+            ledger = Ledger(renderer, keeper, game.style, game.tell, share, level, watcher)
+            Painter(renderer, level, Director(ledger), self._lobby, *_painting(game)).run()
 
     def _run(self, game: Running) -> None:
         from greylight.net.table import Table

@@ -14,7 +14,7 @@ from greylight.web.app import make_app
 from greylight.web.crew import Crew
 from greylight.web.doorman import Doorman
 from greylight.web.game import Game, OpenRenderer, Pace, Running
-from greylight.web.guard import Guard
+from greylight.web.gate import Gate
 from greylight.web.links import Secrets
 from greylight.web.listen import is_loopback, shared_url_of, url_of
 from greylight.web.lobby import Lobby
@@ -68,7 +68,7 @@ class PlayServer:
             extra=routes(self.lobby, self.keys) if routes else (),
         )
         config = uvicorn.Config(
-            Guard(app, self.keys, ["localhost", name, computer, f"{computer}.local"], public),
+            Gate(app, self.keys, ["localhost", name, computer, f"{computer}.local"], public),
             http=Doorman().protocol(),
             lifespan="off",
             log_config=None,

@@ -29,7 +29,7 @@ WRONG_KEY = (
 )
 
 
-class Guard:
+class Gate:
     """Refuses a request made under a stranger's name (DNS rebinding) or from a stranger's page.
 
     Without the key, all that can be done is to read the page's own files.
