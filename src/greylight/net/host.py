@@ -8,6 +8,7 @@ from weakref import WeakKeyDictionary
 from greylight.errors import GreylightError
 from greylight.net.client import Client
 from greylight.net.protocol import Dropped, Why
+from greylight.net.racing import until_one_ends
 from greylight.net.session import Wire
 from greylight.net.table import Table
 
@@ -110,13 +111,4 @@ async def _converse(table: Table, client: Client, wire: Wire, due: asyncio.Event
             outdated.clear()
             due.set()
 
-    tasks = [asyncio.create_task(job()) for job in (read, write, watch, follow)]
-    try:
-        await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-    finally:
-        for task in tasks:
-            task.cancel()
-        outcomes = await asyncio.gather(*tasks, return_exceptions=True)
-    for outcome in outcomes:
-        if isinstance(outcome, Exception):
-            raise outcome
+    await until_one_ends(read(), write(), watch(), follow())

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from greylight import files
 from greylight.errors import GreylightError
-from greylight.net.download import trim
+from greylight.trimming import trim
 
 _MAX_TOKEN_BYTES = 64
-_MAX_FOLDER_BYTES = 4 * 2**20  # 64 games, as `trim` counts small files
+_MAX_GAMES = 64
 
 
 def _path(url: str, name: str) -> Path:
@@ -32,4 +32,4 @@ def take(url: str, name: str) -> str | None:
 def keep(url: str, name: str, token: str) -> None:
     with suppress(GreylightError):
         files.write_bytes(_path(url, name), token.encode())
-    trim(_path(url, name).parent, _MAX_FOLDER_BYTES)
+    trim(_path(url, name).parent, _MAX_GAMES * _MAX_TOKEN_BYTES, least_bytes=_MAX_TOKEN_BYTES)

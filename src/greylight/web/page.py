@@ -10,6 +10,7 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from greylight.errors import GreylightError
 from greylight.limits import JOIN_BURST, JOINS_A_SECOND, MESSAGE_BURST, MESSAGES_A_SECOND, STALL_S
+from greylight.net.racing import until_one_ends
 from greylight.web import protocol
 from greylight.web.allowance import Allowance
 from greylight.web.links import Secrets
@@ -74,15 +75,7 @@ class _Page:
 
     async def run(self, hello: protocol.Hello) -> None:
         await self._say(hello)
-        tasks = [asyncio.create_task(job()) for job in (self._listen, self._speak, self._save)]
-        try:
-            done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-            for task in done:
-                task.result()
-        finally:
-            for task in tasks:
-                task.cancel()
-            await asyncio.gather(*tasks, return_exceptions=True)
+        await until_one_ends(self._listen(), self._speak(), self._save())
 
     async def _listen(self) -> None:
         seat, allowance = self._seat, Allowance(MESSAGES_A_SECOND, MESSAGE_BURST)

@@ -14,6 +14,7 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from greylight.errors import GreylightError
 from greylight.limits import EDIT_BURST, EDITS_A_SECOND, MAX_EDIT_BYTES, MAX_EDITOR_PAGES, STALL_S
+from greylight.net.racing import until_one_ends
 from greylight.web.allowance import Allowance
 from greylight.web.editor import protocol
 from greylight.web.editor.desk import Page
@@ -83,15 +84,9 @@ class _Connection:
     async def run(self, name: str) -> None:
         await self._say(await asyncio.to_thread(vocabulary))
         page = await asyncio.to_thread(self._editor.desk.enter, name, self._wake)
-        tasks = [asyncio.create_task(job(page)) for job in (self._listen, self._speak)]
         try:
-            done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-            for task in done:
-                task.result()
+            await until_one_ends(self._listen(page), self._speak(page))
         finally:
-            for task in tasks:
-                task.cancel()
-            await asyncio.gather(*tasks, return_exceptions=True)
             await asyncio.to_thread(self._editor.desk.leave, page, self._wake)
 
     def _wake(self) -> None:
