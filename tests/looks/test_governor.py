@@ -76,6 +76,11 @@ def test_steady_overload_finds_the_best_step_that_fits_and_stays(budget_ms, step
     assert len(changes(frames, 5)) <= 6, "three tries in ten minutes"
 
 
+def test_frames_of_a_second_are_not_put_up_with_for_long():
+    frames = play(50, 30, lambda now: 25)
+    assert next(frame for frame in frames if frame.step.is_classic).at_s < 20
+
+
 def test_only_what_is_allowed_is_given_up():
     frames = play(1, 30, network_periods=(), falls_back=False)
     assert [frame.step for frame in changes(frames)] == [*map(Step, SIZES[1:])]

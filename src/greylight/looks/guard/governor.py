@@ -12,7 +12,7 @@ from greylight.looks.guard.steps import Budget, Step
 
 WINDOW_S, FEWEST = 1.0, 6  # the costs that are judged together: a shorter burst is a hiccup
 IN_TIME = 2 / 3  # the share of them that must be within the budget
-EXCUSED = 8  # frames that may be slow at the start, or after an edit
+EXCUSED, EXCUSED_S = 8, 2.0  # the most slow frames and time, at the start or after an edit
 ROOM = 0.85  # of the budget, which a better step must be expected to stay within
 EXPECTED_WAIT_S = 1.5  # with such room, before stepping up
 BLIND_WAIT_S = 20.0  # before trying a step that is not expected to fit
@@ -28,13 +28,14 @@ class Governor:
         self._left: tuple[float, float] | None = None  # the weight and cost of the step just left
         self._cycle: list[float] = []  # the frames since the network's last turn
         self._costs: deque[tuple[float, float]] = deque()  # when, and a cycle's mean frame
-        self._excused = EXCUSED
+        self._excused = 0.0  # the share that is left
         self._begun_at = math.inf  # the first cost at this step
         self._has_moved = False
         # These three are by whether the step up is expected to fit.
         self._calm_at: dict[bool, float] = {}
         self._failures = {True: 0, False: 0}
         self._risen: tuple[bool, float] | None = None  # and when, if the last move was up
+        self.excuse()
 
     @property
     def step(self) -> Step:
@@ -42,12 +43,12 @@ class Governor:
 
     def excuse(self) -> None:
         """The next few frames have work to catch up on, which says nothing of the load."""
-        self._excused = EXCUSED
+        self._excused = 1.0
 
     def note(self, cost_s: float, now_s: float) -> None:
         """A frame at the present step took `cost_s`, and ended at `now_s`."""
-        if self._excused:
-            self._excused -= 1
+        if self._excused > 0:
+            self._excused -= max(1 / EXCUSED, cost_s / EXCUSED_S)
             return
         self._cycle.append(cost_s)
         if len(self._cycle) < self.step.network_every:
@@ -57,10 +58,11 @@ class Governor:
         while len(self._costs) > FEWEST and self._costs[0][0] < now_s - WINDOW_S:
             self._costs.popleft()
         costs = sorted(cost for _, cost in self._costs)
-        is_ripe = len(costs) >= FEWEST and now_s - self._begun_at >= WINDOW_S
+        has_lasted = now_s - self._begun_at >= WINDOW_S
         # A new step at which no frame at all is in time need not be watched so long.
-        is_late = costs[0] > self.budget.frame_s and len(costs) * self.step.network_every >= FEWEST
-        if is_ripe or (is_late and self._has_moved):
+        is_late = self._has_moved and costs[0] > self.budget.frame_s
+        is_hopeless = is_late and (has_lasted or len(costs) * self.step.network_every >= FEWEST)
+        if is_hopeless or (has_lasted and len(costs) >= FEWEST):
             self._judge(max(costs[int(IN_TIME * (len(costs) - 1))], 1e-9), now_s)
 
     def _judge(self, cost: float, now_s: float) -> None:

@@ -119,7 +119,8 @@ class Relay:
         self._age = 0
         self._kept: _Kept | None = None
         self._setting: object = None
-        self._given, self._answer = np.zeros(0), np.zeros(0)
+        self._given: Array = np.zeros(0)
+        self._answer: Array = np.zeros(0)
 
     def light(
         self, network: Callable[[], Array], samples: Samples, hints: Hints, view: View, block: int
