@@ -7,6 +7,7 @@ from importlib.metadata import version
 
 import pytest
 from hosting import PATIENCE_S, TWO_ROOMS, joined, until
+from modelfiles import box, write_obj
 
 from greylight.web.listen import listen
 
@@ -30,6 +31,26 @@ def started(*arguments):
 
 def test_version(greylight):
     assert greylight("--version").out == f"greylight {version('greylight')}\n"
+
+
+@pytest.mark.parametrize("group", [[], ["splat"], ["train"]])
+def test_help_cuts_no_commands_line_short(greylight, group):
+    assert "..." not in greylight(*group, "--help").out.partition("Commands:")[2]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["render", "--out", "a.png", "--size", "32x32", "--look", "classic"],
+        ["export", "--out", "a.glb", "--style", "clay", "--no-navmesh"],
+    ],
+)
+def test_choices_kept_beside_a_model_are_not_passed_over_in_silence(greylight, tmp_path, command):
+    write_obj(tmp_path / "hall.obj", box((0, 0, 0), (6, 3, 6), inward=True))
+    assert greylight(*command, "hall.obj").err == ""
+    (tmp_path / "hall.toml").write_text('source = "hall.obj"\n')
+    assert "choices are in hall.toml" in greylight(*command, "hall.obj").err
+    assert greylight(*command, "hall.toml").err == ""
 
 
 def test_help_imports_nothing_heavy():

@@ -118,6 +118,7 @@ def render(
     loaded = None
     if level or not replay:
         loaded = gl.load_level(level, map=map_name, scale=scale, up=up)
+        options.warn_of_choices(level, map_name)
         output.protect([*loaded.files, *([Path(loaded.style)] if loaded.style else [])])
         for warning in loaded.warnings:
             warn(warning)

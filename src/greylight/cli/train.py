@@ -110,7 +110,7 @@ def materials(
         recipe = Recipe(steps, distilling_steps, seed, licence, batch, crop)
         weights = train_materials(scans, out, recipe, progress, device)
     if weights:
-        print(f"Wrote {weights}. Use it: greylight material brick --models {out}")
+        print(f"Wrote {weights}. Use it: greylight material brick --out brick --models {out}")
 
 
 @app.command()
