@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from flat_renderer import FlatRenderer
-from hosting import TWO_ROOMS, joined, pass_ticks, serving, unkept
+from hosting import TWO_ROOMS, joined, pass_ticks, serving, unkept, until
 from pages import enter
 from playwright.sync_api import expect
 from typer.testing import CliRunner
@@ -66,6 +66,13 @@ def test_play_gives_up_size_runs_and_look_says_so_once_and_recovers_standing_sti
         host.send("keys", held=[])
         assert host.picture(lambda picture: picture.size == [*FULL]).looks == ["classic"]
         assert "budget of 50 ms" in host.status_with("warnings")[0]
+
+        host.settle(server)
+        count, sent = len(machine.steps), len(host.pictures)
+        machine.renderer.making = 3
+        until(lambda: len(machine.steps) > count + 2)
+        host.drain()
+        assert len(host.pictures) == sent, "the draws that watch the load are not shown"
 
         machine.load = 1
         host.picture(lambda picture: (picture.looks, picture.size) == (["neural"], [*FULL]))

@@ -82,10 +82,9 @@ class Feed:
         is_later = shot.snapshot.tick != last.shot.snapshot.tick
         if is_later and is_animated(last.shot):
             return True
-        return shows_time and is_later if last.final else self.has_rested(SETTLING_GAP_S)
-
-    def has_rested(self, seconds: float) -> bool:
-        return self.last is None or time.monotonic() - self.last.at >= seconds
+        if not last.final:
+            return time.monotonic() - last.at >= SETTLING_GAP_S
+        return shows_time and is_later
 
     def offer(self, shot: Shot, picture: Picture, caption: Caption) -> bool:
         """Send the picture, unless it is the last one over again. Returns whether it was sent.

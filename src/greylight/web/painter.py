@@ -42,7 +42,7 @@ class Painter:
     ) -> None:
         """The renderer was made for `level`."""
         self._level, self._moment = level, Moment()
-        self._retry_at = 0.0
+        self._retry_at = self._judged_at = 0.0
         self._director = director
         self._renderer = renderer
         self._lobby = lobby
@@ -119,6 +119,7 @@ class Painter:
                 frame_ms[name] += ms
         if frame_ms:
             self._pacer.note(frame_ms)
+            self._judged_at = time.monotonic()
 
     def _serve(self, seat: Seat, feed: Feed) -> bool:
         """Returns whether it drew at the guard's step, and no more: the load is judged by that."""
@@ -130,14 +131,16 @@ class Painter:
         if not self._compiled.issuperset(shot.looks):
             self._prepare(feed, shot)
             return False
-        is_watched = self._pacer.withholds_look and feed.has_rested(WATCH_GAP_S)
-        is_due = is_watched or feed.is_due(shot, self._shows_time(shot))
+        is_due = feed.is_due(shot, self._shows_time(shot))
         is_new = is_due and self._draw(feed, self._cut_back(feed, shot))
         self._lobby.begun.set()
         if not is_new and feed.wants_crisp:
             feed.send_crisp(*self._picture(feed, shot))
             return False
-        return is_due
+        is_idle = not is_due and time.monotonic() >= self._judged_at + WATCH_GAP_S
+        if is_watched := is_idle and self._pacer.withholds_look:
+            draw_shot(self._renderer, self._cut_back(feed, shot))  # only to be timed
+        return is_due or is_watched
 
     def _prepare(self, feed: Feed, shot: Shot) -> None:
         """A look's first draw compiles it. Classic is quick, and is shown while the rest are."""
