@@ -84,11 +84,11 @@ function plot(frames, budgetMs, topMs) {
   const color = (name) => getComputedStyle(canvas).getPropertyValue(name);
   const [timely, late] = [color("--timely"), color("--alarm")];
   const left = (slot) => Math.round((slot * width) / PLOTTED);
-  const rise = (ms) => Math.round((height * ms) / topMs);
+  const rise = (ms) => Math.max(Math.round((height * ms) / topMs), 1);
   frames.forEach((ms, index) => {
     const slot = PLOTTED - frames.length + index;
     pen.fillStyle = budgetMs !== null && ms > budgetMs ? late : timely;
-    pen.fillRect(left(slot), height, left(slot + 1) - left(slot) - 1, -Math.max(rise(ms), 1));
+    pen.fillRect(left(slot), height, left(slot + 1) - left(slot) - 1, -rise(ms));
   });
   if (budgetMs === null) return;
   pen.fillStyle = color("--glow");
