@@ -1,4 +1,4 @@
-"""The five laws, for every look."""
+"""The five laws: every look passes `verify`, and what only a known level or a process can show."""
 
 import os
 import subprocess
@@ -25,6 +25,9 @@ import greylight as gl
 from greylight.level.levelfile import level_from_text
 from greylight.looks.renderer import LOOKS
 from greylight.metrics.psnr import psnr
+from greylight.verify.run import Plan, verify
+from greylight.verify.subject import Subject
+from greylight.verify.traced import NAMES
 
 LEVEL = hall_and_vault()
 every_look = pytest.mark.parametrize("look", LOOKS)
@@ -47,10 +50,11 @@ def play(after_each_tick):
 
 
 @every_look
-def test_1_drawing_never_changes_the_world(renderer):
-    drawn = play(lambda world: world.tick % 12 or renderer.draw(world, player="ada").image)
-    assert drawn.marks and drawn.entity("gate").open
-    assert drawn.digest() == play(lambda world: None).digest()
+def test_it_passes_every_check_of_verify(look, tmp_path):
+    (tmp_path / "a.toml").write_text('base = "neon-rain"\nlimits.class.ceiling.chroma = 0.05')
+    record = verify(Subject(LEVEL, SIZE, look, str(tmp_path / "a.toml")), Plan(12)).record
+    assert [check for check in record.checks if not check.passed] == record.warnings == []
+    assert {one.name for one in record.unchecked} == {*NAMES, "cost.frame_time", "cost.memory"}
 
 
 @every_look
@@ -65,26 +69,8 @@ def test_2_a_view_is_the_same_after_looking_away(renderer, look):
 
 
 @every_look
-def test_2_a_view_is_the_same_after_a_reload(renderer, look, tmp_path):
-    world = play(lambda world: world.tick % 4 or renderer.draw(world, player="ada"))
-    assert 0 < dict(world.openness)[world.entity("gate").id] < 1
-    world.save(tmp_path / "a.save")
-    level = hall_and_vault()
-    with gl.Renderer(level, SIZE, look, style="neon-rain") as fresh:
-        again = fresh.draw(gl.World.load(tmp_path / "a.save", level), IN_HALL)
-    assert same(look, renderer.draw(world, IN_HALL).image, again.image)
-
-
-@every_look
-def test_2_live_drawing_converges_to_the_same_picture(renderer, look):
-    world, deadline = gl.World(LEVEL), time.monotonic() + 120
-    frame = renderer.draw(world, IN_HALL, wait=False)
-    assert (frame.settled < 1) == (look == "neural")
-    while frame.settled < 1 and time.monotonic() < deadline:
-        time.sleep(0.05)
-        frame = renderer.draw(world, IN_HALL, wait=False)
-    with gl.Renderer(LEVEL, SIZE, look, style="neon-rain") as waiting:
-        assert np.array_equal(frame.image, waiting.draw(world, IN_HALL).image)
+def test_2_only_the_neural_look_has_to_settle(renderer, look):
+    assert (renderer.draw(gl.World(LEVEL), IN_HALL, wait=False).settled < 1) == (look == "neural")
 
 
 def in_another_process(script, **environment):
@@ -170,19 +156,17 @@ def test_3_in_classic_a_shut_door_blocks_direct_light():
 
 
 @every_look
-def test_3_a_bullet_mark_stays(renderer, look):
+def test_3_a_bullet_mark_changes_only_its_own_place(renderer, look):
     world, camera = gl.World(LEVEL), gl.Camera((5, 1.6, 4.8), (5, 1.6, 6), fov=50)
     clean = renderer.draw(world, camera).radiance
     shoot(world, (5, 0, 4), (5, 1.6, 6))
-    for _ in range(640):
-        world.step({})
     marked = renderer.draw(world, camera).radiance
     assert marked[45, 80].sum() < 0.2 * clean[45, 80].sum()
     assert marked[:, :50] == pytest.approx(clean[:, :50], rel=0, abs=0.02 * (look == "dream"))
 
 
 @every_look
-def test_4_protected_objects_and_the_hud_keep_their_classic_pixels(renderer, look):
+def test_4_only_keys_players_and_the_hud_keep_their_classic_pixels(renderer, look):
     world = gl.World(LEVEL)
     world.join("ada")
     world.join("bob", at=(4, 0, 2))
@@ -210,17 +194,6 @@ def test_4_a_key_behind_glass_is_still_protected():
     key = neural.ids == gl.World(level).entity("key").id
     assert key.any() and np.array_equal(neural.protected, key)
     assert np.array_equal(neural.image[key], classic.image[key])
-
-
-@pytest.mark.parametrize("look", LOOKS[1:])
-def test_5_classic_is_the_same_before_and_after_another_look(look):
-    world = gl.World(LEVEL)
-    with gl.Renderer(LEVEL, SIZE, "classic", style="neon-rain") as renderer:
-        before = renderer.draw(world, IN_HALL).image
-        renderer.look = look
-        assert not np.array_equal(renderer.draw(world, IN_HALL).image, before)
-        renderer.look = "classic"
-        assert np.array_equal(renderer.draw(world, IN_HALL).image, before)
 
 
 def test_5_classic_loads_no_model_and_the_others_no_torch():

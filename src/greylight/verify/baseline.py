@@ -32,8 +32,9 @@ MARGINS = {
     "reference.ssim": (0.0, -0.005),
     "reference.flip": (0.05, 0.002),
 }
-MOST_SLOWING = 1.5  # shared CI machines differ by a third from run to run
-MEMORY_MARGIN = 0.25, 512.0  # a run that must compile its kernels holds some hundreds of MB more
+MOST_SLOWING = 1.5  # loose, because CI machines are shared
+FEWEST_TIMED = 48  # frames. One hiccup moves the median of a few
+MEMORY_MARGIN = 0.25, 512.0  # a run that must compile its kernels holds more
 
 
 @dataclass(frozen=True)
@@ -117,8 +118,8 @@ def compare_pictures(easel: Easel, baseline: Baseline, findings: Findings) -> No
         decibels = min(psnr(now, was), PERFECT_DB)
         findings.judge("baseline.picture", decibels, least)
         title = f"View {number + 1}: " + ("same" if (now == was).all() else f"{decibels:.1f} dB")
-        changed = judging.difference_map("Difference", was, now)
-        findings.show("baseline", title, {"baseline": was, "now": now}, changed)
+        maps = judging.change_maps(was, now)
+        findings.show("baseline", title, {"baseline": was, "now": now}, *maps)
 
 
 def compare_measures(earlier: Record, setup: Setup, costs: Costs, findings: Findings) -> None:
@@ -139,6 +140,9 @@ def compare_measures(earlier: Record, setup: Setup, costs: Costs, findings: Find
     if then.cpu_ms and costs.cpu_ms and "llvmpipe" in costs.machine:
         # Other programs lengthen a frame but not its work, all of which is on the CPU here.
         slowing = min(slowing, costs.cpu_ms / then.cpu_ms)
-    findings.judge("baseline.frame_time", slowing, MOST_SLOWING)
+    if setup.frames < FEWEST_TIMED:
+        findings.skip("baseline.frame_time", "the path is too short; give more --seconds")
+    else:
+        findings.judge("baseline.frame_time", slowing, MOST_SLOWING)
     share, amount = MEMORY_MARGIN
     findings.judge("baseline.memory", costs.memory_mb, round(then.memory_mb * (1 + share) + amount))

@@ -14,7 +14,7 @@ from greylight.verify.findings import Findings
 from greylight.verify.record import Costs
 from greylight.workers import CORES
 
-MOST_GROWTH_MB = 32.0
+MOST_GROWTH_MB = 32.0  # the real looks grow by less than 3
 LOOSE_BYTES_A_PIXEL = 64  # a frame's buffers, which the allocator may or may not have given back
 FEWEST_FRAMES = 8  # to tell growth from the allocator's whims
 

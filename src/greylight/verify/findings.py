@@ -48,6 +48,9 @@ class Findings:
         self.checks[name] = Check(name, passed, value if finite else None, limit, unit, at_least)
         self.unchecked.pop(name, None)
 
+    def has_failed(self, name: str) -> bool:
+        return name in self.checks and not self.checks[name].passed
+
     def skip(self, name: str, why: str) -> None:
         if name not in self.checks:
             self.unchecked.setdefault(name, Unchecked(name, why))

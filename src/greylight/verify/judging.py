@@ -1,6 +1,7 @@
 """What the laws mean for a pair of pictures, wherever they were drawn."""
 
 import numpy as np
+from scipy.ndimage import maximum_filter
 
 from greylight.arrays import Array
 from greylight.level.value import SURFACE_CLASSES
@@ -9,12 +10,13 @@ from greylight.metrics.psnr import PERFECT_DB, psnr
 from greylight.scene.frame import Frame
 from greylight.scene.style import Limits
 from greylight.verify.findings import Findings, Map
-from greylight.verify.pictures import BAD, GOOD, difference, heat, marked
+from greylight.verify.pictures import BAD, DOUBT, GOOD, difference, heat, marked
 
 DREAM_DB = 35.0  # the second law's allowance for the one look that has a history
-MOST_TRACE = 1.0  # per cent. The real looks leave under 0.2; bounce alone is 10 or more
+MOST_TRACE = 1.0  # per cent. The real looks leave under 0.01
 FAINTEST = 1e-4  # of white, on average. A smaller effect is lost in 8 bits
 MAP_LEVELS = 16
+FAULT_PX = 5  # as a map draws one faulty pixel, or nobody would find it
 
 
 def differing(first: Array, second: Array) -> int:
@@ -23,6 +25,12 @@ def differing(first: Array, second: Array) -> int:
 
 def difference_map(title: str, first: Array, second: Array) -> Map:
     return Map(heat(difference(first, second), MAP_LEVELS), title, f"{MAP_LEVELS} levels")
+
+
+def change_maps(first: Array, second: Array) -> tuple[Map, Map]:
+    changed = difference(first, second) > 0
+    where = Map(marked(second, {DOUBT: changed}), f"{changed.sum():,} pixels differ")
+    return difference_map("Difference", first, second), where
 
 
 def judge_same(findings: Findings, name: str, look: str, first: Array, second: Array) -> None:
@@ -69,19 +77,30 @@ def protected_in(frame: Frame, classic: Frame, limits: Limits) -> Array:
     return owed | frame.protected
 
 
-def judge_kept(findings: Findings, frame: Frame, classic: Frame, limits: Limits) -> None:
-    """The fourth law's masks, wherever they are in view."""
+def judge_kept(
+    findings: Findings, frame: Frame, classic: Frame, limits: Limits, where: str
+) -> None:
+    """The fourth law's masks, if they are in view. The first frame to fail is shown."""
     masks = {"law4.protected": protected_in(frame, classic, limits), "law4.hud": classic.hud}
     for name, mask in masks.items():
-        if mask.any():
-            findings.judge(name, differing(frame.image[mask], classic.image[mask]), 0)
+        if not mask.any():
+            continue
+        changed = differing(frame.image[mask], classic.image[mask])
+        if changed and not findings.has_failed(name):
+            pair = {"classic": classic.image, f"{frame.look} look": frame.image}
+            findings.show("law4", f"{name} fails {where}", pair, kept_map(frame, classic, limits))
+        findings.judge(name, changed, 0)
 
 
 def kept_map(frame: Frame, classic: Frame, limits: Limits) -> Map:
     kept = protected_in(frame, classic, limits) | classic.hud
     changed = difference(frame.image, classic.image) > 0
-    picture = marked(frame.image, {GOOD: kept, BAD: kept & changed})
-    return Map(picture, "Protected and HUD: kept in green, changed in red")
+    picture = marked(frame.image, {GOOD: kept, BAD: maximum_filter(kept & changed, FAULT_PX)})
+    return Map(picture, "Kept in green, changed in red")
+
+
+def over_map(frame: Frame, over: Array) -> Map:
+    return Map(marked(frame.image, {BAD: maximum_filter(over, FAULT_PX)}), "Over a limit, in red")
 
 
 def over_limits(frame: Frame, classic: Frame, limits: Limits) -> Array | None:

@@ -19,7 +19,7 @@ GAME_TICKS, DRAWN_EVERY = 96, 16
 
 
 def _play(world: World, after_tick: Callable[[World], object]) -> list[str]:
-    """One player walks, turns, shoots and uses, while another stands by. The digest at each tick."""
+    """One player walks, turns, shoots and uses, and another stands by. Each tick's digest."""
     world.join("ada")
     world.join("bob")
     digests = []
@@ -37,7 +37,8 @@ def check_game(easel: Easel, findings: Findings) -> None:
     def draw(world: World) -> None:
         if world.tick % DRAWN_EVERY == 0:
             state, frame = snapshot_of(world), easel.draw(world, player="ada")
-            judging.judge_kept(findings, frame, easel.classic(state, player="ada"), limits)
+            classic = easel.classic(state, player="ada")
+            judging.judge_kept(findings, frame, classic, limits, f"in play, tick {state.tick}")
 
     world = World(subject.level, seed=3)
     undrawn, drawn = _play(World(subject.level, seed=3), lambda _: None), _play(world, draw)
@@ -49,8 +50,8 @@ def check_game(easel: Easel, findings: Findings) -> None:
     with subject.easel() as fresh:
         first, again = easel.draw(world, player="ada").image, fresh.draw(loaded, player="ada").image
     judging.judge_same(findings, "law2.reload", subject.look, first, again)
-    changed = judging.difference_map("Difference", first, again)
-    findings.show("law2", "A reload", {"in play": first, "loaded anew": again}, changed)
+    maps = judging.change_maps(first, again)
+    findings.show("law2", "A reload", {"in play": first, "loaded anew": again}, *maps)
 
 
 def check_lamps(easel: Easel, stops: Sequence[TourStop], findings: Findings) -> None:

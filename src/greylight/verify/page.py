@@ -16,7 +16,7 @@ GALLERIES = (  # a title, a line about it, and the groups whose exhibits it hold
     ("Against the baseline", "The earlier run's views, drawn again.", ("baseline",)),
     ("Along the path", "Drag a picture, or use the arrow keys.", ("picture",)),
     ("Against a path trace", "Mitsuba, denoised, and the look. Both in clay.", ("reference",)),
-    ("The laws", "What each probe saw.", ("law2", "law3", "law4")),
+    ("The laws", "What each probe saw.", ("law3", "law4", "law2")),
 )
 PLOTS = (
     ("structure", "Structure", "% of outlines' contrast that is sharp and in place"),
@@ -113,7 +113,7 @@ def _gallery(exhibits: list[Exhibit]) -> str:
     for exhibit in exhibits:
         title, (left, right) = escape(exhibit.title), map(escape, exhibit.labels)
         figures += (
-            f'<article><h3>{title}</h3><div class="slider">'
+            f'<article class="{exhibit.group}"><h3>{title}</h3><div class="slider">'
             f'<img src="{exhibit.pictures[1]}" alt="{right}">'
             f'<img class="left" src="{exhibit.pictures[0]}" alt="{left}">'
             f'<span class="left">{left}</span><span class="right">{right}</span><i></i>'
@@ -176,9 +176,9 @@ def _row(one: Check | Unchecked, anchor: bool = True) -> str:
         detail, result = f" {escape(one.why)}", "not checked"
     else:
         detail = ""
-        result = f"<b>{amount(one.value, one.unit)}</b><small>{state}: {one.bound()}</small>"
+        result = f"<b>{escape(amount(one.value, one.unit))}</b><small>{one.bound()}</small>"
     place = f' id="{one.name}"' if anchor else ""
     return (
-        f'<tr class="{state}"{place}><td><span class="dot {state}">{text}</span>'
+        f'<tr class="{state}"{place}><td><span class="dot {state}" title="{state}">{text}</span>'
         f"<small><code>{one.name}</code>{detail}</small></td><td>{result}</td></tr>"
     )

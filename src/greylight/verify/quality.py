@@ -2,6 +2,7 @@
 
 import numpy as np
 from PIL import Image
+from scipy.ndimage import binary_dilation
 
 from greylight.arrays import Array
 from greylight.looks.dream.look import painted_size
@@ -13,9 +14,13 @@ from greylight.verify.findings import Findings, Map
 from greylight.verify.pictures import BAD, DOUBT, GOOD, heat, marked
 from greylight.verify.subject import Subject
 
+# These lie between the real looks, on the built-in levels and on imported ones, and broken looks.
+# Per cent. Real: 43 to 97, and the dream from 33. Moved by 3 pixels, or blurred: 12 or less.
 LEAST_STRUCTURE = {"classic": 30.0, "neural": 30.0, "dream": 20.0}
-MOST_INVENTED = {"classic": 0.1, "neural": 0.1, "dream": 1.0}
-MOST_FLICKER = {"classic": 3.0, "neural": 3.0, "dream": 4.0}
+# Per cent. Real: up to 0.04, in rain. The dream's own textures have strong edges: up to 0.8.
+MOST_INVENTED = {"classic": 0.15, "neural": 0.15, "dream": 1.5}
+# Levels. Real: up to 0.6, and 2.6 with rain or wet floors. A tenth's wobble in exposure: 3 to 12.
+MOST_FLICKER = {"classic": 2.0, "neural": 3.5, "dream": 3.5}
 
 FEWEST_VOTES = 200  # pixels of outline on the whole path, below which chance decides
 CREASE_CONTRAST = 0.15  # how strong an edge a right angle accounts for, as a step in colour would
@@ -44,7 +49,7 @@ class Quality:
             votes, invented = self._edges(frame, classic, image, depth)
             if maps:
                 picture = marked(image, {GOOD: votes > 0, BAD: votes < 0, DOUBT: invented})
-                title = "Outlines: sharp in green, lost in red. Uncaused edges in yellow"
+                title = "Edges: green in place, red lost, yellow uncaused"
                 shown.append(Map(picture, title))
         else:
             self._structure.append(None)
@@ -69,7 +74,8 @@ class Quality:
         picture, plain = image / np.float32(255), self._picture(classic) / np.float32(255)
         normal = self._buffer(classic.normal)
         votes = outline_votes(picture, plain, depth, normal)
-        votes[np.isin(self._buffer(classic.ids), self._clouds)] = 0  # splats have soft edges
+        if self._clouds:  # splats have soft edges
+            votes[binary_dilation(np.isin(self._buffer(classic.ids), self._clouds))] = 0
         sharp, contrast = float(votes.clip(0).sum()), float(np.abs(votes).sum())
         self._sharp, self._contrast = self._sharp + sharp, self._contrast + contrast
         self._votes += np.count_nonzero(votes)

@@ -16,7 +16,7 @@ from greylight.scene.snapshot import Snapshot
 from greylight.scene.style import load_style, style_name
 from greylight.verify import judging
 from greylight.verify.findings import Findings, Map
-from greylight.verify.pictures import BAD, heat, marked
+from greylight.verify.pictures import heat
 from greylight.verify.subject import Easel, Subject
 from greylight.world.inputs import Input
 from greylight.world.state import TICK_S
@@ -28,7 +28,7 @@ IN_STORE = Camera((20.4, 1.6, 3.6), (23, 0.6, 3))
 AT_WALL = Camera((4, 1.6, 5.2), (4, 1.6, 6), fov=50)
 
 WIDTHS = 160, 480  # of the room's pictures: enough to see a mark, and no slower than is needed
-MARK_SHARE = 50.0  # per cent of the wall's brightness. The real looks leave 15 or less
+MARK_SHARE = 50.0  # per cent of the wall's brightness. The real looks leave about 5
 SETTLING_S = 300.0
 STRICT_LIGHTNESS = 0.06
 STRICT = f"""
@@ -103,8 +103,8 @@ def _check_mark(easel: Easel, findings: Findings) -> None:
         findings.skip("law3.mark", "the wall is black in this style, so no mark could show")
         return
     findings.judge("law3.mark", 100 * after / before, MARK_SHARE)
-    changed = judging.difference_map("Difference", clean, shot)
-    findings.show("law3", "A bullet mark", {"clean": clean, "ten seconds on": shot}, changed)
+    maps = judging.change_maps(clean, shot)
+    findings.show("law3", "A bullet mark", {"clean": clean, "ten seconds on": shot}, *maps)
 
 
 def check_limits(subject: Subject, findings: Findings) -> None:
@@ -121,7 +121,7 @@ def check_limits(subject: Subject, findings: Findings) -> None:
         frame, own = easel.draw(state, player="ada"), easel.classic(state, player="ada")
     findings.judge("law4.classic", judging.differing(own.image, classic.image), 0)
     limits = load_style(room.worn).limits
-    judging.judge_kept(findings, frame, classic, limits)
+    judging.judge_kept(findings, frame, classic, limits, "in the test room")
     pair = {"classic": classic.image, f"{room.look} look": frame.image}
     findings.show("law4", "Protected objects", pair, judging.kept_map(frame, classic, limits))
 
@@ -131,7 +131,7 @@ def check_limits(subject: Subject, findings: Findings) -> None:
         limits = load_style(path).limits
         with replace(room, level=replace(room.level, strength=None), style=str(path)).easel() as e:
             held = e.draw(state, player="ada")
-    judging.judge_kept(findings, held, classic, limits)
+    judging.judge_kept(findings, held, classic, limits, "under strict limits")
     over = judging.over_limits(held, classic, limits)
     assert over is not None
     findings.judge("law4.limits", over.sum(), 0)
@@ -139,7 +139,7 @@ def check_limits(subject: Subject, findings: Findings) -> None:
     findings.show(
         "law4", "Strict limits", {"the style": frame.image, "with limits": held.image},
         Map(moved, "Lightness, from classic", f"{2 * STRICT_LIGHTNESS:g}"),
-        Map(marked(held.image, {BAD: over}), "Over a limit, in red"),
+        judging.over_map(held, over),
     )  # fmt: skip
 
 

@@ -18,8 +18,11 @@ from greylight.verify.subject import Subject
 
 VIEWS = 3
 NAMES = "reference.psnr", "reference.ssim", "reference.flip"
-LIMITS = {"neural": (26.0, 0.85, 0.2), "classic": (12.0, 0.5, 0.7)}
-FLIP_TOP = 0.5
+LEAST_WIDTH = 320  # in a smaller picture, anti-aliasing decides the scores and not the light
+# Neural gave 27.6 to 37 dB, 0.94 or more and 0.14 or less; with no bounce, 19 dB and a FLIP of 0.5.
+# Classic has no bounce to get right, so its limits catch only a wrong picture.
+LIMITS = {"neural": (25.0, 0.85, 0.2), "classic": (12.0, 0.5, 0.7)}
+FLIP_TOP, ERROR_TOP = 0.5, 0.2  # of the maps' scales
 
 
 def require_extra() -> None:
@@ -35,14 +38,16 @@ def check_reference(
         for name in NAMES:
             findings.skip(name, why)
         return
+    times = -(-LEAST_WIDTH // max(subject.size))
+    size = subject.size[0] * times, subject.size[1] * times
     level, scores = replace(subject.level, choices=(), strength=None), []
-    with replace(subject, level=level, style="clay").easel() as easel:
+    with replace(subject, level=level, size=size, style="clay").easel() as easel:
         for number, stop in enumerate(stops, 1):
             state, frame = stop.snapshot, easel.draw(stop.snapshot, stop.camera)
             tracer = Reference(
                 level, matte=True, broken=state.broken, openness=state.openness, gone=state.gone
             )
-            truth = tracer.denoised(stop.camera, subject.size, samples, quality="high")
+            truth = tracer.denoised(stop.camera, size, samples, quality="high")
             # Mitsuba is given no lamps' bodies, and what is protected is not lit as the rest is.
             apart = binary_dilation(
                 frame.protected | (frame.classes == SURFACE_CLASSES.index("lamp"))
@@ -62,6 +67,7 @@ def check_reference(
                 f"View {number}: {scores[-1][0]:.1f} dB",
                 {label: np.rint(255 * shown).astype(np.uint8) for label, shown in pair.items()},
                 Map(heat(errors.reshape(truth.shape[:2]), FLIP_TOP), "FLIP", f"{FLIP_TOP}"),
+                Map(heat(np.abs(ours - theirs).max(-1), ERROR_TOP), "Error", f"{ERROR_TOP}"),
             )
             advance()
     for name, score, limit in zip(NAMES, np.mean(scores, 0), LIMITS[subject.look], strict=True):

@@ -1,4 +1,4 @@
-"""The walk along the path: out, to measure the pictures, and back, to time them and meet them again."""
+"""The walk along the path: out, to measure the pictures, and back, to time and revisit them."""
 
 from collections.abc import Callable, Sequence
 
@@ -37,8 +37,13 @@ def walk_out(
         is_chosen = index in chosen
         is_searched = is_chosen or index % EDGES_EVERY == 0
         maps = quality.add(frame, classic, is_searched, is_chosen)
-        judging.judge_kept(findings, frame, classic, limits)
+        judging.judge_kept(findings, frame, classic, limits, f"at {index / FPS:.2f} s")
         if is_searched and (over := judging.over_limits(frame, classic, limits)) is not None:
+            if over.any() and not findings.has_failed("law4.style"):
+                pair = {"classic": classic.image, f"{subject.look} look": frame.image}
+                findings.show(
+                    "law4", "Over the style's limits", pair, judging.over_map(frame, over)
+                )
             findings.judge("law4.style", over.sum(), 0)
         if is_chosen:
             views[index] = frame.image
@@ -69,6 +74,5 @@ def walk_back(
         judging.judge_same(findings, "law2.revisit", easel.subject.look, views[index], image)
     worst = max(views, key=lambda index: difference(views[index], again[index]).mean())
     pair = {"on the way out": views[worst], "on the way back": again[worst]}
-    changed = judging.difference_map("Revisit error", *pair.values())
-    findings.show("law2", "The worst revisit", pair, changed)
+    findings.show("law2", "The worst revisit", pair, *judging.change_maps(*pair.values()))
     return meter

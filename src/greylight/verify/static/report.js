@@ -15,7 +15,8 @@ for (const gallery of document.querySelectorAll(".gallery")) {
     });
   exhibits.forEach((exhibit, index) => {
     const button = strip.appendChild(document.createElement("button"));
-    const thumbnail = exhibit.querySelector("img").cloneNode();
+    const lit = exhibit.matches(".law3") ? "img.left" : "img"; // the other is often black
+    const thumbnail = exhibit.querySelector(lit).cloneNode();
     thumbnail.alt = "";
     button.append(thumbnail, exhibit.querySelector("h3").textContent);
     button.addEventListener("click", () => choose(index));
