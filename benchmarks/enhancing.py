@@ -18,12 +18,12 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 from cycles_clips import clip
-from scipy.ndimage import map_coordinates
 
 import greylight as gl
 from greylight.capture.foreign.clip import Clip
 from greylight.files import cache_dir
 from greylight.looks.enhance.pipeline import Pipeline, Settings
+from greylight.metrics.flicker import changes
 from greylight.metrics.psnr import exposure_for, psnr, tone_mapped
 
 LEVELS = ("5001", "5002", "5003", "dungeon")  # none is trained on
@@ -37,14 +37,11 @@ PEAK = (  # of a command, in kilobytes on Linux
 
 def flicker(shown, frames):
     """The mean change of a point's shown colour from frame to frame, along Cycles' own motion."""
-    changes = []
+    means = []
     for (before, was), (now, frame) in pairwise(zip(shown, frames, strict=True)):
-        rows, columns = np.indices(frame.depth.shape)
-        places = [rows - frame.motion[..., 1], columns + frame.motion[..., 0]]
-        depth = map_coordinates(was.depth, places, order=0, cval=-1)
-        warped = np.stack([map_coordinates(before[..., c], places, order=1) for c in range(3)], -1)
-        changes.append(np.abs(now - warped)[np.abs(depth - frame.depth) < 0.1 * frame.depth].mean())
-    return float(np.mean(changes))
+        change, seen = changes(now, frame.depth, frame.motion[..., :2] * (1, -1), before, was.depth)
+        means.append(np.abs(change[seen]).mean())
+    return float(np.mean(means))
 
 
 def methods(source, frames, models):

@@ -19,6 +19,7 @@ import numpy as np
 import wgpu
 
 import greylight as gl
+from greylight.metrics.psnr import PERFECT_DB, psnr
 from greylight.scene.tour import tour
 
 MOST_SHARE = 0.25  # of a new renderer's time to its first frame
@@ -76,7 +77,7 @@ def measure(text, path, drags, edits):
             final = renderer.draw(*view).image
             grown = np.subtract(held(), before)
             anew, rebuilt = timed(lambda level=level: gl.Renderer(level).draw(*view))
-            decibels = -10 * np.log10(np.mean((first / 255 - final / 255) ** 2) + 1e-10)
+            decibels = min(psnr(first, final), PERFECT_DB)
             (wall, cpu), same = np.median(times, axis=0), np.array_equal(final, anew)
             met &= (is_met := same and wall <= MOST_SHARE * rebuilt[0] and decibels >= LEAST_DB)
             print(

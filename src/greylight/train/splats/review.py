@@ -7,7 +7,7 @@ from PIL import Image
 
 from greylight.arrays import Array
 from greylight.files import replacing
-from greylight.metrics.psnr import psnr
+from greylight.metrics.psnr import PERFECT_DB, psnr
 from greylight.train.splats.fitters import Fitter
 from greylight.train.splats.views import View
 
@@ -23,7 +23,7 @@ def pictures(fitter: Fitter, views: list[View]) -> list[Array]:
 def decibels(drawn: list[Array], views: list[View]) -> list[float]:
     """Each one's PSNR, in which a perfect picture counts as 100."""
     pairs = zip(drawn, views, strict=True)
-    return [round(min(psnr(ours, view.pixels[..., :3]), 100.0), 3) for ours, view in pairs]
+    return [round(min(psnr(ours, view.pixels[..., :3]), PERFECT_DB), 3) for ours, view in pairs]
 
 
 def write_sheet(path: Path, drawn: list[Array], views: list[View]) -> None:
