@@ -16,6 +16,7 @@ from dream_pictures import meetings
 from editor_picture import editor
 from PIL import Image
 from upscale_picture import upscale
+from verify_picture import verify
 
 import greylight as gl
 from greylight.world.bots.names import add_bots
@@ -150,7 +151,7 @@ def main():
     makers = {name: compared(name) for name in ours} | {"bar": compared("alley", *BAR)}
     makers |= {f"styles-{name}": partial(every_style, level) for name, level in levels.items()}
     makers |= {"stock": partial(beside_stock, given.corpus), "materials": contact_sheet}
-    makers |= {"clip": clip, "game": fight, "editor": editor, "upscale": upscale}
+    makers |= {"clip": clip, "game": fight, "editor": editor, "upscale": upscale, "verify": verify}
     makers |= {"maps": partial(maps, given.corpus), "new": from_sentences, "tutorial": tutorial}
     makers |= {"dream": dreams, "dream-unlike": partial(unlike_doom, given.corpus)}
     for name in given.names or makers:
