@@ -47,6 +47,12 @@ def test_the_picture_is_the_slow_one(camera, degree):
     assert np.abs(CpuFitter(Cloud.of(splats)).picture(pinhole) - slow).max() < 1 / 255
 
 
+def test_a_view_with_more_tiles_than_a_sort_key_holds_is_refused():
+    wide = Pinhole.of(OUTSIDE, (4729, 3547))  # a photograph of the area of --size 4096x4096
+    with pytest.raises(gl.GreylightError, match="4729×3547 is too large"):
+        CpuFitter(Cloud.of(varied_splats(9, 0))).picture(wide)
+
+
 @pytest.mark.parametrize("camera", [OUTSIDE, INSIDE])
 def test_the_gradients_are_autograds(camera):
     """From rest, Adam's first mean is a share of the gradient."""

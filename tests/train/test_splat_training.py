@@ -23,7 +23,7 @@ from greylight.splats.files import read_splats, write_splats
 from greylight.train.splats import cloud as c
 from greylight.train.splats.cloud import Cloud
 from greylight.train.splats.config import Config, read_config
-from greylight.train.splats.filming import LevelSource
+from greylight.train.splats.filming import LevelSource, view_numbers
 from greylight.train.splats.fitters import fitter_for
 from greylight.train.splats.growth import regrown
 from greylight.train.splats.photos.album import PhotoSource, read_poses
@@ -124,6 +124,13 @@ def test_the_time_is_kept_to(photos, tmp_path, monkeypatch):
     monkeypatch.setattr(time, "monotonic", lambda: now[0])
     report = trained(photos, tmp_path / "a.ply", lambda *_: now.insert(0, now[0] + 1), minutes=1)
     assert 55 < report.seconds <= 60 and report.steps > 40
+
+
+def test_a_run_of_steps_draws_no_more_views_than_memory_is_allowed_for(tmp_path):
+    def taught(size):
+        return len(list(view_numbers(Config(steps=1, size=size), 0, tmp_path, quiet)))
+
+    assert (taught((640, 360)), taught((3840, 2160))) == (600, 72)
 
 
 def test_a_level_keeps_its_place_and_gets_solid_floors_and_a_sky(tmp_path):

@@ -41,10 +41,12 @@ def torchrun(folder, *arguments):
     with socket.create_server(("127.0.0.1", 0)) as spare:
         port = spare.getsockname()[1]
     loopback = next(name for _, name in socket.if_nameindex() if name.startswith("lo"))
+    # torch would ask a name server about each of its own connections, only to log the answer.
+    own = {"GLOO_SOCKET_IFNAME": loopback, "RES_OPTIONS": "attempts:0"}
     command = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", "2"]
     command += ["--master-addr", "127.0.0.1", "--master-port", str(port), *arguments]
     return subprocess.Popen(
-        command, cwd=folder, env=os.environ | {"GLOO_SOCKET_IFNAME": loopback}, text=True,
+        command, cwd=folder, env=os.environ | own, text=True,
         stdout=subprocess.PIPE, stderr=subprocess.PIPE,
     )  # fmt: skip
 
@@ -119,5 +121,6 @@ def test_ctrl_c_on_torchrun_saves_the_step_that_was_reached(run, tmp_path):
         time.sleep(0.05)
     process.send_signal(signal.SIGINT)
     err = finish(process)[1]
+    assert "forcefully" not in err  # as torchrun says of a rank that it has to kill
     step = torch.load(checkpoint)["step"]
     assert err.count("Stopped at step") == err.count(f"Stopped at step {step:,}, which is") == 1

@@ -63,7 +63,7 @@ class LevelSource:
         gone = frozenset(entity.id for entity in level.entities if entity.vanishes)
 
         def orders() -> Iterator[tuple[Path, tuple[Snapshot, Camera]]]:
-            for number in _numbers(config, first, store, progress):
+            for number in view_numbers(config, first, store, progress):
                 if number >= first:
                     cameras.append(next(further))
                 if not (path := store / f"{number}.npz").exists():
@@ -85,10 +85,11 @@ class LevelSource:
         )
 
 
-def _numbers(config: Config, held_out: int, store: Path, progress: Progress) -> Iterator[int]:
+def view_numbers(config: Config, held_out: int, store: Path, progress: Progress) -> Iterator[int]:
     """Of the views: as many as were asked for, or as there is time for."""
-    wanted, begun = config.views or (USUAL_VIEWS if config.steps else None), time.monotonic()
     most = min(MOST_VIEWS, MOST_PIXELS // (config.size[0] * config.size[1]))
+    wanted = config.views or (min(USUAL_VIEWS, most) if config.steps else None)
+    begun = time.monotonic()
     for number in count():
         taught, share = number - held_out, (time.monotonic() - begun) / config.seconds
         share = min(max(share / DRAWING_SHARE, taught / most), taught / LEAST_VIEWS)

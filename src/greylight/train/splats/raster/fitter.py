@@ -10,6 +10,7 @@ from greylight.train.splats.cloud import ROW, Cloud, Lesson, aligned
 from greylight.train.splats.raster.descent import descend
 from greylight.train.splats.raster.projection import (
     DEPTH_BITS,
+    MOST_TILES,
     PAIR_BITS,
     TILE,
     list_pairs,
@@ -58,6 +59,9 @@ class CpuFitter:
 
     def _pairs(self, camera: Pinhole) -> tuple[Pairs, list[tuple[int, int]]]:
         """Also ranges of the pairs that share no splat, the longest first."""
+        across, down = (-(-side // TILE) for side in camera.size)
+        if across * down > MOST_TILES:  # a photograph keeps to the area of `size`, not its sides
+            raise GreylightError("A view of {}×{} is too large. Lower --size.".format(*camera.size))
         values, harmonics, *_ = self.cloud
         if len(self._blots) < len(values):
             self._blots = aligned(2 * len(values), ROW)
@@ -77,7 +81,6 @@ class CpuFitter:
         if len(self._totals) < count:
             self._totals = aligned(2 * count, ROW)
         keys, owners = np.empty(count, np.uint64), np.empty(count, np.int32)
-        across, down = (-(-side // TILE) for side in camera.size)
         for part, (end, _), first in zip(parts, found, firsts, strict=False):
             list_pairs(blots, part.start, end, first, across, keys, owners)
         keys.sort()

@@ -21,6 +21,7 @@ LEAST_POWER = math.log(LEAST_ALPHA)
 MOST_SIGMAS = math.sqrt(-2 * LEAST_POWER)
 # A sort key is a tile, a depth and a pair: one blot in one tile.
 PAIR_BITS, DEPTH_BITS = 25, 25
+MOST_TILES = 1 << 64 - PAIR_BITS - DEPTH_BITS
 _DEPTH_SHIFT = 3  # what is kept of a float32: 20 bits of fraction and 5 of exponent
 
 
