@@ -32,3 +32,7 @@ def inlined_kernel(function: Function) -> Function:
 def exact_kernel(function: Function) -> Function:
     """With arithmetic as written, where two triangles must agree about the edge between them."""
     return cast(Function, compiled(function, **_OPTIONS))
+
+
+def inlined_exact_kernel(function: Function) -> Function:
+    return cast(Function, compiled(function, forceinline=True, **_OPTIONS))

@@ -20,6 +20,20 @@ def run_all(work: Callable[[Job], Result], jobs: Iterable[Job]) -> list[Result]:
     return list(_POOL.map(work, jobs))
 
 
+def run_together(work: Callable[[], None]) -> None:
+    """Run `work` on this thread and on each worker that is free before this thread has finished.
+
+    So `work` must take its jobs from a common pile, until none is left.
+    """
+    helpers = [_POOL.submit(work) for _ in range(CORES - 1)]
+    try:
+        work()
+    finally:
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
+
+
 def spans(count: int, size: int) -> list[slice]:
     """`range(count)` in pieces of at most `size`."""
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]

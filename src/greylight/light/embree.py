@@ -13,11 +13,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
-from numba.extending import intrinsic as _intrinsic
 
 from greylight.arrays import Array, Vec3
 from greylight.errors import GreylightError
 from greylight.kernels import kernel
+from greylight.native import call, intrinsic
 
 _POINTER, _UINT, _SIZE = ctypes.c_void_p, ctypes.c_uint, ctypes.c_size_t
 _SIGNATURES = {
@@ -38,9 +38,6 @@ _DIRECTION, _FAR, _MASK, _PRIMITIVE, _GEOMETRY = 4, 8, 9, 17, 18  # words of an 
 _SCRATCH_WORDS = 192  # room for an RTCRayHit8, its RTCIntersectArguments and its eight valid flags
 _ARGUMENTS, _VALID, _COHERENT = 172, 184, 1 << 16
 PACKET = 8
-
-
-intrinsic: Any = _intrinsic  # Numba's own typing does not know that it supplies the first argument
 
 
 class Rays(NamedTuple):
@@ -115,20 +112,6 @@ def _scratch(_typing: Any) -> Any:
     return views(), build
 
 
-@intrinsic
-def _call(_typing: Any, address: Any, words: Any) -> Any:
-    """Call the C function at an address, with a tuple of pointer-sized arguments."""
-
-    def build(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        integers = cgutils.unpack_tuple(builder, arguments[1])
-        values = [builder.inttoptr(value, cgutils.voidptr_t) for value in integers]
-        shape = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t] * len(values))
-        builder.call(builder.inttoptr(arguments[0], shape.as_pointer()), values)
-        return context.get_dummy_value()
-
-    return types.void(address, words), build
-
-
 @kernel
 def _aim(floats: Any, words: Any, lanes: int, lane: int, start: Vec3, way: Vec3) -> None:
     """Fill in all of one ray but its reach."""
@@ -147,7 +130,7 @@ def nearest(rays: Rays, origin: Vec3, direction: Vec3, reach_m: float) -> tuple[
     _aim(floats, words, 1, 0, origin, direction)
     floats[_FAR] = reach_m
     words[_PRIMITIVE] = words[_GEOMETRY] = words[_GEOMETRY + 1] = -1
-    _call(rays.intersect, (rays.scene, address, 0))
+    call(rays.intersect, (rays.scene, address, 0))
     return int(words[_PRIMITIVE]), np.float64(floats[_FAR])
 
 
@@ -170,9 +153,7 @@ def nearest_in_row(
             for field in (_PRIMITIVE, _GEOMETRY, _GEOMETRY + 1):
                 words[field * PACKET + lane] = -1
             words[_VALID + lane] = -1
-        _call(
-            rays.intersect8, (address + 4 * _VALID, rays.scene, address, address + 4 * _ARGUMENTS)
-        )
+        call(rays.intersect8, (address + 4 * _VALID, rays.scene, address, address + 4 * _ARGUMENTS))
         for lane in range(min(PACKET, len(far) - start)):
             if words[_PRIMITIVE * PACKET + lane] >= 0:
                 found[start + lane] = names[words[_PRIMITIVE * PACKET + lane]]
@@ -185,7 +166,7 @@ def blocked(rays: Rays, origin: Vec3, direction: Vec3, reach_m: float) -> bool:
     floats, words, address = _scratch()
     _aim(floats, words, 1, 0, origin, direction)
     floats[_FAR] = reach_m
-    _call(rays.occluded, (rays.scene, address, 0))
+    call(rays.occluded, (rays.scene, address, 0))
     return bool(floats[_FAR] < 0.0)
 
 
@@ -202,7 +183,7 @@ def seen_corners(rays: Rays, origin: Vec3, least: Vec3, side_m: float, wanted: i
         _aim(floats, words, 8, corner, origin, way)
         floats[_FAR * 8 + corner] = 1.0
         words[_VALID + corner] = -(wanted >> corner & 1)
-    _call(rays.occluded8, (address + 4 * _VALID, rays.scene, address, 0))
+    call(rays.occluded8, (address + 4 * _VALID, rays.scene, address, 0))
     for corner in range(8):
         if floats[_FAR * 8 + corner] < 0.0:
             wanted &= ~(1 << corner)

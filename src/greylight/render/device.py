@@ -6,11 +6,13 @@ import tempfile
 from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, cast
 
 import wgpu
 
 from greylight.errors import GreylightError
+from greylight.render.software import device as software
+from greylight.render.software.machine import is_able
 from greylight.render.type_names import look_up_simple_types
 
 Texture: TypeAlias = wgpu.GPUTexture
@@ -27,18 +29,33 @@ _NO_ADAPTER = {
 
 @cache
 def device() -> wgpu.GPUDevice:
-    """On the best adapter. `GREYLIGHT_BACKEND` (Vulkan, OpenGL, Metal, D3D12) narrows it."""
+    """The best GPU, or else our own software device, which is quicker than any driver's.
+
+    `GREYLIGHT_BACKEND` (Software, Vulkan, OpenGL, Metal, D3D12) narrows the choice.
+    """
+    backend = os.environ.get("GREYLIGHT_BACKEND", "")
+    is_wanted = backend.lower() == software.BACKEND.lower()
+    adapters = [] if is_wanted else _adapters(backend)
+    has_gpu = any(adapter.info["adapter_type"] != "CPU" for adapter in adapters)
+    if (is_wanted or not (backend or has_gpu)) and is_able():
+        return cast(wgpu.GPUDevice, software.SoftwareDevice())
+    return _opened(adapters, backend)
+
+
+def _adapters(backend: str) -> list[wgpu.GPUAdapter]:
     if sys.platform == "linux":  # without it, Mesa's search for a Wayland display prints errors
         os.environ.setdefault("XDG_RUNTIME_DIR", tempfile.gettempdir())
     from wgpu.backends.wgpu_native import ffi  # loads the library
 
     look_up_simple_types(ffi)
-    backend = os.environ.get("GREYLIGHT_BACKEND", "")
-    adapters = [
+    return [
         adapter
         for adapter in wgpu.gpu.enumerate_adapters_sync()
         if backend.lower() in ("", str(adapter.info["backend_type"]).lower())
     ]
+
+
+def _opened(adapters: list[wgpu.GPUAdapter], backend: str) -> wgpu.GPUDevice:
     if not adapters:
         wanted = f" for GREYLIGHT_BACKEND={backend}" if backend else ""
         mend = _NO_ADAPTER.get(sys.platform, _NO_ADAPTER["linux"])

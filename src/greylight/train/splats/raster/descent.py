@@ -8,12 +8,12 @@ import math
 
 from greylight.arrays import Array, Vec3
 from greylight.kernels import inlined_kernel, kernel
+from greylight.lanes import Lanes, lane, lanes_of, load, root, spread, store
 from greylight.light.vectors import add, along, dot, row, scale
 from greylight.train.splats import cloud as c
 from greylight.train.splats.cloud import Cloud
 from greylight.train.splats.raster import projection as p
 from greylight.train.splats.raster import tiles as t
-from greylight.train.splats.raster.lanes import Lanes, lane, lanes_of, load, root, spread, store
 from greylight.train.splats.raster.projection import axes_of, jacobian, on_axes, sight_of
 from greylight.train.splats.raster.shading import way_gradient, weights_from
 from greylight.train.splats.raster.tiles import Pairs

@@ -4,8 +4,8 @@ import numpy as np
 
 from greylight.arrays import Array, Vec3
 from greylight.kernels import inlined_kernel
+from greylight.lanes import WIDTH, Lanes, lane, load, sums
 from greylight.splats.harmonics import basis
-from greylight.train.splats.raster.lanes import WIDTH, Lanes, lane, load, sums
 
 
 def _factors() -> Array:

@@ -9,10 +9,7 @@ import numpy as np
 
 from greylight.arrays import Array, Vec3
 from greylight.kernels import inlined_kernel, kernel
-from greylight.splats.value import MOST_ALPHA
-from greylight.train.splats.cloud import ROBUST_ABOVE
-from greylight.train.splats.raster import projection as p
-from greylight.train.splats.raster.lanes import (
+from greylight.lanes import (
     Lanes,
     bits_less,
     if_less,
@@ -23,6 +20,9 @@ from greylight.train.splats.raster.lanes import (
     store,
     sums,
 )
+from greylight.splats.value import MOST_ALPHA
+from greylight.train.splats.cloud import ROBUST_ABOVE
+from greylight.train.splats.raster import projection as p
 from greylight.train.splats.raster.projection import LEAST_POWER, PAIR_BITS, TILE
 
 BLOCKS, PLANES = 64, 8

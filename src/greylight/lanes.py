@@ -9,13 +9,14 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import extending, types
+from numba import types
 from numba.core import cgutils
 from numba.extending import models, overload, register_model
 
+from greylight.native import intrinsic
+
 WIDTH = 16
 Lanes = Any
-intrinsic: Any = extending.intrinsic  # whose first parameter the caller does not give
 _INT = ir.IntType(32)
 _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
 _ZEROS = ir.Constant(_VECTOR, None)
@@ -37,7 +38,7 @@ _LANES = _LanesType()
 
 
 def _shuffled(builder: Any, a: Any, b: Any, picks: list[int]) -> Any:
-    return builder.shuffle_vector(a, b, ir.Constant(ir.VectorType(_INT, WIDTH), picks))
+    return builder.shuffle_vector(a, b, ir.Constant(ir.VectorType(_INT, len(picks)), picks))
 
 
 def _widened(context: Any, builder: Any, value: Any, kind: Any) -> Any:
@@ -187,3 +188,46 @@ def lowest_bit(_: Any, bits: Any) -> Any:
         return builder.cttz(values[0], cgutils.true_bit)
 
     return types.int64(types.int64), generate
+
+
+@intrinsic
+def where(_: Any, bits: Any, then: Any, otherwise: Any) -> Any:
+    """`then` in each lane whose bit is set."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        flags = builder.trunc(values[0], ir.IntType(WIDTH))
+        sides = zip(values[1:], signature.args[1:], strict=True)
+        return builder.select(
+            builder.bitcast(flags, ir.VectorType(ir.IntType(1), WIDTH)),
+            *(_widened(context, builder, *side) for side in sides),
+        )
+
+    return _LANES(types.int64, then, otherwise), generate
+
+
+def _square_rows(builder: Any, address: Any, pitch: Any) -> list[Any]:
+    starts = (builder.add(address, builder.mul(pitch, pitch.type(row))) for row in range(4))
+    kind = ir.VectorType(ir.FloatType(), 4).as_pointer()
+    return [builder.inttoptr(start, kind) for start in starts]
+
+
+@intrinsic
+def load_square(_: Any, address: Any, pitch: Any) -> Any:
+    """Four rows of four floats, `pitch` bytes apart."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        a, b, c, d = (builder.load(row, align=4) for row in _square_rows(builder, *values))
+        halves = (_shuffled(builder, *pair, list(range(8))) for pair in ((a, b), (c, d)))
+        return _shuffled(builder, next(halves), next(halves), list(range(WIDTH)))
+
+    return _LANES(types.int64, types.int64), generate
+
+
+@intrinsic
+def store_square(_: Any, address: Any, pitch: Any, lanes: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        for row, start in enumerate(_square_rows(builder, *values[:2])):
+            picks = list(range(4 * row, 4 * row + 4))
+            builder.store(_shuffled(builder, values[2], values[2], picks), start, align=4)
+
+    return types.void(types.int64, types.int64, _LANES), generate

@@ -1,0 +1,110 @@
+"""Pipelines. Each is compiled when first used, for the formats and samplers that are then bound."""
+
+from collections import ChainMap
+from typing import Any
+
+from greylight.render.software import tables
+from greylight.render.software.machine import Program
+from greylight.render.software.resources import FORMATS
+from greylight.render.software.wgsl.code import Code, constant
+from greylight.render.software.wgsl.fragments import Blend, fragment_stage
+from greylight.render.software.wgsl.stages import (
+    Attribute,
+    Traits,
+    compute_stage,
+    varyings,
+    vertex_stage,
+)
+from greylight.render.software.wgsl.syntax import parse
+from greylight.render.software.wgsl.tracer import Tracer
+
+_TESTS = {
+    "less": tables.LESS,
+    "equal": tables.EQUAL,
+    "greater": tables.GREATER,
+    "greater-equal": tables.GREATER | tables.EQUAL,
+    "always": tables.LESS | tables.EQUAL | tables.GREATER,
+}
+_TOPOLOGIES = {"triangle-list": 0, "line-list": tables.LINES}
+_CULLING = {"none": 0, "back": tables.CULLS_BACKS}
+
+
+class RenderPipeline:
+    def __init__(
+        self, layout: int, vertex: dict[str, Any], fragment: dict[str, Any] | None,
+        primitive: dict[str, str], depth_stencil: dict[str, Any] | None,
+    ) -> None:  # fmt: skip
+        """As wgpu's descriptors, but a layout is only its count of groups, and a module its text."""
+        self.groups, self._source = layout, vertex["module"]
+        self._entries = vertex["entry_point"], fragment and fragment["entry_point"]
+        self._layout = tuple(
+            Attribute(
+                a["shader_location"],
+                slot,
+                b["array_stride"],
+                a["offset"],
+                b["step_mode"] == "instance",
+            )
+            for slot, b in enumerate(vertex["buffers"])
+            for a in b["attributes"]
+        )
+        (target,) = (fragment and fragment["targets"]) or [{"format": None, "blend": None}]
+        self._target, self._blend = FORMATS.get(target["format"]), _factors(target["blend"])
+        depth = depth_stencil or {}
+        self.flags = _TESTS[depth.get("depth_compare", "always")] | _CULLING[primitive["cull_mode"]]
+        self.flags |= _TOPOLOGIES[primitive["topology"]] | tables.BLENDS * bool(self._blend)
+        self.flags |= tables.WRITES_DEPTH * depth.get("depth_write_enabled", False)
+        self._bias = round(depth.get("depth_bias_slope_scale", 0) * tables.BIAS_UNIT)
+        self._compiled: dict[Traits, tuple[Program, list[int]]] = {}
+
+    def columns(self, traits: Traits) -> list[int]:
+        """A draw's, from VERTEX_SHADER to SLOPE_BIAS."""
+        if traits not in self._compiled:
+            key = self._source, self._entries, self._layout, self._target, self._blend, traits
+            program = Program(repr(key), lambda: self._write(traits))
+            words, discards = program.note
+            shaders = (
+                program.address("vertex"),
+                program.address("fragment") if self._entries[1] else 0,
+            )
+            columns = [*shaders, words, self.flags | tables.DISCARDS * discards, self._bias]
+            self._compiled.setdefault(traits, (program, columns))
+        return self._compiled[traits][1]
+
+    def _write(self, traits: Traits) -> tuple[list[Code], bytes]:
+        module, entry = parse(self._source), self._entries[1]
+        functions, discards = [vertex_stage(module, traits, self._entries, self._layout)], False
+        if entry:
+            code, discards = fragment_stage(module, traits, entry, self._target, self._blend)
+            functions.append(code)
+        return functions, bytes([varyings(module, entry)[1], discards])
+
+
+def _factors(blend: dict[str, dict[str, str]] | None) -> Blend | None:
+    if not blend:
+        return None
+    colour, alpha = ((blend[p]["src_factor"], blend[p]["dst_factor"]) for p in ("color", "alpha"))
+    return colour, alpha
+
+
+class ComputePipeline:
+    def __init__(self, layout: int, compute: Any) -> None:
+        self.groups, self._source, self._entry = layout, compute["module"], compute["entry_point"]
+        self._compiled: dict[Traits, tuple[Program, int]] = {}
+
+    def compiled(self, traits: Traits) -> tuple[int, int, int]:
+        """Its address, and its workgroups' width and height."""
+        if traits not in self._compiled:
+            program = Program(
+                repr((self._source, self._entry, traits)), lambda: self._write(traits)
+            )
+            self._compiled.setdefault(traits, (program, program.address("compute")))
+        program, address = self._compiled[traits]
+        return address, program.note[0], program.note[1]
+
+    def _write(self, traits: Traits) -> tuple[list[Code], bytes]:
+        module = parse(self._source)
+        tracer = Tracer(Code(""), module, str, constant(True, "b"))
+        sides = [tracer.value(side, ChainMap()) for side in module.functions[self._entry].workgroup]
+        note = bytes([*(int(getattr(side, "name", side)) for side in sides), 1])
+        return [compute_stage(module, traits, self._entry)], note

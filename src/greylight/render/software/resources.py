@@ -1,0 +1,117 @@
+"""Buffers, textures and what binds them, with as much of wgpu's interface as the passes use.
+
+A resource is one block of memory that begins with its own description, in 32-bit words, so compiled
+code needs only its address. A buffer's first word is where it ends. A texture's next three are its
+last layer, the bytes of a layer and its last mip level. Then each level has four: where it starts,
+its width and height, and the bytes of a row.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from greylight.arrays import Array
+
+HEADER_BYTES = 320  # a multiple of a cache line, with room for 19 mip levels
+SPARE_BYTES = 256  # after the end, since reads are whole vectors
+BLOCK = 4  # pixels are drawn in squares of this side, so textures are padded to it
+
+
+class Format(NamedTuple):
+    words: int  # to a texel. One is four bytes, two are four halves, and four are whole numbers
+    srgb: bool = False
+
+
+FORMATS = {
+    "rgba32uint": Format(4),
+    "rgba16float": Format(2),
+    "rgba8unorm": Format(1),
+    "rgba8unorm-srgb": Format(1, srgb=True),
+    "depth32float": Format(1),
+}
+
+
+class Sampler(NamedTuple):
+    repeats: bool
+    blends: bool  # between mip levels
+
+
+def aligned_zeros(size: int) -> Array:
+    """Bytes that start on a cache line."""
+    memory = np.zeros(size + 64, np.uint8)
+    return memory[-memory.ctypes.data % 64 :][:size]
+
+
+class Resource:
+    traits: Format | None = None  # what a shader that uses it is compiled for
+
+    def __init__(self, size: int) -> None:
+        self._memory = aligned_zeros(HEADER_BYTES + size + SPARE_BYTES)
+        self._header = self._memory[:HEADER_BYTES].view(np.uint32)
+        self._header[0] = HEADER_BYTES + size
+        self.address: int = self._memory.ctypes.data
+
+
+class Buffer(Resource):
+    def __init__(self, size: int) -> None:
+        super().__init__(size)
+        self.size, self.data = size, self._memory[HEADER_BYTES : HEADER_BYTES + size]
+
+    def write(self, offset: int, values: Array) -> None:
+        data = np.ascontiguousarray(values).reshape(-1).view(np.uint8)
+        self.data[offset : offset + len(data)] = data
+
+    def map_sync(self, mode: int) -> None:
+        """There is nothing to wait for: work is done when it is submitted."""
+
+    def read_mapped(self, copy: bool) -> Array:
+        return self.data.copy() if copy else self.data
+
+    def unmap(self) -> None:
+        """As `map_sync`."""
+
+
+def _padded(count: int) -> int:
+    return count + -count % BLOCK
+
+
+class Texture(Resource):
+    traits: Format
+
+    def __init__(self, size: tuple[int, int, int], format_: str, mips: int) -> None:
+        self.size, self.format, self.mip_level_count = size, format_, mips
+        self.width, self.height, layers = size
+        self.traits, self._levels, end = FORMATS[format_], [], HEADER_BYTES
+        for mip in range(mips):
+            width, height = max(self.width >> mip, 1), max(self.height >> mip, 1)
+            pitch = 4 * self.traits.words * _padded(width + 1)
+            self._levels.append((end, width, height, pitch))
+            end += pitch * _padded(height)
+        self._layer_bytes, self.pitch = end - HEADER_BYTES, self._levels[0][3]
+        super().__init__(self._layer_bytes * layers)
+        self._header[1:4] = layers - 1, self._layer_bytes, mips - 1
+        self._header[4 : 4 + 4 * mips] = np.ravel(self._levels)
+
+    def create_view(self, dimension: str | None = None) -> "Texture":
+        return self
+
+    def rows(self, mip: int = 0, layer: int = 0) -> Array:
+        """(H, bytes), padding and all."""
+        start, _, height, pitch = self._levels[mip]
+        start += layer * self._layer_bytes
+        return self._memory[start : start + height * pitch].reshape(height, pitch)
+
+    def write(self, texels: Array, mip: int, layer: int) -> None:
+        """Each row gets its first texel again after its last, for samplers that repeat."""
+        given, texel = texels.reshape(len(texels), -1).view(np.uint8), 4 * self.traits.words
+        rows, end = self.rows(mip, layer), texel * self._levels[mip][1]
+        rows[: len(given), : given.shape[1]] = given
+        rows[:, end : end + texel] = rows[:, :texel]
+
+
+class BindGroup:
+    def __init__(self, entries: list[dict[str, Any]]) -> None:
+        given = [entry["resource"] for entry in entries]
+        self._held = [item["buffer"] if isinstance(item, dict) else item for item in given]
+        self.traits = tuple(i if isinstance(i, Sampler) else i.traits for i in self._held)
+        self.addresses = [0 if isinstance(i, Sampler) else i.address for i in self._held]

@@ -1,0 +1,33 @@
+"""The tables that Python, the Numba kernels and compiled shaders hand each other, by column."""
+
+MOST_GROUPS, MOST_BINDINGS, MOST_BUFFERS = 3, 8, 4
+
+# A draw is a row of int64. It begins with its resources' addresses, group by group.
+BUFFERS = MOST_GROUPS * MOST_BINDINGS  # the vertex buffers'
+(
+    TARGET, TARGET_PITCH, DEPTH, DEPTH_PITCH,  # the first texel's address, or 0, and a row's bytes
+    VERTEX_SHADER, FRAGMENT_SHADER, VERTEX_WORDS, FLAGS, SLOPE_BIAS,
+    VIEWPORT, _, _, _,  # left, top, width, height
+    SCISSOR, _, _, _,  # left, top, right, bottom
+    DRAW_FIRST, DRAW_END,  # its triangles in the batch at hand
+    DRAW_COLUMNS,
+) = range(BUFFERS + MOST_BUFFERS, BUFFERS + MOST_BUFFERS + 20)  # fmt: skip
+BIAS_UNIT = 1024  # SLOPE_BIAS is in these to a pixel
+
+# FLAGS. The first three say which fragments pass the depth test.
+LESS, EQUAL, GREATER, WRITES_DEPTH, BLENDS, DISCARDS, LINES, CULLS_BACKS = (
+    1 << n for n in range(8)
+)
+
+# A piece is a run of one draw's triangles or lines, as a row of int64.
+(
+    PIECE_DRAW, INDICES, COUNT, INSTANCE,  # the address of its first index, and how many it has
+    VERTICES, FIRST,  # where its shaded vertices go, and its first triangle
+    END, TOP, BOTTOM,  # filled in by set-up: the end of its triangles, and the rows that they touch
+    PIECE_COLUMNS,
+) = range(10)  # fmt: skip
+
+# A triangle is a row of float64: four planes over the pixels, each a · x + b · y + c. Three are its
+# edges, positive inside and in proportion to the far corner's weight. Then come its corners'
+# addresses among the shaded vertices, and its draw's number.
+EDGES, DEPTH_PLANE, CORNERS, TRIANGLE_DRAW, TRIANGLE_COLUMNS = 0, 9, 12, 15, 16

@@ -1,0 +1,1 @@
+"""A compiler from the WGSL that our shaders use to vector code, by way of LLVM."""

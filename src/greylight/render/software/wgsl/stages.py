@@ -1,0 +1,137 @@
+"""A shader's entry points as whole functions: inputs fetched, and outputs blended and stored.
+
+Shaded vertices are kept sixteen to a block, word by word: the clip position, then the varyings.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+from greylight.lanes import WIDTH
+from greylight.render.software import tables
+from greylight.render.software.resources import HEADER_BYTES, Format, Sampler
+from greylight.render.software.wgsl import memory
+from greylight.render.software.wgsl.code import Code, Number, lanes_constant, vector_of
+from greylight.render.software.wgsl.memory import Place, moved
+from greylight.render.software.wgsl.syntax import Function, Module, Slot
+from greylight.render.software.wgsl.tracer import Tracer
+from greylight.render.software.wgsl.values import Value, numeric, packed, scalars
+
+Traits = tuple[tuple[Format | Sampler | None, ...], ...]  # of each resource, group by group
+LANE_NUMBERS = lanes_constant(list(range(WIDTH)))
+WORD_BYTES = 4 * WIDTH  # from one word of a shaded vertex to its next
+
+
+class Attribute(NamedTuple):
+    location: int
+    buffer: int
+    stride: int
+    offset: int
+    instanced: bool
+
+
+def column(code: Code, index: int, type_: str = "ptr") -> str:
+    """A value from the draw's row."""
+    return code.let(f"load {type_}, ptr {moved(code, '%draw', 8 * index)}")
+
+
+def bound(code: Code, module: Module, traits: Traits, name: str) -> Value:
+    slot = module.resources[name]
+    group, binding = int(slot.marks["group"]), int(slot.marks["binding"])
+    own, pointer = traits[group][binding], column(code, group * tables.MOST_BINDINGS + binding)
+    return own._asdict() | {"memory": pointer} if own else Place(code, module, slot.type, pointer)
+
+
+def shape_of(slot: Slot) -> tuple[str, int]:
+    shape = numeric(slot.type)
+    assert shape, slot
+    return shape
+
+
+def flattened(module: Module, slots: list[Slot]) -> Iterator[Slot]:
+    for slot in slots:
+        yield from module.structs.get(slot.type.name, [slot])
+
+
+def arguments(module: Module, function: Function, given: Callable[[Slot], Value]) -> list[Value]:
+    """An entry point's, from the value of each built-in and location."""
+    return [
+        {member.name: given(member) for member in module.structs[slot.type.name]}
+        if slot.type.name in module.structs
+        else given(slot)
+        for slot in function.parameters
+    ]
+
+
+def varyings(module: Module, entry: str | None) -> tuple[dict[str, int], int]:
+    """The first word of each location that a fragment shader takes, and the words in all."""
+    firsts, end = {}, 4
+    for slot in flattened(module, module.functions[entry].parameters if entry else []):
+        if "location" in slot.marks:
+            firsts[slot.marks["location"]], end = end, end + shape_of(slot)[1]
+    return firsts, end
+
+
+def _over_lanes(code: Code, body: Callable[[Number, Number], None]) -> Code:
+    """Run `body` from %first to %end, with where its lanes start and which are before the end."""
+    counter, end = code.local("i32"), Number("i", False, code.let("trunc i64 %end to i32"))
+    code.do(f"store i32 {code.let('trunc i64 %first to i32')}, ptr {counter}")
+    start = code.loop()
+    first = Number("i", False, code.let(f"load i32, ptr {counter}"))
+    body(first, code.binary("<", code.binary("+", first, LANE_NUMBERS), end))
+    code.do(f"store {(following := code.binary('+', first, WIDTH))}, ptr {counter}")
+    code.again(start, code.binary("<", following, end))
+    code.do("ret i64 0")
+    return code
+
+
+def vertex_stage(
+    module: Module, traits: Traits, entries: tuple[str, str | None], layout: tuple[Attribute, ...]
+) -> Code:
+    code = Code(
+        "i64 @vertex(ptr %draw, ptr %indices, i64 %first, i64 %end, i64 %copy, ptr noalias %out)"
+    )
+    function, (firsts, words) = module.functions[entries[0]], varyings(module, entries[1])
+    instance = Number("u", False, code.let("trunc i64 %copy to i32"))
+
+    def shade(first: Number, alive: Number) -> None:
+        at = moved(code, "%indices", code.binary("*", first, 4))
+        index = Number("u", True, code.let(f"load {vector_of('i32')}, ptr {at}, align 4"))
+
+        def given(slot: Slot) -> Value:
+            if slot.marks.get("builtin") == "vertex_index":
+                return index
+            own = next(a for a in layout if a.location == int(slot.marks["location"]))
+            pointer, (kind, count) = column(code, tables.BUFFERS + own.buffer), shape_of(slot)
+            start = code.binary("*", instance if own.instanced else index, own.stride)
+            start = code.binary("+", start, HEADER_BYTES + own.offset)
+            start = code.call("umin", start, memory.read(code, pointer, 0, 1)[0])
+            found = memory.read(code, pointer, start, count)
+            return packed([code.reinterpreted(word, kind) for word in found])
+
+        tracer = Tracer(code, module, partial(bound, code, module, traits), alive)
+        result = tracer.call(entries[0], *arguments(module, function, given))
+        block = moved(code, "%out", code.binary("*", first, 4 * words))
+        assert function.result
+        for slot in flattened(module, [function.result]):
+            start = 0 if "builtin" in slot.marks else firsts.get(slot.marks["location"])
+            if start is not None:
+                parts = scalars(result[slot.name] if isinstance(result, dict) else result)
+                for word, part in enumerate(parts, start):
+                    at = moved(code, block, word * WORD_BYTES)
+                    code.do(f"store {code.widened(part)}, ptr {at}, align 4")
+
+    return _over_lanes(code, shade)
+
+
+def compute_stage(module: Module, traits: Traits, entry: str) -> Code:
+    """One run of a row of invocations. They share nothing, so workgroups are only a count."""
+    code = Code("i64 @compute(ptr %draw, i64 %row, i64 %first, i64 %end)")
+    row = Number("u", False, code.let("trunc i64 %row to i32"))
+
+    def run(first: Number, alive: Number) -> None:
+        place = code.converted(code.binary("+", first, LANE_NUMBERS), "u"), row, 0
+        tracer = Tracer(code, module, partial(bound, code, module, traits), alive)
+        tracer.call(entry, *arguments(module, module.functions[entry], lambda _: place))
+
+    return _over_lanes(code, run)
