@@ -12,7 +12,8 @@ import numpy as np
 
 from greylight.arrays import Array
 
-HEADER_BYTES = 320  # a multiple of a cache line, with room for 19 mip levels
+SPARE_AT = 320  # after 19 mip levels: a cache line that idle lanes write to, and nothing reads
+HEADER_BYTES = SPARE_AT + 64
 SPARE_BYTES = 256  # after the end, since reads are whole vectors
 BLOCK = 4  # pixels are drawn in squares of this side, so textures are padded to it
 

@@ -16,7 +16,7 @@ from greylight.render.software.wgsl.code import Code, Number, lanes_constant, ve
 from greylight.render.software.wgsl.memory import moved
 from greylight.render.software.wgsl.syntax import Module, Slot
 from greylight.render.software.wgsl.tracer import Tracer, library
-from greylight.render.software.wgsl.values import Value, binary, each, packed, scalars
+from greylight.render.software.wgsl.values import Cells, Value, binary, each, packed, scalars
 
 Blend = tuple[tuple[str, str], tuple[str, str]]  # source and destination factors: colour, alpha
 _SHIFTS = (0, 0), (1, 0), (0, 1)  # the pixel itself, and the two that derivatives are taken to
@@ -92,26 +92,20 @@ def _interpolated(code: Code, module: Module, entry: str, mask: Number) -> list[
         own = code.binary("==", owners, owner)
         return inputs, own, code.binary("&", bits, code.binary("^", code.bits(own), -1))
 
-    def kept(cell: str, like: Number) -> Number:
-        return Number(like.kind, like.wide, code.let(f"load {like.type}, ptr {cell}"))
-
     inputs, _, left = take(mask)  # which also fills the lanes that are not drawn with sane values
-    first = [left, each(code.widened, inputs)]
-    cells = each(lambda number: code.local(number.type), first)
-    keep = partial(each, lambda cell, number: code.do(f"store {number}, ptr {cell}"), cells)
-    keep(first)
+    cells = Cells(code, [left, each(code.widened, inputs)])
     with code.when(code.binary("!=", left, 0)):
         start = code.loop()
-        left, before = each(kept, cells, first)
+        left, before = cells.kept()
         inputs, own, left = take(left)
-        keep([left, each(code.select, before, inputs, own)])
+        cells.keep([left, each(code.select, before, inputs, own)])
         code.again(start, code.binary("!=", left, 0))
-    return list(each(kept, cells, first)[1])
+    return list(cells.kept()[1])
 
 
 def _placed(code: Code, module: Module, entry: str, shift: int, inputs: list[Value]) -> list[Value]:
     """With the pixels' x and y filled in."""
-    corner = [Number("i", False, code.let(f"trunc i64 %{name} to i32")) for name in "xy"]
+    corner = [stages.parameter(code, name) for name in "xy"]
     place = [
         code.binary("+", code.converted(code.binary("+", start, lanes), "f"), further + 0.5)
         for start, lanes, further in zip(corner, (_ACROSS, _DOWN), _SHIFTS[shift], strict=True)
@@ -162,7 +156,7 @@ def fragment_stage(
 ) -> tuple[Code, bool]:
     """The function, which returns the lanes that were kept, and whether it may discard any."""
     code = Code("i64 @fragment(ptr %draw, ptr %triangles, ptr %owners, i64 %x, i64 %y, i64 %mask)")
-    mask = Number("u", False, code.let("trunc i64 %mask to i32"))
+    mask = stages.parameter(code, "mask", "u")
     inputs, covered = _interpolated(code, module, entry, mask), code.flags(mask)
 
     def trace(shift: int, derivative: Callable[[int, Value], Value]) -> tuple[Tracer, Value]:

@@ -4,14 +4,16 @@ Lanes are read one by one, up to four words each, and then transposed. That cost
 gather instruction for each word, and textures can stay in the order that NumPy sees.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from greylight.lanes import WIDTH
-from greylight.render.software.resources import HEADER_BYTES
-from greylight.render.software.wgsl.code import Code, Number, Scalar, lanes_constant, vector_of
+from greylight.render.software.resources import HEADER_BYTES, SPARE_AT
+from greylight.render.software.wgsl.code import Code, Number, Scalar, constant, lanes_constant, vector_of
 from greylight.render.software.wgsl.syntax import Module, Type
-from greylight.render.software.wgsl.values import Value, binary, numeric, packed, scalars
+from greylight.render.software.wgsl.values import Cells, Value, binary, each, numeric, packed, scalars
+
+QUAD = 4  # words in 128 bits
 
 
 def moved(code: Code, pointer: str, offset: Scalar) -> str:
@@ -35,24 +37,55 @@ def _joined(code: Code, parts: list[str], count: int) -> str:
     return parts[0]
 
 
+def _unzipped(code: Code, vectors: list[str], span: int) -> list[str]:
+    """From vectors of whole elements to a vector of each word, taking `span` places at a time."""
+    for _ in range(len(vectors).bit_length() - 1):
+        pairs, vectors = list(zip(vectors[::2], vectors[1::2], strict=True)), []
+        for odd in (0, 1):
+            picks = [
+                start + other + place
+                for start in range(0, WIDTH, span)
+                for other in (0, WIDTH)
+                for place in range(odd, span, 2)
+            ]
+            vectors += [_shuffled(code, WIDTH, *pair, picks) for pair in pairs]
+    return vectors
+
+
+def _zipped(code: Code, vectors: list[str]) -> list[str]:
+    """The reverse, over whole vectors."""
+    picks, half = [lane + other for lane in range(WIDTH) for other in (0, WIDTH)], len(vectors) // 2
+    for _ in range(len(vectors).bit_length() - 1):
+        vectors = [
+            _shuffled(code, WIDTH, *pair, part)
+            for pair in zip(vectors[:half], vectors[half:], strict=True)
+            for part in (picks[:WIDTH], picks[WIDTH:])
+        ]
+    return vectors
+
+
 def read_runs(code: Code, pointers: list[str], words: int) -> list[Number]:
     """Each word of the lanes' elements, which lie in runs of one length from these pointers."""
-    run = WIDTH * words // len(pointers)
+    run, count = WIDTH * words // len(pointers), len(pointers) // words
     parts = [code.let(f"load {vector_of('i32', run)}, ptr {at}, align 4") for at in pointers]
-    whole, count = _joined(code, parts, run), WIDTH * words
-    return [
-        Number("u", True, _shuffled(code, count, whole, "poison", range(word, count, words)))
+    span = QUAD if run <= QUAD else WIDTH  # shuffles are cheapest within 128 bits
+    quad = max(span // run, 1)
+    groups = [
+        [part for index, part in enumerate(parts) if index // quad % words == word]
         for word in range(words)
     ]
+    assert all(len(group) == count for group in groups)
+    vectors = _unzipped(code, [_joined(code, group, run) for group in groups], span)
+    return [Number("u", True, vector) for vector in vectors]
 
 
 def write_runs(code: Code, pointers: list[str], words: list[Number]) -> None:
     """The reverse of `read_runs`."""
-    whole = _joined(code, [code.widened(word).name for word in words], WIDTH)
-    picks = [word * WIDTH + lane for lane in range(WIDTH) for word in range(len(words))]
-    run = len(picks) // len(pointers)
+    vectors = _zipped(code, [code.widened(word).name for word in words])
+    run = WIDTH * len(words) // len(pointers)
     for index, pointer in enumerate(pointers):
-        part = _shuffled(code, len(picks), whole, "poison", picks[index * run : (index + 1) * run])
+        vector, first = divmod(index * run, WIDTH)
+        part = _shuffled(code, WIDTH, vectors[vector], "poison", range(first, first + run))
         code.do(f"store {vector_of('i32', run)} {part}, ptr {pointer}, align 4")
 
 
@@ -78,14 +111,10 @@ def read(code: Code, pointer: str, offset: Scalar, words: int) -> list[Number]:
 
 
 def write(code: Code, pointer: str, offset: Scalar, words: list[Number], active: Number) -> None:
-    """One, two or four words to each active lane's offset. The other lanes write to the stack."""
+    """One, two or four words to each active lane's offset. The others write to a spare."""
     with code.when(active):
-        spare, flags = code.local(vector_of("i32", 4)), code.widened(active)
-        pointers = _lane_pointers(code, pointer, code.widened(offset))
-        for lane, own in enumerate(pointers):
-            flag = code.let(f"extractelement {flags}, i32 {lane}")
-            pointers[lane] = code.let(f"select i1 {flag}, ptr {own}, ptr {spare}")
-        write_runs(code, pointers, words)
+        offsets = code.widened(code.select(SPARE_AT, offset, code.widened(active)))
+        write_runs(code, _lane_pointers(code, pointer, offsets), words)
 
 
 @dataclass(frozen=True)
@@ -138,12 +167,23 @@ class Place:
         return self._within(self.type.of[0], binary(code, "*", index, stride))
 
     def read(self) -> Value:
+        """Lanes mostly want the same element, which is then read once."""
+        code, offset = self.code, self.offset
+        if not (isinstance(offset, Number) and offset.wide):
+            return self._read()
+        first = Number(offset.kind, False, code.let(f"extractelement {offset}, i32 0"))
+        cells = Cells(code, each(code.widened, replace(self, offset=first)._read()))
+        with code.when(code.binary("!=", offset, first)):
+            cells.keep(self._read())
+        return cells.kept()
+
+    def _read(self) -> Value:
         if self.type.name == "atomic":
-            return self._within(self.type.of[0], 0).read()
+            return self._within(self.type.of[0], 0)._read()
         if shape := numeric(self.type):
             words = read(self.code, self.pointer, self.offset, shape[1])
             return packed([self.code.reinterpreted(word, shape[0]) for word in words])
-        return {s.name: self.member(s.name).read() for s in self.module.structs[self.type.name]}
+        return {s.name: self.member(s.name)._read() for s in self.module.structs[self.type.name]}
 
     def write(self, value: Value, active: Number) -> None:
         """A value with no padding in it."""
@@ -153,13 +193,12 @@ class Place:
 
     def count_up(self, step: Scalar, active: Number) -> Number:
         """`atomicAdd`, of one step in every active lane."""
-        code, bits, before = self.code, self.code.bits(active), self.code.local("i32")
-        code.do(f"store i32 0, ptr {before}")
+        code, bits = self.code, self.code.bits(active)
+        before = Cells(code, constant(0, "u"))
         with code.when(active):
             total = code.binary("*", code.call("ctpop", bits), step)
             at = moved(code, self.pointer, self.offset)
             old = code.let(f"atomicrmw add ptr {at}, {total} monotonic")
-            code.do(f"store i32 {old}, ptr {before}")
+            before.keep(Number("u", False, old))
         earlier = code.binary("&", bits, lanes_constant([(1 << n) - 1 for n in range(WIDTH)]))
-        first = Number("u", False, code.let(f"load i32, ptr {before}"))
-        return code.binary("+", first, code.binary("*", code.call("ctpop", earlier), step))
+        return code.binary("+", before.kept(), code.binary("*", code.call("ctpop", earlier), step))

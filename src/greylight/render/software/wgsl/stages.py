@@ -15,7 +15,7 @@ from greylight.render.software.wgsl.code import Code, Number, lanes_constant, ve
 from greylight.render.software.wgsl.memory import Place, moved
 from greylight.render.software.wgsl.syntax import Function, Module, Slot
 from greylight.render.software.wgsl.tracer import Tracer
-from greylight.render.software.wgsl.values import Value, numeric, packed, scalars
+from greylight.render.software.wgsl.values import Cells, Value, numeric, packed, scalars
 
 Traits = tuple[tuple[Format | Sampler | None, ...], ...]  # of each resource, group by group
 LANE_NUMBERS = lanes_constant(list(range(WIDTH)))
@@ -33,6 +33,10 @@ class Attribute(NamedTuple):
 def column(code: Code, index: int, type_: str = "ptr") -> str:
     """A value from the draw's row."""
     return code.let(f"load {type_}, ptr {moved(code, '%draw', 8 * index)}")
+
+
+def parameter(code: Code, name: str, kind: str = "i") -> Number:
+    return Number(kind, False, code.let(f"trunc i64 %{name} to i32"))
 
 
 def bound(code: Code, module: Module, traits: Traits, name: str) -> Value:
@@ -74,12 +78,10 @@ def varyings(module: Module, entry: str | None) -> tuple[dict[str, int], int]:
 
 def _over_lanes(code: Code, body: Callable[[Number, Number], None]) -> Code:
     """Run `body` from %first to %end, with where its lanes start and which are before the end."""
-    counter, end = code.local("i32"), Number("i", False, code.let("trunc i64 %end to i32"))
-    code.do(f"store i32 {code.let('trunc i64 %first to i32')}, ptr {counter}")
-    start = code.loop()
-    first = Number("i", False, code.let(f"load i32, ptr {counter}"))
+    counter, end = Cells(code, parameter(code, "first")), parameter(code, "end")
+    start, first = code.loop(), counter.kept()
     body(first, code.binary("<", code.binary("+", first, LANE_NUMBERS), end))
-    code.do(f"store {(following := code.binary('+', first, WIDTH))}, ptr {counter}")
+    counter.keep(following := code.binary("+", first, WIDTH))
     code.again(start, code.binary("<", following, end))
     code.do("ret i64 0")
     return code
@@ -92,7 +94,7 @@ def vertex_stage(
         "i64 @vertex(ptr %draw, ptr %indices, i64 %first, i64 %end, i64 %copy, ptr noalias %out)"
     )
     function, (firsts, words) = module.functions[entries[0]], varyings(module, entries[1])
-    instance = Number("u", False, code.let("trunc i64 %copy to i32"))
+    instance = parameter(code, "copy", "u")
 
     def shade(first: Number, alive: Number) -> None:
         at = moved(code, "%indices", code.binary("*", first, 4))
@@ -127,7 +129,7 @@ def vertex_stage(
 def compute_stage(module: Module, traits: Traits, entry: str) -> Code:
     """One run of a row of invocations. They share nothing, so workgroups are only a count."""
     code = Code("i64 @compute(ptr %draw, i64 %row, i64 %first, i64 %end)")
-    row = Number("u", False, code.let("trunc i64 %row to i32"))
+    row = parameter(code, "row", "u")
 
     def run(first: Number, alive: Number) -> None:
         place = code.converted(code.binary("+", first, LANE_NUMBERS), "u"), row, 0

@@ -14,7 +14,7 @@ from greylight.render.software.wgsl.code import Code, Number
 from greylight.render.software.wgsl.memory import Place
 from greylight.render.software.wgsl.primitives import PRIMITIVES
 from greylight.render.software.wgsl.syntax import Module, Node, Type, parse
-from greylight.render.software.wgsl.values import AXES, Value, binary, each, scalars, unary
+from greylight.render.software.wgsl.values import AXES, Cells, Value, binary, each, scalars, unary
 
 Scope = ChainMap[str, Value]
 _RESULT = " result"  # no name of a shader's
@@ -116,24 +116,15 @@ class Tracer:
     def _loop(self, body: list[Node], done: Node, scope: Scope) -> None:
         """It goes round until the last lane is done. Those done sooner keep what they had."""
         code, guard, names = self._code, self._guard, _assigned(body, scope)
-        first = each(code.widened, [self._active(), *(scope[name] for name in names)])
-        cells = each(lambda number: code.local(number.type), first)
-
-        def keep(state: Value) -> None:
-            each(lambda cell, n: code.do(f"store {code.widened(n)}, ptr {cell}"), cells, state)
-
-        def kept(cell: str, like: Number) -> Number:
-            return Number(like.kind, True, code.let(f"load {like.type}, ptr {cell}"))
-
-        keep(first)
+        cells = Cells(code, each(code.widened, [self._active(), *(scope[name] for name in names)]))
         start = code.loop()
-        self._guard, *before = each(kept, cells, first)
+        self._guard, *before = cells.kept()
         inner = ChainMap({}, dict(zip(names, before, strict=True)), *scope.maps)
         for statement in body:
             self._statement(statement, inner)
         after = each(code.select, before, [inner[name] for name in names], self._guard)
         going = code.binary("&", self._guard, unary(code, "!", self.value(done, inner)))
-        keep([going, *after])
+        cells.keep([going, *after])
         code.again(start, going)
         self._guard = guard
         for name, value in zip(names, after, strict=True):

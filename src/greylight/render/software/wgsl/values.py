@@ -113,3 +113,24 @@ def coerced(type_: Type, value: Value) -> Value:
     """An abstract number takes the type that it is passed as."""
     shape = numeric(type_)
     return constant(value, shape[0]) if shape and isinstance(value, int | float) else value
+
+
+class Cells:
+    """A value that changes in a branch or a loop. It keeps the shape and the width of its first."""
+
+    def __init__(self, code: Code, first: Value) -> None:
+        self._code, self._first = code, first
+        self._cells = each(lambda number: code.local(number.type), first)
+        self.keep(first)
+
+    def keep(self, value: Value) -> None:
+        def store(cell: str, like: Number, part: Number) -> None:
+            self._code.do(f"store {self._code.widened(part) if like.wide else part}, ptr {cell}")
+
+        each(store, self._cells, self._first, value)
+
+    def kept(self) -> Value:
+        def load(cell: str, like: Number) -> Number:
+            return Number(like.kind, like.wide, self._code.let(f"load {like.type}, ptr {cell}"))
+
+        return each(load, self._cells, self._first)
