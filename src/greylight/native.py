@@ -1,4 +1,4 @@
-"""What a Numba kernel cannot otherwise do: call an address, read one, and count across threads."""
+"""What a Numba kernel cannot otherwise do: call an address, use one, and count across threads."""
 
 from typing import Any
 
@@ -34,11 +34,53 @@ def float_at(_: Any, address: Any) -> Any:
 
 
 @intrinsic
-def take_next(_: Any, counter: Any) -> Any:
-    """Add one to an int64 array's first element, atomically, and return what it was."""
+def word_at(_: Any, address: Any) -> Any:
+    """The uint32 at an address, as an int64."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        data = context.make_array(signature.args[0])(context, builder, values[0]).data
-        return builder.atomic_rmw("add", data, _WORD(1), "monotonic")
+        word = builder.load(builder.inttoptr(values[0], ir.IntType(32).as_pointer()))
+        return builder.zext(word, _WORD)
 
-    return types.int64(counter), generate
+    return types.int64(types.int64), generate
+
+
+@intrinsic
+def copy_bytes(_: Any, target: Any, source: Any, count: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        ends = (builder.inttoptr(address, cgutils.voidptr_t) for address in values[:2])
+        cgutils.raw_memcpy(builder, *ends, values[2], 1)
+
+    return types.void(types.int64, types.int64, types.int64), generate
+
+
+@intrinsic
+def zero_bytes(_: Any, target: Any, count: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        cgutils.memset(builder, builder.inttoptr(values[0], cgutils.voidptr_t), values[1], 0)
+
+    return types.void(types.int64, types.int64), generate
+
+
+def _element(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, values[0]).data
+    return builder.gep(data, [values[1]])
+
+
+@intrinsic
+def add_one(_: Any, counters: Any, index: Any) -> Any:
+    """To an element of a contiguous int64 array, atomically. Returns what it was."""
+
+    def generate(context: Any, builder: Any, *given: Any) -> Any:
+        return builder.atomic_rmw("add", _element(context, builder, *given), _WORD(1), "acq_rel")
+
+    return types.int64(counters, types.int64), generate
+
+
+@intrinsic
+def newest(_: Any, counters: Any, index: Any) -> Any:
+    """Read such an element. All that a thread wrote before it added to it can then be seen."""
+
+    def generate(context: Any, builder: Any, *given: Any) -> Any:
+        return builder.load_atomic(_element(context, builder, *given), "acquire", 8)
+
+    return types.int64(counters, types.int64), generate

@@ -1,9 +1,10 @@
 """One pool of threads for Numba kernels that release the GIL."""
 
 import os
+from collections import deque
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, TypeVar
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -12,26 +13,35 @@ CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os
 _POOL = ThreadPoolExecutor(CORES, "greylight-worker")
 
 
+def start_on_spare_cores(work: Callable[[], None], most: int = CORES) -> list[Future[None]]:
+    """The caller's core is not one. It must join in, and may then cancel those not yet begun."""
+    return [_POOL.submit(work) for _ in range(min(CORES - 1, most))]
+
+
 def run_all(work: Callable[[Job], Result], jobs: Iterable[Job]) -> list[Result]:
-    """Do every job, on all cores. A job must not call this again: it would wait for itself."""
-    jobs = list(jobs)
-    if CORES == 1 or len(jobs) == 1:
-        return [work(job) for job in jobs]
-    return list(_POOL.map(work, jobs))
+    """Do every job, on this thread and on the workers that are free."""
+    left = deque(enumerate(jobs))
+    results: list[Any] = [None] * len(left)
 
+    def take_jobs() -> None:
+        while True:
+            try:
+                index, job = left.popleft()
+            except IndexError:
+                return
+            results[index] = work(job)
 
-def run_together(work: Callable[[], None]) -> None:
-    """Run `work` on this thread and on each worker that is free before this thread has finished.
-
-    So `work` must take its jobs from a common pile, until none is left.
-    """
-    helpers = [_POOL.submit(work) for _ in range(CORES - 1)]
+    helpers = start_on_spare_cores(take_jobs, len(left) - 1)
     try:
-        work()
+        take_jobs()
     finally:
-        for helper in helpers:
-            if not helper.cancel():
-                helper.result()
+        left.clear()
+        begun = [helper for helper in helpers if not helper.cancel()]
+        for helper in begun:
+            helper.exception()  # waits
+    for helper in begun:
+        helper.result()
+    return results
 
 
 def spans(count: int, size: int) -> list[slice]:

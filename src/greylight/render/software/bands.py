@@ -13,13 +13,12 @@ from greylight import lanes
 from greylight.arrays import Array
 from greylight.kernels import exact_kernel, inlined_exact_kernel
 from greylight.lanes import Lanes, bits_less
-from greylight.native import call, take_next
+from greylight.native import call
 from greylight.render.software import tables as t
 from greylight.render.software.resources import BLOCK
 from greylight.render.software.triangles import Batch
 
 BAND_ROWS = 16
-_ALL = 0xFFFF
 _ON_THE_EDGE = -1e-37  # a pixel exactly on a left or a top edge is inside
 _ACROSS = tuple(float(lane % BLOCK) for lane in range(lanes.WIDTH))
 _DOWN = tuple(float(lane // BLOCK) for lane in range(lanes.WIDTH))
@@ -29,6 +28,7 @@ class Waiting(NamedTuple):
     """One thread's pixels that are yet to be shaded, for each block of its band."""
 
     owners: Array  # (blocks, 16) float32: their triangles
+    draws: Array  # the same: their draws
     masks: Array  # (blocks,) int64: which they are
     columns: int  # of blocks
 
@@ -36,7 +36,8 @@ class Waiting(NamedTuple):
     def empty(cls, width: int) -> "Waiting":
         columns = -(-width // BLOCK)
         count = columns * BAND_ROWS // BLOCK
-        return cls(np.empty((count, lanes.WIDTH), np.float32), np.zeros(count, np.int64), columns)
+        owners, draws = np.empty((2, count, lanes.WIDTH), np.float32)
+        return cls(owners, draws, np.zeros(count, np.int64), columns)
 
 
 @inlined_exact_kernel
@@ -44,9 +45,9 @@ def _shade(batch: Batch, waiting: Waiting, block: int, x: int, y: int) -> int:
     """Shade a block's waiting pixels, draw by draw. Returns those that were not discarded."""
     left, kept, owners = waiting.masks[block], 0, waiting.owners[block]
     while left:
-        number = batch.triangles[int(owners[lanes.lowest_bit(left)]), t.TRIANGLE_DRAW]
-        draw, own = batch.draws[int(number)], lanes.load(waiting.owners, block)
-        mask = left & bits_less(own, draw[t.DRAW_END]) & ~bits_less(own, draw[t.DRAW_FIRST])
+        number = waiting.draws[block, lanes.lowest_bit(left)]
+        draw, own = batch.draws[int(number)], lanes.load(waiting.draws, block)
+        mask = left & ~(bits_less(own, number) | bits_less(number, own))
         given = draw.ctypes.data, batch.triangles.ctypes.data, owners.ctypes.data, x, y, mask
         kept |= call(draw[t.FRAGMENT_SHADER], given)
         left &= ~mask
@@ -92,13 +93,19 @@ def _between(start: int, low: int, high: int, bits: int) -> int:
 
 
 @inlined_exact_kernel
+def _put(table: Array, block: int, mask: int, number: int) -> None:
+    lanes.store(table, block, lanes.where(mask, number, lanes.load(table, block)))
+
+
+@inlined_exact_kernel
 def _fill(batch: Batch, waiting: Waiting, draw: Array, index: int, band: int) -> None:
     """One triangle's part of the band that starts at a row."""
     triangle, box, flags = batch.triangles[index], batch.boxes[index], draw[t.FLAGS]
     edges = _plane(triangle, t.EDGES), _plane(triangle, t.EDGES + 3), _plane(triangle, t.EDGES + 6)
     slope, pitch = _plane(triangle, t.DEPTH_PLANE), draw[t.DEPTH_PITCH]
     bias = max(abs(slope[0]), abs(slope[1])) * draw[t.SLOPE_BIAS] * (1.0 / t.BIAS_UNIT)
-    is_hasty = flags & t.DISCARDS and flags & t.WRITES_DEPTH  # its depth needs its shader's word
+    is_layered = flags & (t.BLENDS | t.DISCARDS) != 0  # what is under it may show
+    is_hasty = flags & t.DISCARDS != 0 and flags & t.WRITES_DEPTH != 0  # its depth needs its shader
     for y in range(max(box[1] & -BLOCK, band), min(box[3], band + BAND_ROWS), BLOCK):
         left, right, rows = np.int64(box[0]), np.int64(box[2]), _between(y, box[1], box[3], BLOCK)
         if right - left > 3 * BLOCK:
@@ -121,12 +128,10 @@ def _fill(batch: Batch, waiting: Waiting, draw: Array, index: int, band: int) ->
                 )
             if mask and draw[t.FRAGMENT_SHADER]:
                 block = (y - band) // BLOCK * waiting.columns + x // BLOCK
-                if flags & (t.BLENDS | t.DISCARDS) and waiting.masks[block] & (
-                    _ALL if is_hasty else mask
-                ):
+                if is_hasty or (is_layered and waiting.masks[block] & mask):
                     _shade(batch, waiting, block, x, y)
-                owners = lanes.where(mask, index, lanes.load(waiting.owners, block))
-                lanes.store(waiting.owners, block, owners)
+                _put(waiting.owners, block, mask, index)
+                _put(waiting.draws, block, mask, int(triangle[t.TRIANGLE_DRAW]))
                 waiting.masks[block] |= mask
                 if is_hasty:
                     mask = _shade(batch, waiting, block, x, y)
@@ -135,21 +140,16 @@ def _fill(batch: Batch, waiting: Waiting, draw: Array, index: int, band: int) ->
 
 
 @exact_kernel
-def draw_bands(batch: Batch, waiting: Waiting, height: int, counter: Array) -> None:
-    """Take bands until none is left. Any number of threads may do so at once."""
-    while True:
-        band = take_next(counter) * BAND_ROWS
-        if band >= height:
-            return
-        is_drawn = False
-        for piece in batch.pieces:
-            if piece[t.TOP] < band + BAND_ROWS and piece[t.BOTTOM] > band:
-                draw = batch.draws[piece[t.PIECE_DRAW]]
-                is_drawn |= draw[t.FRAGMENT_SHADER] != 0
-                for index in range(piece[t.FIRST], piece[t.END]):
-                    if batch.boxes[index, 1] < band + BAND_ROWS and batch.boxes[index, 3] > band:
-                        _fill(batch, waiting, draw, index, band)
-        for row in range(BAND_ROWS // BLOCK if is_drawn else 0):
-            for column in range(waiting.columns):
-                block = row * waiting.columns + column
-                _shade(batch, waiting, block, column * BLOCK, band + row * BLOCK)
+def draw_band(batch: Batch, first: int, end: int, waiting: Waiting, band: int) -> None:
+    """These pieces' part of the band that starts at a row."""
+    is_shaded = False
+    for piece in batch.pieces[first:end]:
+        if piece[t.TOP] < band + BAND_ROWS and piece[t.BOTTOM] > band:
+            draw = batch.draws[piece[t.PIECE_DRAW]]
+            is_shaded |= draw[t.FRAGMENT_SHADER] != 0
+            for index in range(piece[t.FIRST], piece[t.END]):
+                if batch.boxes[index, 1] < band + BAND_ROWS and batch.boxes[index, 3] > band:
+                    _fill(batch, waiting, draw, index, band)
+    for row in range(BAND_ROWS // BLOCK if is_shaded else 0):
+        for column in range(waiting.columns):
+            _shade(batch, waiting, row * waiting.columns + column, column * BLOCK, band + row * BLOCK)

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from greylight.arrays import Array
+from greylight.render.software.tables import MOST_BINDINGS
 
 SPARE_AT = 320  # after 19 mip levels: a cache line that idle lanes write to, and nothing reads
 HEADER_BYTES = SPARE_AT + 64
@@ -51,6 +52,7 @@ class Resource:
         self._header = self._memory[:HEADER_BYTES].view(np.uint32)
         self._header[0] = HEADER_BYTES + size
         self.address: int = self._memory.ctypes.data
+        self.start = self.address + HEADER_BYTES  # of its contents
 
 
 class Buffer(Resource):
@@ -61,15 +63,6 @@ class Buffer(Resource):
     def write(self, offset: int, values: Array) -> None:
         data = np.ascontiguousarray(values).reshape(-1).view(np.uint8)
         self.data[offset : offset + len(data)] = data
-
-    def map_sync(self, mode: int) -> None:
-        """There is nothing to wait for: work is done when it is submitted."""
-
-    def read_mapped(self, copy: bool) -> Array:
-        return self.data.copy() if copy else self.data
-
-    def unmap(self) -> None:
-        """As `map_sync`."""
 
 
 def _padded(count: int) -> int:
@@ -96,18 +89,13 @@ class Texture(Resource):
     def create_view(self, dimension: str | None = None) -> "Texture":
         return self
 
-    def rows(self, mip: int = 0, layer: int = 0) -> Array:
-        """(H, bytes), padding and all."""
-        start, _, height, pitch = self._levels[mip]
-        start += layer * self._layer_bytes
-        return self._memory[start : start + height * pitch].reshape(height, pitch)
-
     def write(self, texels: Array, mip: int, layer: int) -> None:
         """Each row gets its first texel again after its last, for samplers that repeat."""
-        given, texel = texels.reshape(len(texels), -1).view(np.uint8), 4 * self.traits.words
-        rows, end = self.rows(mip, layer), texel * self._levels[mip][1]
+        (start, width, height, pitch), texel = self._levels[mip], 4 * self.traits.words
+        rows = self._memory[start + layer * self._layer_bytes :][: height * pitch].reshape(height, -1)
+        given = texels.reshape(len(texels), -1).view(np.uint8)
         rows[: len(given), : given.shape[1]] = given
-        rows[:, end : end + texel] = rows[:, :texel]
+        rows[:, texel * width : texel * (width + 1)] = rows[:, :texel]
 
 
 class BindGroup:
@@ -116,3 +104,4 @@ class BindGroup:
         self._held = [item["buffer"] if isinstance(item, dict) else item for item in given]
         self.traits = tuple(i if isinstance(i, Sampler) else i.traits for i in self._held)
         self.addresses = [0 if isinstance(i, Sampler) else i.address for i in self._held]
+        self.addresses += [0] * (MOST_BINDINGS - len(given))

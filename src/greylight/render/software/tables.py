@@ -9,21 +9,20 @@ BUFFERS = MOST_GROUPS * MOST_BINDINGS  # the vertex buffers'
     VERTEX_SHADER, FRAGMENT_SHADER, VERTEX_WORDS, FLAGS, SLOPE_BIAS,
     VIEWPORT, _, _, _,  # left, top, width, height
     SCISSOR, _, _, _,  # left, top, right, bottom
-    DRAW_FIRST, DRAW_END,  # its triangles in the batch at hand
     DRAW_COLUMNS,
-) = range(BUFFERS + MOST_BUFFERS, BUFFERS + MOST_BUFFERS + 20)  # fmt: skip
+) = range(BUFFERS + MOST_BUFFERS, BUFFERS + MOST_BUFFERS + 18)  # fmt: skip
 BIAS_UNIT = 1024  # SLOPE_BIAS is in these to a pixel
 
-# FLAGS. The first three say which fragments pass the depth test.
-LESS, EQUAL, GREATER, WRITES_DEPTH, BLENDS, DISCARDS, LINES, CULLS_BACKS = (
-    1 << n for n in range(8)
-)
+# FLAGS
+LESS, EQUAL, GREATER = 1, 2, 4  # which fragments pass the depth test
+WRITES_DEPTH, BLENDS, DISCARDS, LINES, CULLS_BACKS = 8, 16, 32, 64, 128
 
 # A piece is a run of one draw's triangles or lines, as a row of int64.
 (
     PIECE_DRAW, INDICES, COUNT, INSTANCE,  # the address of its first index, and how many it has
-    VERTICES, FIRST,  # where its shaded vertices go, and its first triangle
+    FIRST,  # where its triangles go
     END, TOP, BOTTOM,  # filled in by set-up: the end of its triangles, and the rows that they touch
+    VERTICES,  # where its shaded vertices go, in bytes
     PIECE_COLUMNS,
 ) = range(10)  # fmt: skip
 
@@ -31,3 +30,11 @@ LESS, EQUAL, GREATER, WRITES_DEPTH, BLENDS, DISCARDS, LINES, CULLS_BACKS = (
 # edges, positive inside and in proportion to the far corner's weight. Then come its corners'
 # addresses among the shaded vertices, and its draw's number.
 EDGES, DEPTH_PLANE, CORNERS, TRIANGLE_DRAW, TRIANGLE_COLUMNS = 0, 9, 12, 15, 16
+
+# A phase is a row of int64: jobs that may be done in any order, once the phase before is done.
+KIND, TAKEN, DONE, GIVEN, PHASE_COLUMNS = 0, 1, 2, 3, 16
+# Its kinds, each with what it is GIVEN.
+SET_UP = 0  # its first piece, and their end
+BANDS = 1  # the same, and the target's height
+COMPUTE = 2  # the shader, its draw, the address of its counts of workgroups, and their size
+COPY = 3  # rows, a row's bytes, and the address and pitch of the target and of the source, or 0

@@ -7,10 +7,12 @@ get exactly opposite numbers for it, so each pixel along it belongs to one of th
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from greylight.arrays import Array
-from greylight.kernels import exact_kernel
+from greylight.kernels import exact_kernel, inlined_exact_kernel
 from greylight.lanes import WIDTH
-from greylight.native import call, float_at, take_next
+from greylight.native import call, float_at
 from greylight.render.software import tables as t
 
 SLACK = 1e-3  # of a pixel, round a triangle's box
@@ -18,35 +20,30 @@ Corner = tuple[float, float, float, float, float]  # x · w and y · w in pixels
 
 
 class Batch(NamedTuple):
-    """As much of a pass as is drawn at once. `tables` names the columns."""
+    """A plan's draws and pieces, and room for the pieces at hand. `tables` names the columns."""
 
     draws: Array
     pieces: Array
+    vertices: Array  # bytes
     triangles: Array
     boxes: Array  # (T, 4) int32: the pixels that each may cover, as a SCISSOR
 
 
-@exact_kernel
-def _corner(draw: Array, piece: Array, index: int) -> Corner:
-    word = 4 * WIDTH
-    at = piece[t.VERTICES] + index // WIDTH * draw[t.VERTEX_WORDS] * word + index % WIDTH * 4
+@inlined_exact_kernel
+def _corner(draw: Array, vertices: int, index: int) -> Corner:
+    word, viewport = 4 * WIDTH, draw[t.VIEWPORT :]
+    at = vertices + index // WIDTH * draw[t.VERTEX_WORDS] * word + index % WIDTH * 4
     x, y, z, w = float_at(at), float_at(at + word), float_at(at + 2 * word), float_at(at + 3 * word)
-    across = (w + x) * (0.5 * draw[t.VIEWPORT + 2]) + w * draw[t.VIEWPORT]
-    return (
-        across,
-        (w - y) * (0.5 * draw[t.VIEWPORT + 3]) + w * draw[t.VIEWPORT + 1],
-        w,
-        z,
-        float(at),
-    )
+    across = (w + x) * (0.5 * viewport[2]) + w * viewport[0]
+    return across, (w - y) * (0.5 * viewport[3]) + w * viewport[1], w, z, float(at)
 
 
-@exact_kernel
+@inlined_exact_kernel
 def _edge(p: Corner, q: Corner) -> tuple[float, float, float]:
     return p[1] * q[2] - p[2] * q[1], p[2] * q[0] - p[0] * q[2], p[0] * q[1] - p[1] * q[0]
 
 
-@exact_kernel
+@inlined_exact_kernel
 def _span(a: float, b: float, c: float, low: int, high: int) -> tuple[int, int]:
     """The pixels from `low` to before `high` whose centres lie among three places."""
     first = max(min(a, b, c) - (0.5 + SLACK), low)
@@ -54,7 +51,7 @@ def _span(a: float, b: float, c: float, low: int, high: int) -> tuple[int, int]:
     return (math.ceil(first), math.floor(last) + 1) if first <= last else (0, 0)
 
 
-@exact_kernel
+@inlined_exact_kernel
 def _add(batch: Batch, piece: Array, draw: Array, a: Corner, b: Corner, c: Corner) -> None:
     left, top = draw[t.SCISSOR], draw[t.SCISSOR + 1]
     right, bottom = draw[t.SCISSOR + 2], draw[t.SCISSOR + 3]
@@ -83,13 +80,13 @@ def _add(batch: Batch, piece: Array, draw: Array, a: Corner, b: Corner, c: Corne
     piece[t.TOP], piece[t.BOTTOM] = min(piece[t.TOP], top), max(piece[t.BOTTOM], bottom)
 
 
-@exact_kernel
+@inlined_exact_kernel
 def _beside(end: Corner, steep: bool, pixels: float) -> Corner:
     x, y, w, z, address = end
     return (x + pixels * w, y, w, z, address) if steep else (x, y + pixels * w, w, z, address)
 
 
-@exact_kernel
+@inlined_exact_kernel
 def _add_line(batch: Batch, piece: Array, draw: Array, start: Corner, end: Corner) -> None:
     """As two triangles, one pixel wide along its minor axis."""
     across, down, _ = _edge(start, end)
@@ -100,21 +97,16 @@ def _add_line(batch: Batch, piece: Array, draw: Array, start: Corner, end: Corne
 
 
 @exact_kernel
-def set_up(batch: Batch, counter: Array) -> None:
-    """Take pieces until none is left. Any number of threads may do so at once."""
-    while True:
-        number = take_next(counter)
-        if number >= len(batch.pieces):
-            return
-        piece = batch.pieces[number]
-        draw, count = batch.draws[piece[t.PIECE_DRAW]], piece[t.COUNT]
-        given = draw.ctypes.data, piece[t.INDICES], 0, count, piece[t.INSTANCE], piece[t.VERTICES]
-        call(draw[t.VERTEX_SHADER], given)
-        piece[t.END], piece[t.TOP], piece[t.BOTTOM] = piece[t.FIRST], draw[t.SCISSOR + 3], 0
-        step = 2 if draw[t.FLAGS] & t.LINES else 3
-        for index in range(0, count - step + 1, step):
-            a, b = _corner(draw, piece, index), _corner(draw, piece, index + 1)
-            if step == 2:
-                _add_line(batch, piece, draw, a, b)
-            else:
-                _add(batch, piece, draw, a, b, _corner(draw, piece, index + 2))
+def set_up(batch: Batch, piece: Array) -> None:
+    draw, count = batch.draws[piece[t.PIECE_DRAW]], piece[t.COUNT]
+    vertices = np.int64(batch.vertices.ctypes.data) + piece[t.VERTICES]
+    given = draw.ctypes.data, piece[t.INDICES], 0, count, piece[t.INSTANCE], vertices
+    call(draw[t.VERTEX_SHADER], given)
+    piece[t.END], piece[t.TOP], piece[t.BOTTOM] = piece[t.FIRST], draw[t.SCISSOR + 3], 0
+    step = 2 if draw[t.FLAGS] & t.LINES else 3
+    for index in range(0, count - step + 1, step):
+        a, b = _corner(draw, vertices, index), _corner(draw, vertices, index + 1)
+        if step == 2:
+            _add_line(batch, piece, draw, a, b)
+        else:
+            _add(batch, piece, draw, a, b, _corner(draw, vertices, index + 2))
