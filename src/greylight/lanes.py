@@ -6,6 +6,7 @@ number stands for sixteen of itself. Nothing here can be called from Python.
 
 import operator
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from llvmlite import ir
@@ -93,6 +94,16 @@ def if_less(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
 
 
 @intrinsic
+def least(_: Any, a: Any, b: Any) -> Any:
+    return _lanewise(lambda ir, x, y: ir.select(ir.fcmp_ordered("<", x, y), x, y), _LANES, a, b)
+
+
+@intrinsic
+def greatest(_: Any, a: Any, b: Any) -> Any:
+    return _lanewise(lambda ir, x, y: ir.select(ir.fcmp_ordered(">", x, y), x, y), _LANES, a, b)
+
+
+@intrinsic
 def bits_less(_: Any, a: Any, b: Any) -> Any:
     """An integer with a bit for each lane in which `a < b`."""
 
@@ -103,14 +114,20 @@ def bits_less(_: Any, a: Any, b: Any) -> Any:
     return _lanewise(emit, types.int64, a, b)
 
 
+def _llvm(name: str, builder: Any, lanes: Any) -> Any:
+    kind = ir.FunctionType(_VECTOR, [_VECTOR])
+    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{WIDTH}f32")
+    return builder.call(function, [lanes])
+
+
 @intrinsic
 def root(_: Any, lanes: Any) -> Any:
-    def emit(builder: Any, lanes: Any) -> Any:
-        kind = ir.FunctionType(_VECTOR, [_VECTOR])
-        function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.sqrt.v{WIDTH}f32")
-        return builder.call(function, [lanes])
+    return _lanewise(partial(_llvm, "sqrt"), _LANES, lanes)
 
-    return _lanewise(emit, _LANES, lanes)
+
+@intrinsic
+def floor(_: Any, lanes: Any) -> Any:
+    return _lanewise(partial(_llvm, "floor"), _LANES, lanes)
 
 
 def _row(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -131,6 +148,22 @@ def load(_: Any, array: Any, row: Any) -> Any:
         return builder.load(_row(context, builder, signature, values), align=4)
 
     return (_LANES(array, row), generate) if _is_table(array) else None
+
+
+@intrinsic
+def gather(_: Any, array: Any, places: Any, further: Any) -> Any:
+    """`array.ravel()[places + further]`, unchecked. Floats count exactly up to 16 million."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, values[0]).data
+        data, whole = builder.gep(data, [values[2]]), ir.VectorType(_INT, WIDTH)
+        indices, lanes = builder.fptosi(values[1], whole), _ZEROS
+        for index in map(_INT, range(WIDTH)):
+            value = builder.load(builder.gep(data, [builder.extract_element(indices, index)]))
+            lanes = builder.insert_element(lanes, value, index)
+        return lanes
+
+    return (_LANES(array, _LANES, types.intp), generate) if _is_table(array) else None
 
 
 @intrinsic

@@ -3,6 +3,7 @@
 import threading
 import time
 from dataclasses import dataclass, field
+from itertools import repeat
 
 import numpy as np
 
@@ -127,8 +128,8 @@ class ProbeCache:
         least have the light of an earlier era."""
         light = np.zeros((len(keys), COEFFICIENTS), np.float32)
         with self._lock:
-            find = self._era.places.get
-            places = np.array([find(key, -1) for key in keys.tolist()], np.int64)
+            found = map(self._era.places.get, keys.tolist(), repeat(-1))
+            places = np.fromiter(found, np.int64, len(keys))
             ready = places >= 0
             if self._stand_ins:
                 places[~ready] = [self._stand_ins.get(key, -1) for key in keys[~ready].tolist()]

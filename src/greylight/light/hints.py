@@ -1,15 +1,18 @@
 """From a view's samples to their light hints: bounce, a glossy lobe and a mirror ray."""
 
+import operator
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from greylight.arrays import Array, Vec3
-from greylight.kernels import kernel
+from greylight.kernels import inlined_kernel, kernel
+from greylight.lanes import WIDTH, load, spread, store
 from greylight.light.cache import ProbeCache
 from greylight.light.harmonics import COEFFICIENTS, MATTE_BANDS, TERMS, basis
-from greylight.light.lattice import Stencils, locate
+from greylight.light.lattice import Scratch, Stencils, locate
 from greylight.light.legacy import Legacy
 from greylight.light.mirrors import reflected, trace_mirrors, traced
 from greylight.light.remains import Remains
@@ -20,8 +23,9 @@ from greylight.workers import run_all, spans
 
 MIRROR_COARSER = 2  # what a mirror ray hits takes its bounce from coarser probes
 STAND_IN_COARSER = 2  # while fine probes are traced, these few stand in
-BANDS = 2  # fixed, not the number of cores, so that every machine draws the same picture
-RAYS_A_JOB = 2500
+# Jobs are of fixed sizes, whatever the cores, so that every machine draws the same picture.
+ROWS_A_JOB, RAYS_A_JOB = 12, 800
+BLANK = COEFFICIENTS  # a column after a probe's harmonics: 1 if it has none yet
 URGENT_DRAWS = 8  # after a break or an edit, so that it holds for each of a host's viewers
 
 
@@ -41,13 +45,17 @@ class _Query:
 
     points: Samples
     stencils: Stencils
-    probes: Array  # (K, 27), for each of the stencils' keys
+    probes: Array  # (K, 32): the harmonics and BLANK, for each of the stencils' keys
     missing: Array  # (K,) bool
-    blank: Array  # (K,) bool: missing, with nothing from before a break to stand in
     light: Array  # (N, 7): bounce, lobe, and the share of the stencil that was ready
 
+    @property
+    def blank(self) -> Array:
+        """(K,) bool: missing, with nothing from before a break to stand in."""
+        return self.probes[:, BLANK] > 0
 
-@kernel
+
+@inlined_kernel
 def _look_up(mixed: Array, way: Vec3, first: float, second: float) -> Vec3:
     terms = basis(way, first, second)
     red = green = blue = 0.0
@@ -60,27 +68,18 @@ def _look_up(mixed: Array, way: Vec3, first: float, second: float) -> Vec3:
 
 @kernel
 def _evaluate(
-    points: Samples,
-    eye: Vec3,
-    stencils: Stencils,
-    probes: Array,
-    ready: Array,
-    mixed: Array,
-    out: Array,
+    points: Samples, eye: Vec3, stencils: Stencils, probes: Array, mixed: Array, out: Array
 ) -> None:
     for index in range(len(points.range)):
-        for term in range(COEFFICIENTS):
-            mixed[term] = 0.0
-        absent = 0.0
-        for slot in range(stencils.weights.shape[1]):
-            weight = stencils.weights[index, slot]
-            if weight == 0.0:
-                break
-            probe = stencils.probes[index, slot]
-            absent += 0.0 if ready[probe] else weight
-            for term in range(COEFFICIENTS):
-                mixed[term] += weight * probes[probe, term]
-        out[index, 6] = 1.0 - absent
+        low = high = spread(0.0)
+        for cell in range(stencils.cells[index]):
+            for corner in range(8):
+                probe, weight = stencils.probes[index, cell, corner], stencils.weights[index, cell, corner]
+                low += load(probes, 2 * probe) * weight
+                high += load(probes, 2 * probe + 1) * weight
+        store(mixed, 0, low)
+        store(mixed, 1, high)
+        out[index, 6] = 1.0 - mixed[BLANK]
         if points.range[index] <= 0.0:
             continue
         normal, roughness = row(points.normal, index), points.roughness[index]
@@ -125,52 +124,45 @@ class HintSource:
         glossy = np.flatnonzero(traced(points))
         found, hits = np.zeros((len(glossy), 4), np.float32), Samples.zeros(len(glossy))
 
-        def ask(job: tuple[slice, bool]) -> _Query:
-            band, mirrored = job
-            if not mirrored:
-                return self._query(points.take(band), eye, now, 0)
-            trace_mirrors(
-                self.stage, now, points, glossy[band], width, eye, found[band], hits.take(band)
-            )
-            return self._query(hits.take(band), eye, now, MIRROR_COARSER)
+        stage, direct, mirrored = self.stage, Stencils.empty(len(points.range)), Stencils.empty(len(glossy))
 
-        jobs = [(band, False) for band in spans(len(points.range), -(-len(points.range) // BANDS))]
-        jobs += [(band, True) for band in spans(len(glossy), RAYS_A_JOB)]
-        queries = run_all(ask, jobs)
+        def look(run: slice) -> None:
+            locate(stage.rays, now.doors, points, run.start, run.stop, 0, direct, Scratch.empty(width))
+
+        def reflect(run: slice) -> None:
+            trace_mirrors(stage, now, points, glossy[run], width, eye, found[run], hits.take(run))
+            given = run.start, run.stop, MIRROR_COARSER, mirrored, Scratch.empty()
+            locate(stage.rays, now.doors, hits, *given)
+
+        jobs = [partial(look, run) for run in spans(len(points.range), ROWS_A_JOB * width)]
+        run_all(operator.call, jobs + [partial(reflect, run) for run in spans(len(glossy), RAYS_A_JOB)])
+        seen, bounced = queries = [self._query(*own, eye, now) for own in ((points, direct), (hits, mirrored))]
         settled = self._settle(queries, eye, now) if wait else self._stand_in(queries, eye, now)
-        seen, bounced = queries[:BANDS], queries[BANDS:]
-        light = np.concatenate([query.light for query in seen])
-        mirror = np.zeros((len(light), 4), np.float32)
-        if bounced:
-            found[:, :3] += hits.albedo * np.concatenate([query.light[:, :3] for query in bounced])
-            mirror[glossy] = found
-        quality = np.concatenate([query.stencils.quality for query in seen])
-        return Hints(light[:, :3], light[:, 3:6], mirror, quality, settled)
+        found[:, :3] += hits.albedo * bounced.light[:, :3]
+        mirror = np.zeros((len(points.range), 4), np.float32)
+        mirror[glossy] = found
+        return Hints(seen.light[:, :3].copy(), seen.light[:, 3:6].copy(), mirror, direct.quality, settled)
 
-    def _query(self, points: Samples, eye: Vec3, now: Switches, coarser: int) -> _Query:
-        stencils = locate(self.stage.rays, now.doors, points, coarser)
-        count = len(stencils.keys)
-        probes, light = (
-            np.zeros((count, COEFFICIENTS), np.float32),
-            np.zeros((len(points.range), 7), np.float32),
-        )
-        query = _Query(points, stencils, probes, np.ones(count, bool), np.ones(count, bool), light)
-        self._read(query, eye, now)
+    def _query(self, points: Samples, stencils: Stencils, eye: Vec3, now: Switches) -> _Query:
+        stencils = stencils.trimmed()
+        probes = np.zeros((len(stencils.keys), 2 * WIDTH), np.float32)
+        light = np.zeros((len(points.range), 7), np.float32)
+        query = _Query(points, stencils, probes, np.ones(len(probes), bool), light)
+        self._read(query, slice(None), eye, now)
         return query
 
-    def _read(self, query: _Query, eye: Vec3, now: Switches) -> None:
-        asked = np.flatnonzero(query.missing)
-        query.probes[asked], ready, known = self.cache.read(query.stencils.keys[asked], now)
-        query.missing[asked], query.blank[asked] = ~ready, ~known
-        mixed = np.empty(COEFFICIENTS, np.float32)
-        _evaluate(query.points, eye, query.stencils, query.probes, ~query.blank, mixed, query.light)
+    def _read(self, query: _Query, asked: slice | Array, eye: Vec3, now: Switches) -> None:
+        query.probes[asked, :BLANK], ready, known = self.cache.read(query.stencils.keys[asked], now)
+        query.missing[asked], query.probes[asked, BLANK] = ~ready, ~known
+        mixed = np.empty(2 * WIDTH, np.float32)
+        _evaluate(query.points, eye, query.stencils, query.probes, mixed, query.light)
 
     def _settle(self, queries: list[_Query], eye: Vec3, now: Switches) -> float:
         """Each query keeps what it has read, so it settles even if the cache cannot hold it all."""
         while queries := [query for query in queries if query.missing.any()]:
             self.cache.trace(_by_need(queries))
             for query in queries:
-                self._read(query, eye, now)
+                self._read(query, np.flatnonzero(query.missing), eye, now)
         return 1.0
 
     def _stand_in(self, queries: list[_Query], eye: Vec3, now: Switches) -> float:
@@ -181,7 +173,10 @@ class HintSource:
 
         def coarsely(query: _Query) -> tuple[Array, _Query]:
             short = np.flatnonzero(query.light[:, 6] < 1.0)
-            return short, self._query(query.points.take(short), eye, now, STAND_IN_COARSER)
+            points, stencils = query.points.take(short), Stencils.empty(len(short))
+            given = 0, len(short), STAND_IN_COARSER, stencils, Scratch.empty()
+            locate(self.stage.rays, now.doors, points, *given)
+            return short, self._query(points, stencils, eye, now)
 
         # At the start, and where a break has laid something bare, the picture would flash dark.
         if self._urgent or not len(self.cache):

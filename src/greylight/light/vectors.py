@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from greylight.arrays import Array, Vec3
-from greylight.kernels import kernel
+from greylight.kernels import inlined_kernel, kernel
 
 
 @kernel
@@ -20,32 +20,32 @@ def put(array: Array, index: int, start: int, value: Vec3) -> None:
     array[index, start], array[index, start + 1], array[index, start + 2] = value
 
 
-@kernel
+@inlined_kernel
 def add(a: Vec3, b: Vec3) -> Vec3:
     return a[0] + b[0], a[1] + b[1], a[2] + b[2]
 
 
-@kernel
+@inlined_kernel
 def sub(a: Vec3, b: Vec3) -> Vec3:
     return a[0] - b[0], a[1] - b[1], a[2] - b[2]
 
 
-@kernel
+@inlined_kernel
 def mul(a: Vec3, b: Vec3) -> Vec3:
     return a[0] * b[0], a[1] * b[1], a[2] * b[2]
 
 
-@kernel
+@inlined_kernel
 def scale(a: Vec3, by: float) -> Vec3:
     return a[0] * by, a[1] * by, a[2] * by
 
 
-@kernel
+@inlined_kernel
 def along(origin: Vec3, direction: Vec3, distance: float) -> Vec3:
     return add(origin, scale(direction, distance))
 
 
-@kernel
+@inlined_kernel
 def dot(a: Vec3, b: Vec3) -> float:
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 
@@ -55,7 +55,7 @@ def unit(a: Vec3) -> Vec3:
     return scale(a, 1.0 / math.sqrt(dot(a, a) + 1e-30))
 
 
-@kernel
+@inlined_kernel
 def mean(a: Vec3) -> float:
     return (a[0] + a[1] + a[2]) / 3.0
 
