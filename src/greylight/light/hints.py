@@ -74,7 +74,10 @@ def _evaluate(
         low = high = spread(0.0)
         for cell in range(stencils.cells[index]):
             for corner in range(8):
-                probe, weight = stencils.probes[index, cell, corner], stencils.weights[index, cell, corner]
+                probe, weight = (
+                    stencils.probes[index, cell, corner],
+                    stencils.weights[index, cell, corner],
+                )
                 low += load(probes, 2 * probe) * weight
                 high += load(probes, 2 * probe + 1) * weight
         store(mixed, 0, low)
@@ -124,10 +127,16 @@ class HintSource:
         glossy = np.flatnonzero(traced(points))
         found, hits = np.zeros((len(glossy), 4), np.float32), Samples.zeros(len(glossy))
 
-        stage, direct, mirrored = self.stage, Stencils.empty(len(points.range)), Stencils.empty(len(glossy))
+        stage, direct, mirrored = (
+            self.stage,
+            Stencils.empty(len(points.range)),
+            Stencils.empty(len(glossy)),
+        )
 
         def look(run: slice) -> None:
-            locate(stage.rays, now.doors, points, run.start, run.stop, 0, direct, Scratch.empty(width))
+            locate(
+                stage.rays, now.doors, points, run.start, run.stop, 0, direct, Scratch.empty(width)
+            )
 
         def reflect(run: slice) -> None:
             trace_mirrors(stage, now, points, glossy[run], width, eye, found[run], hits.take(run))
@@ -135,13 +144,19 @@ class HintSource:
             locate(stage.rays, now.doors, hits, *given)
 
         jobs = [partial(look, run) for run in spans(len(points.range), ROWS_A_JOB * width)]
-        run_all(operator.call, jobs + [partial(reflect, run) for run in spans(len(glossy), RAYS_A_JOB)])
-        seen, bounced = queries = [self._query(*own, eye, now) for own in ((points, direct), (hits, mirrored))]
+        run_all(
+            operator.call, jobs + [partial(reflect, run) for run in spans(len(glossy), RAYS_A_JOB)]
+        )
+        seen, bounced = queries = [
+            self._query(*own, eye, now) for own in ((points, direct), (hits, mirrored))
+        ]
         settled = self._settle(queries, eye, now) if wait else self._stand_in(queries, eye, now)
         found[:, :3] += hits.albedo * bounced.light[:, :3]
         mirror = np.zeros((len(points.range), 4), np.float32)
         mirror[glossy] = found
-        return Hints(seen.light[:, :3].copy(), seen.light[:, 3:6].copy(), mirror, direct.quality, settled)
+        return Hints(
+            seen.light[:, :3].copy(), seen.light[:, 3:6].copy(), mirror, direct.quality, settled
+        )
 
     def _query(self, points: Samples, stencils: Stencils, eye: Vec3, now: Switches) -> _Query:
         stencils = stencils.trimmed()

@@ -12,10 +12,10 @@ import numpy as np
 from greylight.arrays import Array, Vec3
 from greylight.kernels import inlined_kernel, kernel
 from greylight.lanes import Lanes, greatest, lane, lanes_of, least, sums, where
-from greylight.native import add_one
 from greylight.light.doors import box_entry, next_box
 from greylight.light.embree import Rays, seen_corners
 from greylight.light.vectors import along, dot, row, scale, sub
+from greylight.native import add_one
 from greylight.scene.samples import Samples
 
 FINEST_M = 0.15  # tier 0; the finest tiers are only used in nooks
@@ -180,7 +180,9 @@ def _mix_cell(
         for corner in range(8):
             step = (corner & 1) | (corner >> 1 & 1) << AXIS_BITS | corner >> 2 << 2 * AXIS_BITS
             is_seen = seen >> corner & 1
-            own[_PROBES + corner] = _number(key + step, range_m, out, scratch.table) if is_seen else 0
+            own[_PROBES + corner] = (
+                _number(key + step, range_m, out, scratch.table) if is_seen else 0
+            )
     if not own[_SEEN] & 255:
         return 0.0
 

@@ -12,7 +12,18 @@ import numpy as np
 from greylight.arrays import Array, Vec3, as_vec3
 from greylight.kernels import inlined_kernel, kernel
 from greylight.lanes import (
-    WIDTH, Lanes, bits_less, floor, gather, greatest, if_less, lanes_of, least, spread, store, where,
+    WIDTH,
+    Lanes,
+    bits_less,
+    floor,
+    gather,
+    greatest,
+    if_less,
+    lanes_of,
+    least,
+    spread,
+    store,
+    where,
 )
 from greylight.light.hints import Hints
 from greylight.light.vectors import along, dot, mean, mul, scale, sub
@@ -111,7 +122,9 @@ def _occlusion(
         other = line * view.width + column
         offset = sub(_three(around[0], other), here)
         squared, above = dot(offset, offset), greatest(dot(offset, plane) - 0.004 * range_m, 0.0)
-        weight = greatest(1.0 - squared * falloff, 0.0) * above * above / (squared + 1e-9) * (2 / TAPS)
+        weight = (
+            greatest(1.0 - squared * falloff, 0.0) * above * above / (squared + 1e-9) * (2 / TAPS)
+        )
         total += weight
         if size == 2 and bits_less(0.0, weight):
             light = along(light, _three(around[1], other), weight)
@@ -147,7 +160,11 @@ def _describe(
         bounce, lobe = _three(hints.bounce, index), _three(hints.lobe, index)
         ray, length_m = _three(hints.mirror, index), gather(hints.mirror, index * 4, 3)
         traced = bits_less(0.0, length_m)
-        mirror = where(traced, ray[0], lobe[0]), where(traced, ray[1], lobe[1]), where(traced, ray[2], lobe[2])
+        mirror = (
+            where(traced, ray[0], lobe[0]),
+            where(traced, ray[1], lobe[1]),
+            where(traced, ray[2], lobe[2]),
+        )
         _write(out.light, 0, run, solid, *(bounce + lobe + mirror))
         bounce, lobe, mirror = _paled(bounce), _paled(lobe), _paled(mirror)
         albedo = _three(points.albedo, index)

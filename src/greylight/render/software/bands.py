@@ -152,4 +152,6 @@ def draw_band(batch: Batch, first: int, end: int, waiting: Waiting, band: int) -
                     _fill(batch, waiting, draw, index, band)
     for row in range(BAND_ROWS // BLOCK if is_shaded else 0):
         for column in range(waiting.columns):
-            _shade(batch, waiting, row * waiting.columns + column, column * BLOCK, band + row * BLOCK)
+            _shade(
+                batch, waiting, row * waiting.columns + column, column * BLOCK, band + row * BLOCK
+            )

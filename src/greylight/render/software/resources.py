@@ -92,7 +92,9 @@ class Texture(Resource):
     def write(self, texels: Array, mip: int, layer: int) -> None:
         """Each row gets its first texel again after its last, for samplers that repeat."""
         (start, width, height, pitch), texel = self._levels[mip], 4 * self.traits.words
-        rows = self._memory[start + layer * self._layer_bytes :][: height * pitch].reshape(height, -1)
+        rows = self._memory[start + layer * self._layer_bytes :][: height * pitch].reshape(
+            height, -1
+        )
         given = texels.reshape(len(texels), -1).view(np.uint8)
         rows[: len(given), : given.shape[1]] = given
         rows[:, texel * width : texel * (width + 1)] = rows[:, :texel]

@@ -9,9 +9,24 @@ from typing import Any
 
 from greylight.lanes import WIDTH
 from greylight.render.software.resources import HEADER_BYTES, SPARE_AT
-from greylight.render.software.wgsl.code import Code, Number, Scalar, constant, lanes_constant, vector_of
+from greylight.render.software.wgsl.code import (
+    Code,
+    Number,
+    Scalar,
+    constant,
+    lanes_constant,
+    vector_of,
+)
 from greylight.render.software.wgsl.syntax import Module, Type
-from greylight.render.software.wgsl.values import Cells, Value, binary, each, numeric, packed, scalars
+from greylight.render.software.wgsl.values import (
+    Cells,
+    Value,
+    binary,
+    each,
+    numeric,
+    packed,
+    scalars,
+)
 
 QUAD = 4  # words in 128 bits
 
