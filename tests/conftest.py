@@ -20,6 +20,15 @@ def corpus():
     return CORPUS
 
 
+@pytest.fixture
+def on_a_driver():
+    """Draws through wgpu, as on a GPU, even where our software device is the default."""
+    from devices import on_driver
+
+    with on_driver():
+        yield
+
+
 def pytest_sessionfinish(session):
     """CI has all that any test needs, so a skip there is a check that has silently stopped."""
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")

@@ -47,8 +47,8 @@ def word_at(_: Any, address: Any) -> Any:
 @intrinsic
 def copy_bytes(_: Any, target: Any, source: Any, count: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        ends = (builder.inttoptr(address, cgutils.voidptr_t) for address in values[:2])
-        cgutils.raw_memcpy(builder, *ends, values[2], 1)
+        to, start = (builder.inttoptr(address, cgutils.voidptr_t) for address in values[:2])
+        cgutils.raw_memcpy(builder, to, start, values[2], 1)
 
     return types.void(types.int64, types.int64, types.int64), generate
 

@@ -247,7 +247,7 @@ def test_no_adapter_names_the_package_to_install():
         "import wgpu.backends.wgpu_native\n"  # which replaces wgpu.gpu
         "wgpu.gpu.enumerate_adapters_sync = list\ngl.Renderer(hall_and_vault())"
     )
-    last_lines = in_another_process(script).stderr.splitlines()[-2:]
+    last_lines = in_another_process(script, GREYLIGHT_BACKEND="Vulkan").stderr.splitlines()[-2:]
     assert "GreylightError: No graphics adapter" in last_lines[0]
     assert sys.platform != "linux" or "mesa-vulkan-drivers" in last_lines[1]
 

@@ -114,7 +114,7 @@ def test_the_shadows_in_view_are_right_at_once(style):
     assert not np.array_equal(first.image, before.image)
 
 
-def test_edits_leave_nothing_behind_on_the_device_and_no_threads(style):
+def test_edits_leave_nothing_behind_on_the_device_and_no_threads(on_a_driver, style):
     def held():
         gc.collect()
         counts = wgpu.diagnostics.object_counts.get_dict()

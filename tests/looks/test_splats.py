@@ -33,6 +33,8 @@ def shows(pixel, color):
 @pytest.fixture(params=["numba", "wgpu"])
 def rasteriser(request, monkeypatch):
     monkeypatch.setenv("GREYLIGHT_SPLATS", request.param)
+    if request.param == "wgpu":
+        request.getfixturevalue("on_a_driver")
 
 
 @pytest.mark.parametrize("look", ["classic", "neural"])
@@ -68,7 +70,7 @@ def test_a_wide_splat_cuts_a_mesh_where_its_plane_does(tmp_path, rasteriser):
     assert (frame.image[waterline + 2 :, 64].argmax(axis=1) == 1).all()
 
 
-def test_both_rasterisers_give_one_picture(tmp_path, monkeypatch):
+def test_both_rasterisers_give_one_picture(on_a_driver, tmp_path, monkeypatch):
     level, images = (
         level_with(tmp_path, random_splats(900, 2), "at = [0, 1.6, 0]", SPAWN + CRATE.format(0)),
         [],

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+from devices import on_backend, on_driver
 from scenes import SIZE, draw, ground, lamp, level_of, quad
 
 import greylight as gl
@@ -16,6 +17,12 @@ from greylight.scene.tour import tour
 DOWN = gl.Camera((0, 4, 0), (0, 0, 0))  # the picture's top is -Z; a pixel is 5 cm of ground
 AHEAD = gl.Camera((0, 0, 0), (0, 0, -1))
 X, Z = np.meshgrid((np.arange(160) - 79.5) * 0.05, (np.arange(90) - 44.5) * 0.05)
+
+
+@pytest.fixture(scope="module", autouse=True, params=["software", "driver"])
+def either_device(request):
+    with on_driver() if request.param == "driver" else on_backend("Software"):
+        yield
 
 
 def direct(level, camera=DOWN):

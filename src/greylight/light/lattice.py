@@ -42,7 +42,7 @@ class Stencils(NamedTuple):
     quality: Array  # (N, 3) float32: cell side, probes' mean height in sides, share of them seen
     keys: Array  # int64. A probe may stand more than once
     ranges: Array  # float32: for each probe, how far from the camera it was first needed
-    count: Array  # (1,) int64: of the keys so far
+    filled: Array  # (1,) int64: of the keys so far
 
     @classmethod
     def empty(cls, points: int) -> "Stencils":
@@ -55,7 +55,7 @@ class Stencils(NamedTuple):
 
     def trimmed(self) -> "Stencils":
         """Once all its points are located."""
-        return self._replace(keys=self.keys[: self.count[0]], ranges=self.ranges[: self.count[0]])
+        return self._replace(keys=self.keys[: self.filled[0]], ranges=self.ranges[: self.filled[0]])
 
 
 class Scratch(NamedTuple):
@@ -124,7 +124,7 @@ def _number(key: int, range_m: float, out: Stencils, table: Array) -> int:
     """A key's place in `out.keys`, adding it if it is not remembered."""
     entry = table[key * 0x2545F4914F6CDD1D >> 40 & _TABLE - 1]
     if entry[0] != key:
-        entry[0], entry[1] = key, add_one(out.count, 0)
+        entry[0], entry[1] = key, add_one(out.filled, 0)
         out.keys[entry[1]], out.ranges[entry[1]] = key, range_m
     return int(entry[1])
 

@@ -142,12 +142,10 @@ def _surroundings(points: Samples, hints: Hints, out: Array) -> None:
 
 
 @kernel
-def _describe(
-    points: Samples, hints: Hints, around: Array, view: _View, first: int, end: int, out: NetworkInput
-) -> None:  # fmt: skip
-    """These runs of sixteen samples, counted through the padded picture."""
+def _describe(points: Samples, hints: Hints, around: Array, view: _View, out: NetworkInput) -> None:
+    """Sixteen samples at a time, counted through the padded picture."""
     f, padded, noise = out.features, out.features.shape[2], view.floor
-    for run in range(first, end):
+    for run in range(f[0].size // WIDTH):
         place = lanes_of(_LANE_NUMBERS) + run * WIDTH
         y = floor((place + 0.5) * (1.0 / padded))
         x = place - y * padded
@@ -207,7 +205,7 @@ def describe(samples: Samples, hints: Hints, camera: Camera) -> NetworkInput:
     right, up, _ = map(as_vec3, camera.axes)
     focal = width / 2 / camera.half_extent(width, height)[0]
     view = _View(camera.position, right, up, focal, width, height, 0.01 * level)
-    _describe(points, hints, around, view, 0, math.prod(padded) // WIDTH, out)
+    _describe(points, hints, around, view, out)
     bounce = out.features[BOUNCE : BOUNCE + 3]
     bounce[:] = np.log(bounce * np.float32(1 / level) + np.float32(0.01)) * out.features[SOLID]
     return out

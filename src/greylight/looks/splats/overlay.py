@@ -12,6 +12,7 @@ from greylight.looks.splats.clouds import Shown
 from greylight.looks.splats.programs import Guarded
 from greylight.render import device
 from greylight.render.sheet import Sheet
+from greylight.render.software.device import BACKEND
 from greylight.render.splats import tiles
 from greylight.render.splats.blots import Blots, blots_of
 from greylight.render.splats.quads import Quads
@@ -49,7 +50,12 @@ def _on_device() -> bool:
     wanted = os.environ.get("GREYLIGHT_SPLATS", "")
     if wanted not in ("", "wgpu", "numba"):
         raise GreylightError(f"GREYLIGHT_SPLATS is {wanted!r}. Set it to wgpu or numba.")
-    return wanted == "wgpu" if wanted else device.device().adapter.info["adapter_type"] != "CPU"
+    adapter = device.device().adapter.info
+    if wanted == "wgpu" and adapter["backend_type"] == BACKEND:
+        raise GreylightError(
+            "GREYLIGHT_SPLATS=wgpu needs a driver. Set GREYLIGHT_BACKEND=Vulkan too."
+        )
+    return wanted == "wgpu" if wanted else adapter["adapter_type"] != "CPU"
 
 
 class Overlay:

@@ -107,7 +107,7 @@ def _fill(batch: Batch, waiting: Waiting, draw: Array, index: int, band: int) ->
     is_layered = flags & (t.BLENDS | t.DISCARDS) != 0  # what is under it may show
     is_hasty = flags & t.DISCARDS != 0 and flags & t.WRITES_DEPTH != 0  # its depth needs its shader
     for y in range(max(box[1] & -BLOCK, band), min(box[3], band + BAND_ROWS), BLOCK):
-        left, right, rows = np.int64(box[0]), np.int64(box[2]), _between(y, box[1], box[3], BLOCK)
+        left, right, rows = box[0], box[2], _between(y, box[1], box[3], BLOCK)
         if right - left > 3 * BLOCK:
             left, right = _reach(triangle, y, left, right)
         for x in range(left & -BLOCK, right, BLOCK):

@@ -34,9 +34,9 @@ class RenderPipeline:
         self, layout: int, vertex: dict[str, Any], fragment: dict[str, Any] | None,
         primitive: dict[str, str], depth_stencil: dict[str, Any] | None,
     ) -> None:  # fmt: skip
-        """As wgpu's descriptors, but a layout is only its count of groups, and a module its text."""
+        """As wgpu's descriptors, but a layout is a count of groups, and a module is its text."""
         self.groups, self._source = layout, vertex["module"]
-        self._entries = vertex["entry_point"], fragment and fragment["entry_point"]
+        self._entries = vertex["entry_point"], fragment["entry_point"] if fragment else None
         self._layout = tuple(
             Attribute(
                 a["shader_location"],

@@ -26,10 +26,10 @@ WRITES_DEPTH, BLENDS, DISCARDS, LINES, CULLS_BACKS = 8, 16, 32, 64, 128
     PIECE_COLUMNS,
 ) = range(10)  # fmt: skip
 
-# A triangle is a row of float64: four planes over the pixels, each a · x + b · y + c. Three are its
-# edges, positive inside and in proportion to the far corner's weight. Then come its corners'
-# addresses among the shaded vertices, and its draw's number.
-EDGES, DEPTH_PLANE, CORNERS, TRIANGLE_DRAW, TRIANGLE_COLUMNS = 0, 9, 12, 15, 16
+# A triangle is a row of float64. It begins with four planes over the pixels, each a · x + b · y + c.
+# Three are its edges, positive inside. Times its SCALES, they are in proportion to the far corners'
+# weights. CORNERS are addresses among the shaded vertices.
+EDGES, DEPTH_PLANE, SCALES, CORNERS, TRIANGLE_DRAW, TRIANGLE_COLUMNS = 0, 9, 12, 15, 18, 19
 
 # A phase is a row of int64: jobs that may be done in any order, once the phase before is done.
 KIND, TAKEN, DONE, GIVEN, PHASE_COLUMNS = 0, 1, 2, 3, 16

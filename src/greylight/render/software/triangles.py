@@ -15,8 +15,19 @@ from greylight.lanes import WIDTH
 from greylight.native import call, float_at
 from greylight.render.software import tables as t
 
-SLACK = 1e-3  # of a pixel, round a triangle's box
-Corner = tuple[float, float, float, float, float]  # x · w and y · w in pixels, w, z, its address
+SUBPIXELS = 256  # corners snap to these, as on a GPU, which makes the sums at their pixels exact
+FARTHEST = 8192.0  # pixels; a corner beyond, or behind the eye, is left as it is
+
+
+class Corner(NamedTuple):
+    """Its clip position times `scale`, with x and y in pixels. So `w` is mostly 1."""
+
+    x: float
+    y: float
+    w: float
+    z: float
+    scale: float
+    address: float
 
 
 class Batch(NamedTuple):
@@ -35,19 +46,24 @@ def _corner(draw: Array, vertices: int, index: int) -> Corner:
     at = vertices + index // WIDTH * draw[t.VERTEX_WORDS] * word + index % WIDTH * 4
     x, y, z, w = float_at(at), float_at(at + word), float_at(at + 2 * word), float_at(at + 3 * word)
     across = (w + x) * (0.5 * viewport[2]) + w * viewport[0]
-    return across, (w - y) * (0.5 * viewport[3]) + w * viewport[1], w, z, float(at)
+    down = (w - y) * (0.5 * viewport[3]) + w * viewport[1]
+    if not max(abs(across), abs(down)) < FARTHEST * w:
+        return Corner(across, down, w, z, 1.0, float(at))
+    scale = 1.0 / w
+    across, down = np.rint(across * scale * SUBPIXELS), np.rint(down * scale * SUBPIXELS)
+    return Corner(across / SUBPIXELS, down / SUBPIXELS, 1.0, z * scale, scale, float(at))
 
 
 @inlined_exact_kernel
 def _edge(p: Corner, q: Corner) -> tuple[float, float, float]:
-    return p[1] * q[2] - p[2] * q[1], p[2] * q[0] - p[0] * q[2], p[0] * q[1] - p[1] * q[0]
+    return p.y * q.w - p.w * q.y, p.w * q.x - p.x * q.w, p.x * q.y - p.y * q.x
 
 
 @inlined_exact_kernel
 def _span(a: float, b: float, c: float, low: int, high: int) -> tuple[int, int]:
     """The pixels from `low` to before `high` whose centres lie among three places."""
-    first = max(min(a, b, c) - (0.5 + SLACK), low)
-    last = min(max(a, b, c) - (0.5 - SLACK), high - 1)
+    first = max(min(a, b, c) - 0.5, low)
+    last = min(max(a, b, c) - 0.5, high - 1)
     return (math.ceil(first), math.floor(last) + 1) if first <= last else (0, 0)
 
 
@@ -55,14 +71,14 @@ def _span(a: float, b: float, c: float, low: int, high: int) -> tuple[int, int]:
 def _add(batch: Batch, piece: Array, draw: Array, a: Corner, b: Corner, c: Corner) -> None:
     left, top = draw[t.SCISSOR], draw[t.SCISSOR + 1]
     right, bottom = draw[t.SCISSOR + 2], draw[t.SCISSOR + 3]
-    if min(a[2], b[2], c[2]) > 0.0:
-        p, q, r = 1.0 / a[2], 1.0 / b[2], 1.0 / c[2]
-        left, right = _span(a[0] * p, b[0] * q, c[0] * r, left, right)
-        top, bottom = _span(a[1] * p, b[1] * q, c[1] * r, top, bottom)
-    if left >= right or top >= bottom or max(a[2], b[2], c[2]) <= 0.0:
+    if min(a.w, b.w, c.w) > 0.0:
+        p, q, r = (1.0, 1.0, 1.0) if a.w == b.w == c.w == 1.0 else (1.0 / a.w, 1.0 / b.w, 1.0 / c.w)
+        left, right = _span(a.x * p, b.x * q, c.x * r, left, right)
+        top, bottom = _span(a.y * p, b.y * q, c.y * r, top, bottom)
+    if left >= right or top >= bottom or max(a.w, b.w, c.w) <= 0.0:
         return
     edges = _edge(b, c), _edge(c, a), _edge(a, b)
-    volume = edges[0][0] * a[0] + edges[0][1] * a[1] + edges[0][2] * a[2]
+    volume = edges[0][0] * a.x + edges[0][1] * a.y + edges[0][2] * a.w
     if not 0.0 < abs(volume) < math.inf or (volume > 0.0 and draw[t.FLAGS] & t.CULLS_BACKS):
         return
     index, sign, inverse = piece[t.END], math.copysign(1.0, volume), 1.0 / volume
@@ -70,9 +86,10 @@ def _add(batch: Batch, piece: Array, draw: Array, a: Corner, b: Corner, c: Corne
     for part in range(3):
         for edge in range(3):
             out[t.EDGES + 3 * edge + part] = edges[edge][part] * sign
-        summed = edges[0][part] * a[3] + edges[1][part] * b[3] + edges[2][part] * c[3]
+        summed = edges[0][part] * a.z + edges[1][part] * b.z + edges[2][part] * c.z
         out[t.DEPTH_PLANE + part] = summed * inverse
-    out[t.CORNERS], out[t.CORNERS + 1], out[t.CORNERS + 2] = a[4], b[4], c[4]
+    out[t.CORNERS], out[t.CORNERS + 1], out[t.CORNERS + 2] = a.address, b.address, c.address
+    out[t.SCALES], out[t.SCALES + 1], out[t.SCALES + 2] = a.scale, b.scale, c.scale
     out[t.TRIANGLE_DRAW] = piece[t.PIECE_DRAW]
     box = batch.boxes[index]
     box[0], box[1], box[2], box[3] = left, top, right, bottom
@@ -82,8 +99,8 @@ def _add(batch: Batch, piece: Array, draw: Array, a: Corner, b: Corner, c: Corne
 
 @inlined_exact_kernel
 def _beside(end: Corner, steep: bool, pixels: float) -> Corner:
-    x, y, w, z, address = end
-    return (x + pixels * w, y, w, z, address) if steep else (x, y + pixels * w, w, z, address)
+    across, down = (pixels * end.w, 0.0) if steep else (0.0, pixels * end.w)
+    return Corner(end.x + across, end.y + down, end.w, end.z, end.scale, end.address)
 
 
 @inlined_exact_kernel

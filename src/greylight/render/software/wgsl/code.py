@@ -14,7 +14,7 @@ from greylight.lanes import WIDTH
 _ELEMENTS = {"f": "float", "i": "i32", "u": "i32", "b": "i1"}
 _FLOAT_OPS = {"+": "fadd", "-": "fsub", "*": "fmul", "/": "fdiv"}
 _WHOLE_OPS = {"+": "add", "-": "sub", "*": "mul", "&": "and", "|": "or", "^": "xor", "<<": "shl"}
-_SIGNED_OPS = {"/": ("sdiv", "udiv"), ">>": ("ashr", "lshr")}
+_SIGNED_OPS = {"/": ("sdiv", "udiv"), "%": ("srem", "urem"), ">>": ("ashr", "lshr")}
 COMPARISONS = {"<": "lt", ">": "gt", "<=": "le", ">=": "ge", "==": "eq", "!=": "ne"}
 
 
@@ -143,9 +143,9 @@ class Code:
         return numbers
 
     def binary(self, sign: str, left: Scalar, right: Scalar) -> Number:
-        if kind_of(left, right) == "f" and sign in ("+", "-"):
-            if fused := self._fused(sign, left, right):
-                return fused
+        is_sum = kind_of(left, right) == "f" and sign in ("+", "-")
+        if is_sum and (fused := self._fused(sign, left, right)):
+            return fused
         a, b = self.alike(left, right)
         if test := COMPARISONS.get(sign):
             if a.kind == "f":

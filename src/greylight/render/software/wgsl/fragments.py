@@ -66,9 +66,9 @@ def _inputs_of(code: Code, module: Module, entry: str, triangle: str) -> list[li
             parts.append(value)
         return packed(parts)
 
-    inputs = []
+    inputs, scales = [], tuple(single(cell(tables.SCALES + n)) for n in range(3))
     for shift in range(len(_SHIFTS)):
-        own = tuple(edge[shift] for edge in edges)
+        own = binary(code, "*", tuple(edge[shift] for edge in edges), scales)
         weights = binary(code, "/", own[1:], reduce(partial(code.binary, "+"), own))
         inputs.append(
             stages.arguments(module, module.functions[entry], partial(given, shift, weights))

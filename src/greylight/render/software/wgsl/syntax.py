@@ -11,7 +11,7 @@ _TOKEN = re.compile(
     r"//[^\n]*|(0x[0-9a-f]+u?|[0-9]+\.?[0-9]*(?:e[-+]?[0-9]+)?u?|\w+|->|\+\+|&&|\|\||<<|>>"
     r"|[-+*/&|<>=!]=|\S)"
 )
-_LOOSEST_FIRST = ("||", "&&", "|", "^", "&", "< > <= >= == !=", "<< >>", "+ -", "* /")
+_LOOSEST_FIRST = ("||", "&&", "|", "^", "&", "< > <= >= == !=", "<< >>", "+ -", "* / %")
 _BINDS = {sign: rank for rank, signs in enumerate(_LOOSEST_FIRST) for sign in signs.split()}
 
 
@@ -78,7 +78,8 @@ class _Parser:
                 module.constants.update([self._declaration()[1:]])
                 self._expect(";")
             elif word == "struct":
-                name, _ = self._next(), self._expect("{")
+                name = self._next()
+                self._expect("{")
                 module.structs[name] = self._listed(self._slot, "}")
             elif word == "var":
                 if self._takes("<"):
@@ -130,8 +131,10 @@ class _Parser:
             return "if", condition, then, otherwise
         if self._takes("for"):
             self._expect("(")
-            first, condition, _ = self._statement(), self._expression(), self._expect(";")
-            step, _ = self._simple(), self._expect(")")
+            first, condition = self._statement(), self._expression()
+            self._expect(";")
+            step = self._simple()
+            self._expect(")")
             return "for", first, condition, step, self._block()
         if self._takes("loop"):  # only one that ends with `continuing { break if ...; }`
             *body, ((_, condition),) = self._block()
@@ -161,7 +164,8 @@ class _Parser:
         return "set", target, value if sign == "=" else ("binary", sign[0], target, value)
 
     def _declaration(self) -> Node:
-        name, _ = self._next(), self._expect("=")
+        name = self._next()
+        self._expect("=")
         return "declare", name, self._expression()
 
     def _expression(self, least: int = 0) -> Node:

@@ -63,7 +63,7 @@ def literal(text: str) -> Scalar:
 def unary(code: Code, sign: str, value: Value) -> Value:
     def apply(one: Scalar) -> Scalar:
         if sign != "-":
-            return binary(code, "^", one, True if sign == "!" else -1)  # type: ignore[no-any-return]
+            return binary(code, "^", one, True if sign == "!" else -1)
         return code.negated(one) if isinstance(one, Number) else -one
 
     return each(apply, value)

@@ -1,0 +1,238 @@
+"""Our software device: against known answers, and against a driver that runs the same WGSL."""
+
+import threading
+
+import numpy as np
+import pytest
+from devices import on_backend, on_driver
+from scenes import IN_HALL, hall_and_vault, pose, shoot
+from scipy.spatial import Delaunay
+
+import greylight as gl
+from greylight.metrics.psnr import psnr
+from greylight.render import device as gpu
+from greylight.render.meshes import vertex_buffer, vertex_layout
+from greylight.render.software import machine, plan
+from greylight.render.transfer import Readback, write_texture
+from greylight.scene.snapshot import Snapshot
+
+SIZE = 61, 35  # no multiple of a block, a band or a vector
+SHADER = """
+@group(0) @binding(0) var picture: texture_2d<f32>;
+@group(0) @binding(1) var tiling: sampler;
+struct Varyings { @builtin(position) clip: vec4f, @location(0) v: vec4f }
+@vertex fn place(@location(0) clip: vec4f, @location(1) v: vec4f) -> Varyings {
+    return Varyings(clip, v);
+}
+@fragment fn shade(in: Varyings) -> @location(0) vec4f { let v = in.v; BODY }
+"""
+COVERING = [(-1, -1, 0.5, 1, -3, -2, 0, 1), (6, -2, 1, 2, 9, -1, 1, 2), (-3, 9, 1, 3, -2, 8, 4, 0)]
+ADD = gpu.blending(("one", "one"), ("one", "one"))
+TEXELS = np.random.default_rng(0).integers(0, 256, (8, 6, 4), np.uint8)
+
+
+def drawn(vertices, body="return v;", format_="rgba8unorm", repeat=True, **options):
+    """Rows of a clip position and four varyings."""
+    device, slots = gpu.device(), ("float", "sampler")
+    module = device.create_shader_module(label="test", code=SHADER.replace("BODY", body))
+    layout = vertex_layout("vertex", (0, "float32x4"), (1, "float32x4"))
+    entries = "place", "shade"
+    pipeline = gpu.pipeline(module, entries, [slots], "rgba16float", buffers=[layout], **options)
+    picture, target = gpu.texture((6, 8), format_), gpu.texture(SIZE, "rgba16float")
+    write_texture(picture, TEXELS)
+    depth = gpu.texture(SIZE, gpu.DEPTH).create_view() if "depth" in options else None
+    encoder = device.create_command_encoder()
+    drawing = gpu.begin(encoder, target.create_view(), depth, clear=True)
+    drawing.set_pipeline(pipeline)
+    drawing.set_bind_group(0, gpu.bind(slots, picture.create_view(), gpu.sampler(repeat=repeat)))
+    drawing.set_vertex_buffer(0, vertex_buffer(np.array(vertices, np.float32)))
+    drawing.draw(len(vertices))
+    drawing.end()
+    return Readback(target).read(encoder).astype(float)
+
+
+def on_both(draw):
+    with on_backend("Software"):
+        ours = draw()
+    with on_driver():
+        return ours, draw()
+
+
+@pytest.fixture
+def software():
+    with on_backend("Software"):
+        yield
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "return v;",
+        "return vec4f(dpdx(v.x * v.y), dpdy(v.z), in.clip.z, in.clip.x * 0.1);",
+        "return vec4f(exp2(v.x), sin(v.y * 3.0), cos(v.z), atan2(v.x + 9.0, v.y));",
+        "return vec4f(normalize(cross(v.xyz, v.wzx)), smoothstep(-1.0, 2.0, v.x) - length(v));",
+        "var s = v; if v.x > 0.5 { s.y = 1.0; } else if v.y < 0.0 { s = -s; } return s;",
+        "var s = 0.0; for (var i = 1; i < 4; i++) { s += v.x * f32(i / 2); } return vec4f(s);",
+        "var n = u32(in.clip.x) % 7u; var s = 0.0;"
+        "loop { s += v.z; n = n >> 1u; continuing { break if n == 0u; } } return vec4f(s);",
+        "return vec4f(v.xy * mat2x2f(v.zw, v.xy), mat2x2f(v.zw, v.xy) * v.xy) * 0.1;",
+        "if (i32(in.clip.x) & 3) == 1 { discard; } return v;",
+        "return textureLoad(picture, vec2i(in.clip.xy * 0.09), 0);",
+    ],
+)
+def test_a_shader_gives_what_the_driver_gives(body):
+    ours, theirs = on_both(lambda: drawn(COVERING, body))
+    is_derivative = "dpdx" in body  # a driver takes one for four pixels
+    assert ours == pytest.approx(theirs, abs=0.12 if is_derivative else 0.002, rel=0.002)
+    assert np.ptp(ours) > 0.5
+
+
+@pytest.mark.parametrize("repeat", [True, False])
+@pytest.mark.parametrize("format_", ["rgba8unorm", "rgba8unorm-srgb"])
+def test_sampling_gives_what_the_driver_gives(format_, repeat):
+    body = "return textureSample(picture, tiling, v.xy * 0.5);"
+    ours, theirs = on_both(lambda: drawn(COVERING, body, format_, repeat))
+    assert ours == pytest.approx(theirs, abs=0.015)
+
+
+def test_depth_culling_and_clipping_give_what_the_driver_gives():
+    """Some corners are behind the eye, and some beyond either end of the depth range."""
+    random = np.random.default_rng(1)
+    vertices = random.uniform((-2, -2, -0.2, -0.5, 0, 0, 0, 0), (2, 2, 1.5, 3, 1, 1, 1, 1), (60, 8))
+    for cull in ("none", "back"):
+        options = {"depth": gpu.Depth("greater", write=True), "cull": cull}
+        ours, theirs = on_both(lambda: drawn(vertices, **options))  # noqa: B023
+        assert (np.abs(ours - theirs).max(-1) > 0.02).mean() < 0.005 and ours.any(-1).mean() > 0.4
+
+
+@pytest.mark.parametrize("on_centres", [False, True])
+@pytest.mark.parametrize("batch", [plan.BATCH_INDICES, plan.PIECE_INDICES])
+def test_each_pixel_of_a_mesh_is_drawn_once(software, monkeypatch, on_centres, batch):
+    monkeypatch.setattr(plan, "BATCH_INDICES", batch)
+    random = np.random.default_rng(2)
+    points = random.uniform(0, SIZE, (1500, 2))
+    points = np.unique(np.floor(points) + 0.5, axis=0) if on_centres else points
+    points = np.vstack([points, [(-9, -9), (99, -9), (-9, 99), (99, 99)]])
+    vertices = np.ones((len(points), 8))
+    vertices[:, :3] = np.column_stack([points / SIZE * 2 - 1, np.full(len(points), 0.5)])
+    vertices[:, :4] *= 1 if on_centres else random.uniform(0.1, 50, (len(points), 1))
+    corners = random.permuted(Delaunay(points).simplices, axis=1)
+    assert (drawn(vertices[corners.ravel()], blend=ADD) == 1).all()
+
+
+def test_a_line_is_one_pixel_wide(software):
+    flat = [(-0.9, -0.3, 0, 1, 1, 0, 0, 0), (1.8, 0.8, 0, 2, 1, 0, 0, 0)]
+    steep = [(0.1, -0.9, 0, 1, 0, 1, 0, 0), (0.3, 0.9, 0, 1, 0, 1, 0, 0)]
+    picture = drawn(flat + steep, topology="line-list", blend=ADD)
+    assert (picture[:, 4:-4, 0].sum(0) == 1).all() and (picture[3:-3, :, 1].sum(1) == 1).all()
+
+
+def test_numbers_that_are_not_numbers_stay_inside_their_memory(software):
+    wild = np.array([np.nan, np.inf, -np.inf, 3e38, -3e38, 0.0, 1e-40, 1.0, -1.0, 0.5])
+    vertices = np.random.default_rng(3).choice(wild, (3000, 8))
+    vertices[:300, :4] = np.tile(np.array(COVERING)[:, :4], (100, 1))
+    body = "return textureSample(picture, tiling, v.xy) + textureLoad(picture, vec2i(v.zw), 0);"
+    for repeat in (True, False):
+        last = drawn([*vertices, *COVERING], body, repeat=repeat)
+        assert np.array_equal(last, drawn(COVERING, body, repeat=repeat))
+
+
+def test_a_write_waits_for_the_work_submitted_before_it(software):
+    device, texture = gpu.device(), gpu.texture((64, 1), "rgba8unorm")
+    write_texture(texture, np.full((1, 64, 4), 7, np.uint8))
+    readback, encoder = Readback(texture), device.create_command_encoder()
+    readback.request(encoder)
+    gpu.submit(encoder)
+    device.queue.write_buffer(readback._buffer, 0, np.full(4, 9, np.uint8))
+    write_texture(texture, np.zeros((1, 64, 4), np.uint8))
+    assert readback.collect()[0, :2].tolist() == [[9] * 4, [7] * 4]
+
+
+def test_threads_may_draw_at_once(software):
+    results, expected = [], drawn(COVERING)
+    threads = [
+        threading.Thread(target=lambda: results.extend(drawn(COVERING) for _ in range(20)))
+        for _ in range(3)
+    ]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    assert len(results) == 60 and all(np.array_equal(own, expected) for own in results)
+
+
+def test_a_shader_is_compiled_once_and_again_if_its_file_is_damaged(
+    software, monkeypatch, tmp_path
+):
+    monkeypatch.setenv("GREYLIGHT_CACHE", str(tmp_path))
+    compiled, real = [], machine._compiled
+    monkeypatch.setattr(machine, "_compiled", lambda code: compiled.append(1) or real(code))
+    first = drawn(COVERING)
+    assert np.array_equal(drawn(COVERING), first) and len(compiled) == 1
+    (path,) = tmp_path.glob("shaders/*")
+    for count, damage in enumerate((b"", path.read_bytes()[:-9], b"\xff" * 4000), 2):
+        path.write_bytes(damage)
+        assert np.array_equal(drawn(COVERING), first) and len(compiled) == count
+
+
+def test_what_the_compiler_lacks_is_named(software):
+    with pytest.raises(SyntaxError, match="tanh is not supported"):
+        drawn(COVERING, "return tanh(v);")
+
+
+@pytest.mark.parametrize(
+    ("level", "options"),
+    [
+        ("alley", {"look": "classic"}),
+        ("alley", {}),
+        ("alley", {"upscale": True}),
+        ("industrial", {"style": "sunlit"}),
+    ],
+)
+def test_a_whole_frame_is_the_drivers(level, options):
+    level = gl.load_level(level)
+    world = gl.World(level)
+    world.join("ada")
+    ada = world.player("ada")
+    ahead = np.array([np.sin(np.radians(ada.yaw)), 0, -np.cos(np.radians(ada.yaw))])
+    world.join("bob", at=tuple(ada.position + 2.5 * ahead))
+    shoot(world, ada.position, tuple(ada.position + 1.5 * ahead))
+
+    def draw():
+        with gl.Renderer(level, (320, 180), **options) as renderer:
+            frame = renderer.draw(world, player="ada")
+            assert not renderer.warnings
+            return frame.image / 255, frame.ids
+
+    (ours, our_ids), (theirs, their_ids) = on_both(draw)
+    assert psnr(ours, theirs) > 40 and (our_ids != their_ids).mean() < 0.001
+    assert world.player("bob").id in our_ids and len(world.marks)
+
+
+def test_it_is_the_default_with_no_gpu_and_needs_no_driver(monkeypatch):
+    import wgpu.backends.wgpu_native  # which replaces wgpu.gpu
+
+    monkeypatch.setattr(wgpu.gpu, "enumerate_adapters_sync", list)
+    monkeypatch.delenv("GREYLIGHT_BACKEND", raising=False)
+    assert gpu.device.__wrapped__().adapter.info["backend_type"] == "Software"
+    monkeypatch.setattr(gpu, "is_able", lambda: False)
+    with pytest.raises(gl.GreylightError, match="No graphics adapter"):
+        gpu.device.__wrapped__()
+
+
+def test_frames_leave_nothing_behind(software):
+    import gc
+
+    from greylight.render.software.resources import Resource
+
+    def held():
+        gc.collect()
+        return sum(issubclass(type(own), Resource) for own in gc.get_objects())
+
+    with gl.Renderer(hall_and_vault(), (64, 36), "classic") as renderer:
+        counts = []
+        for _ in range(2):
+            for _ in range(5):
+                assert renderer.draw(Snapshot(players=(pose(1, (4, 0, 3)),)), IN_HALL).image.any()
+            counts.append(held())
+    assert counts[0] == counts[1]
