@@ -7,12 +7,14 @@ import argparse
 import os
 import shlex
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
 import time
 import traceback
-from contextlib import chdir
+from contextlib import ExitStack, chdir
+from functools import cached_property
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
@@ -22,15 +24,27 @@ from docs.reader import Reader
 
 
 class ThoroughReader(Reader):
-    def __init__(self, places, full):
+    def __init__(self, places, full, stack):
         super().__init__(self._run_slow, full)
-        self._places, self.left_out = places, []
+        self._places, self._stack, self.left_out = places, stack, []
+
+    @cached_property
+    def _cluster(self):
+        """The address of the tests' own, on loopback. `ray start` would outlive this run."""
+        folder = self._stack.enter_context(tempfile.TemporaryDirectory())
+        command = [sys.executable, ROOT / "tests/cluster/ray_head.py", folder]
+        head = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        return self._stack.enter_context(head).stdout.readline().strip()
 
     def _run_slow(self, words):
         for name, place in self._places.items():
             if not place and any(name in word for word in words):
                 return self.left_out.append(f"{shlex.join(words)}: give {name}'s option")
             words = [word.replace(name, str(place)) for word in words]
+        if words[0] == "ray":
+            return print(f"In place of `{shlex.join(words)}`, a cluster at {self._cluster}")
+        if "--ray" in words:
+            words = [*words, "--ray", self._cluster]
         if words[0] == "pip":  # never into the environment that runs this
             if not Path(".venv").exists():
                 subprocess.run([sys.executable, "-m", "venv", ".venv"], check=True)
@@ -48,8 +62,9 @@ class ThoroughReader(Reader):
 
 def follow(page, places, full):
     """Whether all of it ran and passed."""
-    reader, begun = ThoroughReader(places, full or page == "benchmarks"), time.monotonic()
-    with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
+    begun = time.monotonic()
+    with tempfile.TemporaryDirectory() as scratch, chdir(scratch), ExitStack() as stack:
+        reader = ThoroughReader(places, full or page == "benchmarks", stack)
         subprocess.run(["git", "clone", "--quiet", ROOT, "."], check=True)
         try:
             reader.follow(PAGES[page])
@@ -75,8 +90,9 @@ def main():
     corpus = given.corpus and Path(given.corpus).resolve()
     places = {"CORPUS": corpus, "SCANS": corpus and corpus / "materials"}
     places |= {"PYTHON_WITH_BPY": given.bpy, "/path/to/greylight": ROOT}
-    # The Python, `greylight`, `torchrun` and `ray` that commands name are this environment's.
+    # The Python, `greylight` and `torchrun` that commands name are this environment's.
     os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job would ignore it
     results = [follow(page, places, given.full) for page in given.pages or PAGES]
     return all(results)
 

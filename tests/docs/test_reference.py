@@ -106,8 +106,11 @@ def test_every_source_file_that_is_named_exists():
 
 
 def test_no_block_escapes_by_its_language():
-    languages = {block.language for path in PAGES.values() for block in blocks_of(path)}
-    assert languages <= RUN | SHOWN
+    blocks = [block for path in PAGES.values() for block in blocks_of(path)]
+    assert {block.language for block in blocks} <= RUN | SHOWN
+    shown = "".join(block.text for block in blocks if block.language in SHOWN)
+    commands = re.findall(r"^(?:greylight|python|pip|ray|torchrun) .*", shown, re.MULTILINE)
+    assert [line for line in commands if shlex.split(line, comments=True) not in WRITTEN] == []
 
 
 @pytest.mark.parametrize("names", COMMANDS, ids=" ".join)
@@ -135,6 +138,12 @@ def test_slow_commands_parse():
     for words in ours:
         command, arguments = command_of(words)
         command.make_context(shlex.join(words), arguments)
+
+
+def test_rays_own_commands_parse():
+    scripts = pytest.importorskip("ray.scripts.scripts", reason="needs the cluster extra")
+    starts = [words[2:] for words in WRITTEN if words[:2] == ["ray", "start"]]
+    assert starts and all(scripts.start.make_context("start", words) for words in starts)
 
 
 def test_scripts_import_and_take_the_options_that_are_written():
