@@ -22,7 +22,8 @@ FEWEST_FRAMES = 8  # to tell growth from the allocator's whims
 def machine() -> str:
     info = device().adapter.info
     system = f"{platform.system()} {platform.machine()}"
-    return f"{info['device']} on {info['backend_type']}, {CORES} cores, {system}"
+    name = info.get("device") or info["description"]  # our software device has no card to name
+    return f"{name} on {info['backend_type']}, {CORES} cores, {system}"
 
 
 class Meter:
