@@ -56,6 +56,7 @@ def test_slower_frames_and_more_memory_fail_but_a_busy_machine_does_not():
     ]
     assert failed(compared(memory_mb=was.memory_mb + 1024)) == ["baseline.memory"]
     assert failed(compared(frame_ms=3 * was.frame_ms)) == []
+    assert failed(compared(frame_ms=3 * was.frame_ms, has_gpu=True)) == ["baseline.frame_time"]
 
 
 def test_what_cannot_be_compared_is_not_passed():

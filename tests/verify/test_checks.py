@@ -20,7 +20,6 @@ from greylight.verify.run import Plan, verify
 from greylight.verify.subject import FellBackError
 
 GATE = gl.World(room.in_room(hall()).level).entity("gate").id
-NOISE = np.random.default_rng(0).normal(0, 30, (9, 16, 1)).repeat(10, 0).repeat(10, 1)
 
 
 @cache
@@ -85,6 +84,13 @@ def keeps_bounce(_, real, state, camera, **options):
 
 
 @painting
+def boils(_, frame):
+    """The same view gets the same noise, so the second law does not catch it."""
+    chance = np.random.default_rng(abs(hash(frame.camera)))
+    return frame.image + chance.normal(0, 8, (9, 16, 1)).repeat(10, 0).repeat(10, 1)
+
+
+@painting
 def invents(_, frame):
     frame.image[20:60, 20:50] = 255
     return frame.image
@@ -133,7 +139,6 @@ shifted = painting(lambda _, frame: np.roll(frame.image, (3, 3), (0, 1)))
 blurred = painting(lambda _, frame: gaussian_filter(frame.image, (2, 2, 0)))
 flat = painting(lambda _, frame: np.full_like(frame.image, 128))
 wobbling = painting(lambda renderer, frame: frame.image * (1 + 0.1 * (renderer.count % 2)))
-screen_noise = painting(lambda _, frame: frame.image + NOISE)
 
 CASES = {
     "it steps the world": (steps_the_world, in_a_game, {"law1.digest"}),
@@ -159,7 +164,7 @@ CASES = {
     "it is flat": (flat, on_the_path, {"picture.structure"}),
     "it invents a panel": (invents, on_the_path, {"picture.invented"}),
     "its exposure wobbles": (wobbling, on_the_path, {"picture.flicker"}),
-    "its noise is on the screen": (screen_noise, on_the_path, {"picture.flicker"}),
+    "its noise follows the camera": (boils, on_the_path, {"picture.flicker"}),
     "it leaks": (leaks, on_the_path, {"cost.memory_growth"}),
 }  # fmt: skip
 ELSEWHERE = {"look.drawn", "law4.style", "cost.frame_time", "cost.memory", *traced.NAMES}

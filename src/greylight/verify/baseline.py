@@ -77,7 +77,7 @@ def refuse_unlike(baseline: Baseline, setup: Setup) -> None:
                 f"{baseline.path}: has {key} {theirs}, but this run has {ours}. "
                 f"Give the same {flag}, or make a new baseline."
             )
-    shape = np.shape(fitted(np.zeros((*setup.size[::-1], 3), np.uint8)))
+    shape = np.asarray(fitted(np.zeros((*setup.size[::-1], 3), np.uint8))).shape
     if any(picture.shape != shape for picture in baseline.pictures):
         raise GreylightError(f"{baseline.path}: a view is of the wrong size. Make it again.")
 
@@ -137,7 +137,7 @@ def compare_measures(earlier: Record, setup: Setup, costs: Costs, findings: Find
             findings.skip(name, "the baseline was made on another kind of machine")
         return
     slowing = costs.frame_ms / max(then.frame_ms, 1e-3)
-    if then.cpu_ms and costs.cpu_ms and "llvmpipe" in costs.machine:
+    if then.cpu_ms and costs.cpu_ms and not costs.has_gpu:
         # Other programs lengthen a frame but not its work, all of which is on the CPU here.
         slowing = min(slowing, costs.cpu_ms / then.cpu_ms)
     if setup.frames < FEWEST_TIMED:

@@ -59,6 +59,7 @@ class Meter:
             _median(self._cpu_ms),
             {name: _median(values) for name, values in stages.items()},
             round(max(self._memory_mb), 1),
+            device().adapter.info["adapter_type"] != "CPU",
         )
         for name, value, limit, how in (
             ("cost.frame_time", costs.frame_ms, budget_ms, "ms, but no --budget"),

@@ -15,8 +15,8 @@ from greylight.verify.pictures import BAD, DOUBT, GOOD, heat, marked
 from greylight.verify.subject import Subject
 
 # These lie between the real looks, on the built-in levels and on imported ones, and broken looks.
-# Per cent. Real: 43 to 97, and the dream from 33. Moved by 3 pixels, or blurred: 12 or less.
-LEAST_STRUCTURE = {"classic": 30.0, "neural": 30.0, "dream": 20.0}
+# Per cent. Real: 43 to 97, and the dream from 20. Moved by 3 pixels, or blurred: 12 or less.
+LEAST_STRUCTURE = {"classic": 30.0, "neural": 30.0, "dream": 15.0}
 # Per cent. Real: up to 0.04, in rain. The dream's own textures have strong edges: up to 0.8.
 MOST_INVENTED = {"classic": 0.15, "neural": 0.15, "dream": 1.5}
 # Levels. Real: up to 0.6, and 2.6 with rain or wet floors. A tenth's wobble in exposure: 3 to 12.

@@ -58,6 +58,7 @@ class Costs(Struct, frozen=True):
     cpu_ms: Amount  # of all threads
     stage_ms: dict[str, float]
     memory_mb: Amount  # the most that was resident
+    has_gpu: bool = False
 
 
 class View(Struct, frozen=True):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from importlib.util import find_spec
 
 import numpy as np
 from scipy.ndimage import binary_dilation
@@ -26,8 +27,10 @@ FLIP_TOP, ERROR_TOP = 0.5, 0.2  # of the maps' scales
 
 
 def require_extra() -> None:
-    for module in ("flip_evaluator", "pyoidn"):
-        require(module)
+    """Without loading any of it, which would count as the look's memory."""
+    for module in ("flip_evaluator", "mitsuba", "pyoidn"):
+        if not find_spec(module):
+            require(module)
 
 
 def check_reference(
