@@ -22,8 +22,9 @@ FEWEST_FRAMES = 8  # to tell growth from the allocator's whims
 def machine() -> str:
     info = device().adapter.info
     system = f"{platform.system()} {platform.machine()}"
-    name = info.get("device") or info["description"]  # our software device has no card to name
-    return f"{name} on {info['backend_type']}, {CORES} cores, {system}"
+    card = info.get("device")  # our software device has none to name
+    name = f"{card} on {info['backend_type']}" if card else "the software device"
+    return f"{name}, {CORES} cores, {system}"
 
 
 class Meter:

@@ -15,7 +15,7 @@ from greylight.verify.pictures import BAD, DOUBT, GOOD, difference, heat, marked
 DREAM_DB = 35.0  # the second law's allowance for the one look that has a history
 MOST_TRACE = 1.0  # per cent. The real looks leave under 0.01
 FAINTEST = 1e-4  # of white, on average. A smaller effect is lost in 8 bits
-MAP_LEVELS = 16
+MAP_TOPS = 8, 16, 32, 64, 128, 255  # a map takes the first that holds nearly all of it
 FAULT_PX = 5  # as a map draws one faulty pixel, or nobody would find it
 
 
@@ -24,12 +24,17 @@ def differing(first: Array, second: Array) -> int:
 
 
 def difference_map(title: str, first: Array, second: Array) -> Map:
-    return Map(heat(difference(first, second), MAP_LEVELS), title, f"{MAP_LEVELS} levels")
+    levels = difference(first, second)
+    top = next(top for top in MAP_TOPS if top >= np.quantile(levels, 0.99))
+    return Map(heat(levels, top), title, f"{top} levels")
 
 
 def change_maps(first: Array, second: Array) -> tuple[Map, Map]:
     changed = difference(first, second) > 0
-    where = Map(marked(second, {DOUBT: changed}), f"{changed.sum():,} pixels differ")
+    where = Map(
+        marked(second, {DOUBT: changed}, tint=changed.mean() > 0.05),
+        f"{changed.sum():,} pixels differ",
+    )
     return difference_map("Difference", first, second), where
 
 

@@ -36,12 +36,13 @@ def heat(values: Array, top: float) -> str:
     return web_picture(np.stack(planes, -1).astype(np.uint8))
 
 
-def marked(image: Array, marks: dict[tuple[int, int, int], Array]) -> str:
-    """The picture dim and grey, with each mask drawn over it in its colour."""
+def marked(image: Array, marks: dict[tuple[int, int, int], Array], tint: bool = False) -> str:
+    """The picture dim and grey, with each mask drawn over it in its colour, or tinted so."""
     shown = np.repeat(image.mean(-1, keepdims=True) * BACKDROP, 3, -1).astype(np.uint8)
     thickness = -(-max(image.shape) // LONGEST_PX)  # or shrinking would lose a lone pixel
     for colour, mask in marks.items():
-        shown[maximum_filter(mask, thickness)] = colour
+        where = maximum_filter(mask, thickness)
+        shown[where] = image[where].mean(-1, keepdims=True) / 255 * colour if tint else colour
     return web_picture(shown)
 
 
