@@ -51,12 +51,17 @@ def _terms(guide: Array) -> Array:
     return np.concatenate([np.ones_like(guide[:1]), guide])
 
 
+def _explained(weights: Array, guide: Array) -> Array:
+    """Not by BLAS, which rounds this differently on one thread and on several."""
+    return np.einsum("ct,tij->cij", weights.astype(np.float32), _terms(guide))
+
+
 def _split(channels: Array, guide: Array) -> tuple[Array, Array]:
     """The weights by which the guide best explains the channels, and what is left."""
     terms = _terms(guide).reshape(len(guide) + 1, -1)
     gram = np.float64(terms @ terms.T) + 1e-6 * terms.shape[1] * np.eye(len(terms))
     weights = np.linalg.solve(gram, terms @ channels.reshape(len(channels), -1).T).T
-    return weights, channels - (np.float32(weights) @ terms).reshape(channels.shape)
+    return weights, channels - _explained(weights, guide)
 
 
 def _quantiles(values: Array) -> Array:
@@ -79,4 +84,4 @@ def calibrated(channels: Array, guide: Array, scan: Calibration) -> Array:
     rest = fft.irfft2(waves * gains.astype(np.float32)[:, _bands(*rest.shape[1:])])
     for plane, quantiles in zip(rest[:-1], scan.quantiles, strict=False):
         plane[:] = np.interp(plane, _quantiles(plane), quantiles)
-    return rest + np.tensordot(np.array(scan.by_guide, np.float32), _terms(guide), 1)
+    return rest + _explained(np.array(scan.by_guide), guide)

@@ -15,12 +15,17 @@ def rgb(code: str) -> Array:
     return np.array(parse_color(code, "The prompt"), np.float32)
 
 
+def _mean(colours: Array, weights: Array) -> Array:
+    """Not by BLAS, whose long sums round differently with each number of threads."""
+    return np.einsum("ij,ijk->ik", weights, colours).sum(0)
+
+
 def recoloured(albedo: Array, colour: Array, where: Array) -> Array:
     """The albedo with `colour` as its mean over the (S, S) share `where`. The rest is left."""
     weights = where / (where.sum() + TINY)
-    ratio = (albedo + DARKEST) / (np.tensordot(weights, albedo, 2) + DARKEST)
+    ratio = (albedo + DARKEST) / (_mean(albedo, weights) + DARKEST)
     shade = (ratio @ LUMA)[..., None]
     # A light colour has no room above it for the highlights of a dark surface.
     contrast = 1 - 0.7 * float(colour @ LUMA)
     marks = shade**contrast * (ratio / shade) ** (KEPT_HUE * contrast)
-    return mix(albedo, marks * (colour / (np.tensordot(weights, marks, 2) + TINY)), where)
+    return mix(albedo, marks * (colour / (_mean(marks, weights) + TINY)), where)
