@@ -27,6 +27,13 @@ LINUX_PATH = re.compile(r"/(tmp|proc|dev|sys|usr|etc|var|home)(/|$)|~/\.")
 POOLS = {"ProcessPoolExecutor", "multiprocessing.Pool", "multiprocessing.Process"}
 
 
+def name_of(node):
+    """Dotted, with nothing for a part that is computed."""
+    if isinstance(node, ast.Attribute):
+        return f"{name_of(node.value)}.{node.attr}"
+    return getattr(node, "id", "")
+
+
 def assumption(node):
     """What a piece of code takes for granted, if anything."""
     match node:
@@ -34,11 +41,11 @@ def assumption(node):
             return "a POSIX module"
         case ast.ImportFrom(module=module) if module in POSIX_MODULES:
             return "a POSIX module"
-        case ast.Attribute() if POSIX_NAMES.fullmatch(ast.unparse(node)):
+        case ast.Attribute() if POSIX_NAMES.fullmatch(name_of(node)):
             return "a POSIX call"
         case ast.Constant(value=str(text)) if LINUX_PATH.match(text):
             return "a Linux path"
-        case ast.Call(func=function) if ast.unparse(function) in POOLS:
+        case ast.Call(func=function) if name_of(function) in POOLS:
             return None if "spawn" in ast.unparse(node) else "fork"
         case ast.Call(func=ast.Attribute(attr="get_context" | "set_start_method")):
             return None if "spawn" in ast.unparse(node) else "fork"
@@ -49,7 +56,7 @@ def assumption(node):
 
 def is_text_in_the_locale(call):
     keywords = {keyword.arg for keyword in call.keywords}
-    name = ast.unparse(call.func)
+    name = name_of(call.func)
     if "encoding" in keywords:
         return False
     if name.endswith((".read_text", ".write_text")):
