@@ -13,6 +13,7 @@ from greylight.scene.edits import Half
 from greylight.scene.mesh import SceneMesh
 
 CLUSTER_TRIANGLES = 48
+FINE_PIXELS = 30  # to a triangle: smaller ones are quicker to draw than to sweep
 _MORTON_BITS = 14
 
 
@@ -85,6 +86,16 @@ def _height(table: _Table, index: int, eye: Array) -> float:
 
 
 @exact_kernel
+def _pixels_of(screen: Screen, centre: Array, half: Array) -> float:
+    """About as many as a box would cover, seen from its broadest side."""
+    squared = 1e-6
+    for axis in range(3):
+        squared += (centre[axis] - screen.eye[axis]) ** 2
+    broadest = 4.0 * max(half[0] * half[1], half[1] * half[2], half[0] * half[2])
+    return float(broadest * (screen.width / 2) ** 2 / squared)
+
+
+@exact_kernel
 def _sift(
     table: _Table, chosen: Array, screen: Screen, still: Array, opaque: Array, kept: Array
 ) -> None:
@@ -97,13 +108,15 @@ def _sift(
                 table.starts[cluster],
                 table.starts[cluster + 1],
             )
-            if not still[batch]:
+            centre, half = table.centres[cluster], table.halves[cluster]
+            is_fine = _pixels_of(screen, centre, half) < FINE_PIXELS * (end - first)
+            if not still[batch] or (is_fine and not backs):
                 continue
-            if end - first > 2 and not box_shows(
-                screen, table.centres[cluster], table.halves[cluster]
-            ):
+            if (is_fine or end - first > 2) and not box_shows(screen, centre, half):
                 for index in range(first, end):
                     kept[index] = False
+                continue
+            if is_fine:
                 continue
             for index in range(first, end):
                 if not kept[index] or (_height(table, index, eye) < 0.0) != backs:
@@ -131,14 +144,14 @@ def _sift(
 
 @exact_kernel
 def _gather(table: _Table, chosen: Array, kept: Array, out: Array, counts: Array) -> None:
-    filled = 0
+    filled, corners = np.uint64(0), table.triangles
     for cluster in chosen:
-        for index in range(table.starts[cluster], table.starts[cluster + 1]):
-            if kept[index]:
-                for corner in range(3):
-                    out[filled + corner] = table.triangles[index, corner]
-                filled += 3
-                counts[table.batch[cluster]] += 3
+        before = filled
+        for index in range(np.uint64(table.starts[cluster]), np.uint64(table.starts[cluster + 1])):
+            out[filled, 0], out[filled, 1] = corners[index, 0], corners[index, 1]
+            out[filled, 2] = corners[index, 2]
+            filled += np.uint64(kept[index])
+        counts[table.batch[cluster]] += 3 * np.int64(filled - before)
 
 
 class _Sorted(NamedTuple):
@@ -230,11 +243,11 @@ class Clusters:
         if sifting:
             _sift(self._table, chosen, sifting.screen, ~always, sifting.opaque, kept)
         chosen = chosen[np.argsort(self._table.batch[chosen], kind="stable")]
-        indices, counts = np.empty(3 * len(kept), np.uint32), np.zeros(len(always), np.int64)
+        indices, counts = np.empty((len(kept) + 1, 3), np.uint32), np.zeros(len(always), np.int64)
         _gather(self._table, chosen, kept, indices, counts)
         ends = np.cumsum(counts).tolist()
         runs = zip(self.batches, ends, counts.tolist(), strict=True)
-        return indices[: ends[-1]], [
+        return indices.reshape(-1)[: ends[-1]], [
             Draw(batch, end - count, count) for batch, end, count in runs if count
         ]
 

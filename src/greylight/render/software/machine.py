@@ -92,4 +92,5 @@ class Program:
             self._engine.finalize_object()
 
     def address(self, function: str) -> int:
+        """0 if there is none of that name."""
         return int(self._engine.get_function_address(function))

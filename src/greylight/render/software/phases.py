@@ -41,7 +41,7 @@ def _copy(given: Array, job: int) -> None:
 
 
 @exact_kernel
-def work(phases: Array, batch: Batch, waiting: Waiting) -> bool:
+def work(phases: Array, batch: Batch, waiting: Waiting, scratch: Array) -> bool:
     """Returns whether all is done. If not, it tired of waiting: sleep a little, and call again."""
     for phase in phases:
         kind, given = phase[t.KIND], phase[t.GIVEN :]
@@ -51,7 +51,7 @@ def work(phases: Array, batch: Batch, waiting: Waiting) -> bool:
             if job >= count:
                 break
             if kind == t.SET_UP:
-                set_up(batch, batch.pieces[given[0] + job])
+                set_up(batch, batch.pieces[given[0] + job], scratch)
             elif kind == t.BANDS:
                 draw_band(batch, given[0], given[1], waiting, job * BAND_ROWS)
             elif kind == t.COMPUTE:

@@ -1,6 +1,7 @@
 """Pipelines. Each is compiled when first used, for the formats and samplers that are then bound."""
 
 from collections import ChainMap
+from functools import partial
 from typing import Any
 
 from greylight.render.software import tables
@@ -58,25 +59,23 @@ class RenderPipeline:
         self._compiled: dict[Traits, tuple[Program, list[int]]] = {}
 
     def columns(self, traits: Traits) -> list[int]:
-        """A draw's, from VERTEX_SHADER to SLOPE_BIAS."""
+        """A draw's, from PLACE_SHADER to SLOPE_BIAS."""
         if traits not in self._compiled:
             key = self._source, self._entries, self._layout, self._target, self._blend, traits
             program = Program(repr(key), lambda: self._write(traits))
             words, discards = program.note
-            shaders = (
-                program.address("vertex"),
-                program.address("fragment") if self._entries[1] else 0,
-            )
+            shaders = [program.address(name) for name in ("place", "vertex", "fragment")]
             columns = [*shaders, words, self.flags | tables.DISCARDS * discards, self._bias]
             self._compiled.setdefault(traits, (program, columns))
         return self._compiled[traits][1]
 
     def _write(self, traits: Traits) -> tuple[list[Code], bytes]:
         module, entry = parse(self._source), self._entries[1]
-        functions, discards = [vertex_stage(module, traits, self._entries, self._layout)], False
+        vertex = partial(vertex_stage, module, traits, self._layout, self._entries[0])
+        functions, discards = [vertex("place", None)], False
         if entry:
             code, discards = fragment_stage(module, traits, entry, self._target, self._blend)
-            functions.append(code)
+            functions += vertex("vertex", entry), code
         return functions, bytes([varyings(module, entry)[1], discards])
 
 

@@ -9,7 +9,7 @@ from greylight.lanes import WIDTH
 from greylight.render.software import tables as t
 
 PIECE_INDICES = 768  # a thread's share at a time: whole triangles, lines and vectors
-BATCH_INDICES = 96 * PIECE_INDICES  # drawn at once, so that their vertices stay in the CPU's cache
+BATCH_INDICES = 24 * PIECE_INDICES  # drawn at once: what set-up makes stays in the CPU's cache
 
 Run = tuple[int, int, int, range]
 """A draw's number, the address of its first index, how many it has, and its instances."""
@@ -40,8 +40,8 @@ class Plan:
                     own = min(count - first, PIECE_INDICES)
                     piece = draw, indices + 4 * first, own, instance
                     self._pieces.append((*piece, triangles, 0, 0, 0, vertex_bytes))
-                    triangles += own if flags & t.LINES else own // 3
-                    vertex_bytes += 4 * words * (own + -own % WIDTH)
+                    triangles += (made := own if flags & t.LINES else own // 3)
+                    vertex_bytes += 4 * words * (3 * made + WIDTH - 3 * made % WIDTH)
                     if 3 * triangles >= BATCH_INDICES:
                         self._batch(start, triangles, vertex_bytes, size[1])
                         start, triangles, vertex_bytes = len(self._pieces), 0, 0

@@ -13,7 +13,7 @@ from greylight.arrays import Array
 from greylight.render.software import tables as t
 from greylight.render.software.bands import Waiting
 from greylight.render.software.phases import work
-from greylight.render.software.plan import Plan
+from greylight.render.software.plan import PIECE_INDICES, Plan
 from greylight.render.software.resources import Buffer, aligned_zeros
 from greylight.render.software.triangles import Batch
 from greylight.workers import start_on_spare_cores
@@ -22,8 +22,8 @@ NAP_S = 0.0002
 
 
 def _work_through(plan: Plan, batch: Batch) -> None:
-    waiting = Waiting.empty(plan.most_width)
-    while not work(plan.phases, batch, waiting):
+    waiting, scratch = Waiting.empty(plan.most_width), np.empty(4 * PIECE_INDICES, np.uint32)
+    while not work(plan.phases, batch, waiting, scratch):
         time.sleep(NAP_S)
 
 

@@ -6,11 +6,12 @@ MOST_GROUPS, MOST_BINDINGS, MOST_BUFFERS = 3, 8, 4
 BUFFERS = MOST_GROUPS * MOST_BINDINGS  # the vertex buffers'
 (
     TARGET, TARGET_PITCH, DEPTH, DEPTH_PITCH,  # the first texel's address, or 0, and a row's bytes
+    PLACE_SHADER,  # the vertex shader, for the clip position alone
     VERTEX_SHADER, FRAGMENT_SHADER, VERTEX_WORDS, FLAGS, SLOPE_BIAS,
     VIEWPORT, _, _, _,  # left, top, width, height
     SCISSOR, _, _, _,  # left, top, right, bottom
     DRAW_COLUMNS,
-) = range(BUFFERS + MOST_BUFFERS, BUFFERS + MOST_BUFFERS + 18)  # fmt: skip
+) = range(BUFFERS + MOST_BUFFERS, BUFFERS + MOST_BUFFERS + 19)  # fmt: skip
 BIAS_UNIT = 1024  # SLOPE_BIAS is in these to a pixel
 
 # FLAGS

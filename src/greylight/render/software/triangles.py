@@ -12,7 +12,7 @@ import numpy as np
 from greylight.arrays import Array
 from greylight.kernels import exact_kernel, inlined_exact_kernel
 from greylight.lanes import WIDTH
-from greylight.native import call, float_at
+from greylight.native import call, float_at, word_at
 from greylight.render.software import tables as t
 
 SUBPIXELS = 256  # corners snap to these, as on a GPU, which makes the sums at their pixels exact
@@ -27,7 +27,7 @@ class Corner(NamedTuple):
     w: float
     z: float
     scale: float
-    address: float
+    index: int  # among the piece's
 
 
 class Batch(NamedTuple):
@@ -41,17 +41,22 @@ class Batch(NamedTuple):
 
 
 @inlined_exact_kernel
-def _corner(draw: Array, vertices: int, index: int) -> Corner:
-    word, viewport = 4 * WIDTH, draw[t.VIEWPORT :]
-    at = vertices + index // WIDTH * draw[t.VERTEX_WORDS] * word + index % WIDTH * 4
+def _word(index: int, words: int) -> int:
+    """Where a shaded vertex starts among others, in bytes."""
+    return index // WIDTH * words * 4 * WIDTH + index % WIDTH * 4
+
+
+@inlined_exact_kernel
+def _corner(draw: Array, places: int, index: int) -> Corner:
+    word, viewport, at = 4 * WIDTH, draw[t.VIEWPORT :], places + _word(index, 4)
     x, y, z, w = float_at(at), float_at(at + word), float_at(at + 2 * word), float_at(at + 3 * word)
     across = (w + x) * (0.5 * viewport[2]) + w * viewport[0]
     down = (w - y) * (0.5 * viewport[3]) + w * viewport[1]
     if not max(abs(across), abs(down)) < FARTHEST * w:
-        return Corner(across, down, w, z, 1.0, float(at))
+        return Corner(across, down, w, z, 1.0, index)
     scale = 1.0 / w
     across, down = np.rint(across * scale * SUBPIXELS), np.rint(down * scale * SUBPIXELS)
-    return Corner(across / SUBPIXELS, down / SUBPIXELS, 1.0, z * scale, scale, float(at))
+    return Corner(across / SUBPIXELS, down / SUBPIXELS, 1.0, z * scale, scale, index)
 
 
 @inlined_exact_kernel
@@ -88,7 +93,7 @@ def _add(batch: Batch, piece: Array, draw: Array, a: Corner, b: Corner, c: Corne
             out[t.EDGES + 3 * edge + part] = edges[edge][part] * sign
         summed = edges[0][part] * a.z + edges[1][part] * b.z + edges[2][part] * c.z
         out[t.DEPTH_PLANE + part] = summed * inverse
-    out[t.CORNERS], out[t.CORNERS + 1], out[t.CORNERS + 2] = a.address, b.address, c.address
+    out[t.CORNERS], out[t.CORNERS + 1], out[t.CORNERS + 2] = a.index, b.index, c.index
     out[t.SCALES], out[t.SCALES + 1], out[t.SCALES + 2] = a.scale, b.scale, c.scale
     out[t.TRIANGLE_DRAW] = piece[t.PIECE_DRAW]
     box = batch.boxes[index]
@@ -100,7 +105,7 @@ def _add(batch: Batch, piece: Array, draw: Array, a: Corner, b: Corner, c: Corne
 @inlined_exact_kernel
 def _beside(end: Corner, steep: bool, pixels: float) -> Corner:
     across, down = (pixels * end.w, 0.0) if steep else (0.0, pixels * end.w)
-    return Corner(end.x + across, end.y + down, end.w, end.z, end.scale, end.address)
+    return Corner(end.x + across, end.y + down, end.w, end.z, end.scale, end.index)
 
 
 @inlined_exact_kernel
@@ -114,16 +119,31 @@ def _add_line(batch: Batch, piece: Array, draw: Array, start: Corner, end: Corne
 
 
 @exact_kernel
-def set_up(batch: Batch, piece: Array) -> None:
-    draw, count = batch.draws[piece[t.PIECE_DRAW]], piece[t.COUNT]
-    vertices = np.int64(batch.vertices.ctypes.data) + piece[t.VERTICES]
-    given = draw.ctypes.data, piece[t.INDICES], 0, count, piece[t.INSTANCE], vertices
+def _shade_corners(batch: Batch, piece: Array, draw: Array, kept: Array) -> None:
+    """The whole vertex shader runs only for triangles that may cover a pixel."""
+    vertices, count = np.int64(batch.vertices.ctypes.data) + piece[t.VERTICES], 0
+    for triangle in batch.triangles[piece[t.FIRST] : piece[t.END]]:
+        for corner in range(t.CORNERS, t.CORNERS + 3):
+            kept[count] = word_at(piece[t.INDICES] + 4 * int(triangle[corner]))
+            triangle[corner] = vertices + _word(count, draw[t.VERTEX_WORDS])
+            count += 1
+    given = draw.ctypes.data, kept.ctypes.data, 0, count, piece[t.INSTANCE], vertices
     call(draw[t.VERTEX_SHADER], given)
+
+
+@exact_kernel
+def set_up(batch: Batch, piece: Array, scratch: Array) -> None:
+    """`scratch` is the thread's own: four uint32 for each index that a piece can have."""
+    draw, count = batch.draws[piece[t.PIECE_DRAW]], piece[t.COUNT]
+    places = np.int64(scratch.ctypes.data)
+    call(draw[t.PLACE_SHADER], (draw.ctypes.data, piece[t.INDICES], 0, count, piece[t.INSTANCE], places))
     piece[t.END], piece[t.TOP], piece[t.BOTTOM] = piece[t.FIRST], draw[t.SCISSOR + 3], 0
     step = 2 if draw[t.FLAGS] & t.LINES else 3
     for index in range(0, count - step + 1, step):
-        a, b = _corner(draw, vertices, index), _corner(draw, vertices, index + 1)
+        a, b = _corner(draw, places, index), _corner(draw, places, index + 1)
         if step == 2:
             _add_line(batch, piece, draw, a, b)
         else:
-            _add(batch, piece, draw, a, b, _corner(draw, vertices, index + 2))
+            _add(batch, piece, draw, a, b, _corner(draw, places, index + 2))
+    if draw[t.VERTEX_SHADER] and piece[t.END] > piece[t.FIRST]:
+        _shade_corners(batch, piece, draw, scratch)

@@ -1,6 +1,6 @@
 """A shader's entry points as whole functions: inputs fetched, and outputs blended and stored.
 
-Shaded vertices are kept sixteen to a block, word by word: the clip position, then the varyings.
+Shaded vertices are kept sixteen to a block, word by word.
 """
 
 from collections.abc import Callable, Iterator
@@ -69,7 +69,7 @@ def arguments(module: Module, function: Function, given: Callable[[Slot], Value]
 
 def varyings(module: Module, entry: str | None) -> tuple[dict[str, int], int]:
     """The first word of each location that a fragment shader takes, and the words in all."""
-    firsts, end = {}, 4
+    firsts, end = {}, 0
     for slot in flattened(module, module.functions[entry].parameters if entry else []):
         if "location" in slot.marks:
             firsts[slot.marks["location"]], end = end, end + shape_of(slot)[1]
@@ -88,12 +88,15 @@ def _over_lanes(code: Code, body: Callable[[Number, Number], None]) -> Code:
 
 
 def vertex_stage(
-    module: Module, traits: Traits, entries: tuple[str, str | None], layout: tuple[Attribute, ...]
-) -> Code:
+    module: Module, traits: Traits, layout: tuple[Attribute, ...], entry: str, name: str,
+    fragment_entry: str | None,
+) -> Code:  # fmt: skip
+    """It stores what that fragment shader takes, or with none, the clip position."""
     code = Code(
-        "i64 @vertex(ptr %draw, ptr %indices, i64 %first, i64 %end, i64 %copy, ptr noalias %out)"
+        f"i64 @{name}(ptr %draw, ptr %indices, i64 %first, i64 %end, i64 %copy, ptr noalias %out)"
     )
-    function, (firsts, words) = module.functions[entries[0]], varyings(module, entries[1])
+    function, (firsts, words) = module.functions[entry], varyings(module, fragment_entry)
+    firsts, words = (firsts, words) if fragment_entry else ({"position": 0}, 4)
     instance = parameter(code, "copy", "u")
 
     def shade(first: Number, alive: Number) -> None:
@@ -112,11 +115,11 @@ def vertex_stage(
             return packed([code.reinterpreted(word, kind) for word in found])
 
         tracer = Tracer(code, module, partial(bound, code, module, traits), alive)
-        result = tracer.call(entries[0], *arguments(module, function, given))
+        result = tracer.call(entry, *arguments(module, function, given))
         block = moved(code, "%out", code.binary("*", first, 4 * words))
         assert function.result
         for slot in flattened(module, [function.result]):
-            start = 0 if "builtin" in slot.marks else firsts.get(slot.marks["location"])
+            start = firsts.get(slot.marks.get("builtin") or slot.marks["location"])
             if start is not None:
                 parts = scalars(result[slot.name] if isinstance(result, dict) else result)
                 for word, part in enumerate(parts, start):
