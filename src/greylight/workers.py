@@ -10,7 +10,7 @@ Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-_POOL = ThreadPoolExecutor(CORES, "greylight-worker")
+_POOL = ThreadPoolExecutor(max(CORES - 1, 1), "greylight-worker")
 
 
 def start_on_spare_cores(work: Callable[[], None], most: int = CORES) -> list[Future[None]]:

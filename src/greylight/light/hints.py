@@ -24,7 +24,7 @@ from greylight.workers import run_all, spans
 MIRROR_COARSER = 2  # what a mirror ray hits takes its bounce from coarser probes
 STAND_IN_COARSER = 2  # while fine probes are traced, these few stand in
 # Jobs are of fixed sizes, whatever the cores, so that every machine draws the same picture.
-ROWS_A_JOB, RAYS_A_JOB = 12, 800
+ROWS_A_JOB, RAYS_A_JOB = 12, 500
 BLANK = COEFFICIENTS  # a column after a probe's harmonics: 1 if it has none yet
 URGENT_DRAWS = 8  # after a break or an edit, so that it holds for each of a host's viewers
 
@@ -127,35 +127,38 @@ class HintSource:
         glossy = np.flatnonzero(traced(points))
         found, hits = np.zeros((len(glossy), 4), np.float32), Samples.zeros(len(glossy))
 
-        stage, direct, mirrored = (
-            self.stage,
+        rays, direct, mirrored = (
+            self.stage.rays,
             Stencils.empty(len(points.range)),
             Stencils.empty(len(glossy)),
         )
 
         def look(run: slice) -> None:
-            locate(
-                stage.rays, now.doors, points, run.start, run.stop, 0, direct, Scratch.empty(width)
-            )
+            locate(rays, now.doors, points, run.start, run.stop, 0, direct, Scratch.empty(width))
 
         def reflect(run: slice) -> None:
-            trace_mirrors(stage, now, points, glossy[run], width, eye, found[run], hits.take(run))
+            trace_mirrors(
+                self.stage, now, points, glossy[run], width, eye, found[run], hits.take(run)
+            )
             given = run.start, run.stop, MIRROR_COARSER, mirrored, Scratch.empty()
-            locate(stage.rays, now.doors, hits, *given)
+            locate(rays, now.doors, hits, *given)
 
-        jobs = [partial(look, run) for run in spans(len(points.range), ROWS_A_JOB * width)]
-        run_all(
-            operator.call, jobs + [partial(reflect, run) for run in spans(len(glossy), RAYS_A_JOB)]
+        run_all(look, spans(len(points.range), ROWS_A_JOB * width))
+        reflecting = [partial(reflect, run) for run in spans(len(glossy), RAYS_A_JOB)]
+        seen, *_ = run_all(
+            operator.call, [partial(self._query, points, direct, eye, now), *reflecting]
         )
-        seen, bounced = queries = [
-            self._query(*own, eye, now) for own in ((points, direct), (hits, mirrored))
-        ]
+        queries = [seen, bounced := self._query(hits, mirrored, eye, now)]
         settled = self._settle(queries, eye, now) if wait else self._stand_in(queries, eye, now)
         found[:, :3] += hits.albedo * bounced.light[:, :3]
         mirror = np.zeros((len(points.range), 4), np.float32)
         mirror[glossy] = found
         return Hints(
-            seen.light[:, :3].copy(), seen.light[:, 3:6].copy(), mirror, direct.quality, settled
+            seen.light[:, :3].copy(),
+            seen.light[:, 3:6].copy(),
+            mirror,
+            seen.stencils.quality,
+            settled,
         )
 
     def _query(self, points: Samples, stencils: Stencils, eye: Vec3, now: Switches) -> _Query:

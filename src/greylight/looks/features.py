@@ -29,6 +29,7 @@ from greylight.light.hints import Hints
 from greylight.light.vectors import along, dot, mean, mul, scale, sub
 from greylight.scene.camera import Camera
 from greylight.scene.samples import Samples
+from greylight.workers import run_all, spans
 
 # Channels of `features`. The first five are RGB triples.
 BOUNCE, DIRECT, ALBEDO, MIRROR, BLEED = 0, 3, 6, 9, 12
@@ -41,6 +42,7 @@ OCCLUSION_GROWS_FROM_M = 7.0  # further off the probes are coarser, and leave mo
 LATER_BOUNCES = 1.8  # what all bounces add up to, over the first, in a typical room
 LEAST_CHANNEL = 0.1  # of a light's strongest: about the purest lamp that the network has seen
 TAPS = 8
+RUNS_A_JOB = 144  # of sixteen samples
 _TURNS = (np.arange(TAPS) + np.arange(3)[:, None] / 3) * 2 * math.pi / TAPS  # by radius, then tap
 _RING = np.stack([np.cos(_TURNS), np.sin(_TURNS)], -1) * np.tile([1.0, 0.6], TAPS // 2)[:, None]
 _LANE_NUMBERS = tuple(map(float, range(WIDTH)))
@@ -142,10 +144,13 @@ def _surroundings(points: Samples, hints: Hints, out: Array) -> None:
 
 
 @kernel
-def _describe(points: Samples, hints: Hints, around: Array, view: _View, out: NetworkInput) -> None:
-    """Sixteen samples at a time, counted through the padded picture."""
+def _describe(
+    points: Samples, hints: Hints, around: Array, view: _View, first: int, end: int,
+    out: NetworkInput,
+) -> None:  # fmt: skip
+    """These runs of sixteen samples, counted through the padded picture."""
     f, padded, noise = out.features, out.features.shape[2], view.floor
-    for run in range(f[0].size // WIDTH):
+    for run in range(first, end):
         place = lanes_of(_LANE_NUMBERS) + run * WIDTH
         y = floor((place + 0.5) * (1.0 / padded))
         x = place - y * padded
@@ -205,7 +210,8 @@ def describe(samples: Samples, hints: Hints, camera: Camera) -> NetworkInput:
     right, up, _ = map(as_vec3, camera.axes)
     focal = width / 2 / camera.half_extent(width, height)[0]
     view = _View(camera.position, right, up, focal, width, height, 0.01 * level)
-    _describe(points, hints, around, view, out)
+    runs = spans(math.prod(padded) // WIDTH, RUNS_A_JOB)
+    run_all(lambda own: _describe(points, hints, around, view, own.start, own.stop, out), runs)
     bounce = out.features[BOUNCE : BOUNCE + 3]
     bounce[:] = np.log(bounce * np.float32(1 / level) + np.float32(0.01)) * out.features[SOLID]
     return out

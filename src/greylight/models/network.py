@@ -54,8 +54,8 @@ class Network:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = min(CORES, threads)
         options.log_severity_level = 4
-        # Spinning threads would take the cores that the software rasteriser needs next.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        # Threads that spun on after a run would take the cores that the rasteriser needs next.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
         present = onnxruntime.get_available_providers()
         source = str(name) if isinstance(name, Path) else data  # its weights may lie beside it
         try:

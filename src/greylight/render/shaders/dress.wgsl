@@ -63,11 +63,11 @@ fn clothe(bare: Surface, position: vec3f, dress: Dress, patches: f32) -> Clothed
     let place = vec2f(dot(position, dress.across), -dot(position, dress.upward));
     let shuffles = flagged(dress, SHUFFLES);
     let uv = place + select(0.0, floor(patches * 2.99), shuffles) * vec2f(0.37, 0.61);
-    let layer = dress.words.y & 255u;
+    let layer = dress.words.y & 254u;  // plainly even, so that a software device reads both at once
     let right = dpdx(place) * SHARPER;
     let down = dpdy(place) * SHARPER;
     let colour = textureSampleGrad(cloths, tiling, uv, layer, right, down);
-    let relief = textureSampleGrad(cloths, tiling, uv, layer + 1u, right, down) - MIDDLE;
+    let relief = textureSampleGrad(cloths, tiling, uv, layer | 1u, right, down) - MIDDLE;
 
     var surface = bare;
     let other = select(saturate(patches * 8.0 - 3.5), 0.0, shuffles) * relief.a;

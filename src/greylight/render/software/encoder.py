@@ -36,8 +36,11 @@ class _Pass:
 
 
 class RenderPass(_Pass):
-    def __init__(self, plan: Plan, colour: Texture | None, depth: Texture | None) -> None:
+    def __init__(
+        self, plan: Plan, colour: Texture | None, depth: Texture | None, cleared: list[Texture]
+    ) -> None:
         super().__init__(plan)
+        self._cleared = [column for own in cleared for column in (own.start, own.pitch)]
         some = colour or depth
         assert some
         self._size, self._targets = (some.width, some.height), list[int]()
@@ -80,7 +83,7 @@ class RenderPass(_Pass):
         self._runs.append((draw, indices, count, instances))
 
     def end(self) -> None:
-        self._plan.rasterise(self._runs, self._size)
+        self._plan.rasterise(self._runs, self._size, self._cleared)
 
 
 class ComputePass(_Pass):
@@ -108,11 +111,8 @@ class Encoder:
     ) -> RenderPass:
         """What it clears, it clears to zero."""
         (colour,), depth = color_attachments or [{}], depth_stencil_attachment or {}
-        for own in colour, depth:
-            if "clear" in own.values():
-                view = own["view"]
-                self._plan.phase(t.COPY, view.height, view.pitch, view.start, view.pitch)
-        return RenderPass(self._plan, colour.get("view"), depth.get("view"))
+        cleared = [own["view"] for own in (colour, depth) if "clear" in own.values()]
+        return RenderPass(self._plan, colour.get("view"), depth.get("view"), cleared)
 
     def begin_compute_pass(self) -> ComputePass:
         return ComputePass(self._plan)

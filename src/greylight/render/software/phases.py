@@ -41,6 +41,14 @@ def _copy(given: Array, job: int) -> None:
 
 
 @exact_kernel
+def _clear(given: Array, band: int) -> None:
+    """Just before a band is drawn, which leaves it in the cache of the core that draws it."""
+    for column in (3, 5):
+        start, pitch = given[column], given[column + 1]
+        zero_bytes(start + band * pitch, min(BAND_ROWS, given[2] - band) * pitch)
+
+
+@exact_kernel
 def work(phases: Array, batch: Batch, waiting: Waiting, scratch: Array) -> bool:
     """Returns whether all is done. If not, it tired of waiting: sleep a little, and call again."""
     for phase in phases:
@@ -53,6 +61,7 @@ def work(phases: Array, batch: Batch, waiting: Waiting, scratch: Array) -> bool:
             if kind == t.SET_UP:
                 set_up(batch, batch.pieces[given[0] + job], scratch)
             elif kind == t.BANDS:
+                _clear(given, job * BAND_ROWS)
                 draw_band(batch, given[0], given[1], waiting, job * BAND_ROWS)
             elif kind == t.COMPUTE:
                 width, _, runs = _invocations(given)

@@ -30,7 +30,8 @@ class Plan:
         self._draws.append(columns + [0] * (t.DRAW_COLUMNS - len(columns)))
         return len(self._draws) - 1
 
-    def rasterise(self, runs: Iterable[Run], size: tuple[int, int]) -> None:
+    def rasterise(self, runs: Iterable[Run], size: tuple[int, int], cleared: list[int]) -> None:
+        """`cleared` holds the address and the pitch of each texture that starts as zeros."""
         self.most_width = max(self.most_width, size[0])
         start, triangles, vertex_bytes = len(self._pieces), 0, 0
         for draw, indices, count, instances in runs:
@@ -43,14 +44,14 @@ class Plan:
                     triangles += (made := own if flags & t.LINES else own // 3)
                     vertex_bytes += 4 * words * (3 * made + WIDTH - 3 * made % WIDTH)
                     if 3 * triangles >= BATCH_INDICES:
-                        self._batch(start, triangles, vertex_bytes, size[1])
-                        start, triangles, vertex_bytes = len(self._pieces), 0, 0
-        if triangles:
-            self._batch(start, triangles, vertex_bytes, size[1])
+                        self._batch(start, triangles, vertex_bytes, size[1], *cleared)
+                        start, triangles, vertex_bytes, cleared = len(self._pieces), 0, 0, []
+        if triangles or cleared:
+            self._batch(start, triangles, vertex_bytes, size[1], *cleared)
 
-    def _batch(self, start: int, triangles: int, vertex_bytes: int, height: int) -> None:
+    def _batch(self, start: int, triangles: int, vertex_bytes: int, *target: int) -> None:
         self.phase(t.SET_UP, start, len(self._pieces))
-        self.phase(t.BANDS, start, len(self._pieces), height)
+        self.phase(t.BANDS, start, len(self._pieces), *target)
         self.most_triangles = max(self.most_triangles, triangles)
         self.most_vertex_bytes = max(self.most_vertex_bytes, vertex_bytes)
 

@@ -22,6 +22,7 @@ BLOCK = 4  # pixels are drawn in squares of this side, so textures are padded to
 class Format(NamedTuple):
     words: int  # to a texel. One is four bytes, two are four halves, and four are whole numbers
     srgb: bool = False
+    paired: bool = False  # the two words are four bytes each, of an even layer and of the next
 
 
 FORMATS = {
@@ -76,6 +77,10 @@ class Texture(Resource):
         self.size, self.format, self.mip_level_count = size, format_, mips
         self.width, self.height, layers = size
         self.traits, self._levels, end = FORMATS[format_], [], HEADER_BYTES
+        if (
+            format_ == "rgba8unorm" and layers > 1 and mips > 1
+        ):  # cloths, whose two are read together
+            self.traits, layers = Format(2, paired=True), -(-layers // 2)
         for mip in range(mips):
             width, height = max(self.width >> mip, 1), max(self.height >> mip, 1)
             pitch = 4 * self.traits.words * _padded(width + 1)
@@ -91,13 +96,13 @@ class Texture(Resource):
 
     def write(self, texels: Array, mip: int, layer: int) -> None:
         """Each row gets its first texel again after its last, for samplers that repeat."""
-        (start, width, height, pitch), texel = self._levels[mip], 4 * self.traits.words
-        rows = self._memory[start + layer * self._layer_bytes :][: height * pitch].reshape(
-            height, -1
-        )
-        given = texels.reshape(len(texels), -1).view(np.uint8)
-        rows[: len(given), : given.shape[1]] = given
-        rows[:, texel * width : texel * (width + 1)] = rows[:, :texel]
+        (start, width, height, pitch), words = self._levels[mip], self.traits.words
+        layer, half = divmod(layer, 2) if self.traits.paired else (layer, 0)
+        rows = self._memory[start + layer * self._layer_bytes :][: height * pitch]
+        rows = rows.view(np.uint32).reshape(height, -1, words)
+        given = texels.view(np.uint32)
+        rows[: len(given), : given.shape[1], half : half + given.shape[2]] = given
+        rows[:, width] = rows[:, 0]
 
 
 class BindGroup:

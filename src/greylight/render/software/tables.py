@@ -36,6 +36,6 @@ EDGES, DEPTH_PLANE, SCALES, CORNERS, TRIANGLE_DRAW, TRIANGLE_COLUMNS = 0, 9, 12,
 KIND, TAKEN, DONE, GIVEN, PHASE_COLUMNS = 0, 1, 2, 3, 16
 # Its kinds, each with what it is GIVEN.
 SET_UP = 0  # its first piece, and their end
-BANDS = 1  # the same, and the target's height
+BANDS = 1  # the same, the target's height, and the address and pitch of two textures to clear, or 0
 COMPUTE = 2  # the shader, its draw, the address of its counts of workgroups, and their size
 COPY = 3  # rows, a row's bytes, and the address and pitch of the target and of the source, or 0

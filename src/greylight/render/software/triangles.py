@@ -136,7 +136,10 @@ def set_up(batch: Batch, piece: Array, scratch: Array) -> None:
     """`scratch` is the thread's own: four uint32 for each index that a piece can have."""
     draw, count = batch.draws[piece[t.PIECE_DRAW]], piece[t.COUNT]
     places = np.int64(scratch.ctypes.data)
-    call(draw[t.PLACE_SHADER], (draw.ctypes.data, piece[t.INDICES], 0, count, piece[t.INSTANCE], places))
+    call(
+        draw[t.PLACE_SHADER],
+        (draw.ctypes.data, piece[t.INDICES], 0, count, piece[t.INSTANCE], places),
+    )
     piece[t.END], piece[t.TOP], piece[t.BOTTOM] = piece[t.FIRST], draw[t.SCISSOR + 3], 0
     step = 2 if draw[t.FLAGS] & t.LINES else 3
     for index in range(0, count - step + 1, step):

@@ -128,15 +128,23 @@ fn four_at(t: T, sampler: T, uv: vec2f, layer: T, mip: T) -> Four {
 
 fn across(t: T, pair: T, part: f32) -> vec4f {
     if t.words == 2 { return mix(decoded(t, pair.xy), decoded(t, pair.zw), part); }
-    if t.srgb { return mix(decoded(t, pair.x), decoded(t, pair.y), part); }
-    return mix(bytes_of(pair.x), bytes_of(pair.y), part);
+    return mix(decoded(t, pair.x), decoded(t, pair.y), part);
+}
+
+fn blended_bytes(upper: vec2u, lower: vec2u, part: vec2f) -> vec4f {
+    let above = mix(bytes_of(upper.x), bytes_of(upper.y), part.x);
+    return mix(above, mix(bytes_of(lower.x), bytes_of(lower.y), part.x), part.y) * (1.0 / 255.0);
 }
 
 fn filtered(t: T, sampler: T, uv: vec2f, layer: T, mip: T) -> vec4f {
+    if t.paired {
+        let four = four_at(t, sampler, uv, layer >> 1, mip);
+        let is_odd = (layer & 1) == 1;
+        return blended_bytes(select(four.upper.xz, four.upper.yw, is_odd), select(four.lower.xz, four.lower.yw, is_odd), four.part);
+    }
     let four = four_at(t, sampler, uv, layer, mip);
-    let texel = mix(across(t, four.upper, four.part.x), across(t, four.lower, four.part.x), four.part.y);
-    if t.words == 1 && !t.srgb { return texel * (1.0 / 255.0); }
-    return texel;
+    if t.words == 1 && !t.srgb { return blended_bytes(four.upper, four.lower, four.part); }
+    return mix(across(t, four.upper, four.part.x), across(t, four.lower, four.part.x), four.part.y);
 }
 
 fn at_level(t: T, sampler: T, uv: vec2f, layer: T, level: f32) -> vec4f {
