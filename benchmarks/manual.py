@@ -31,10 +31,15 @@ class ThoroughReader(Reader):
     @cached_property
     def _cluster(self):
         """The address of the tests' own, on loopback. `ray start` would outlive this run."""
+        from cluster.test_ray import ON_LOOPBACK
+
+        os.environ.update(ON_LOOPBACK)
         folder = self._stack.enter_context(tempfile.TemporaryDirectory())
         command = [sys.executable, ROOT / "tests/cluster/ray_head.py", folder]
         head = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
-        return self._stack.enter_context(head).stdout.readline().strip()
+        address = self._stack.enter_context(head).stdout.readline().strip()
+        assert address.startswith("127."), address
+        return address
 
     def _run_slow(self, words):
         for name, place in self._places.items():
