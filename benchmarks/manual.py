@@ -17,6 +17,7 @@ from contextlib import ExitStack, chdir
 from functools import cached_property
 from pathlib import Path
 
+sys.path.pop(0)  # names in this folder would hide those of the tests
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 from docs.blocks import PAGES, ROOT
