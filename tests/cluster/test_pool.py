@@ -58,7 +58,7 @@ def test_an_easel_draws_the_same_where_none_of_its_files_are(tmp_path, monkeypat
         '<ir_version: 8, opset_import: ["": 17]> tint (float[1, 3, h, w] image) => '
         "(float[1, 3, h, w] out) { out = Mul(image, gain) }"
     )
-    gain = np.array([1, 0.5, 0.2], np.float32).reshape(1, 3, 1, 1) * np.ones((1, 1, 1, 1), "f4")
+    gain = np.array([1, 0.5, 0.2], np.float32).reshape(1, 3, 1, 1)
     model.graph.initializer.append(onnx.numpy_helper.from_array(gain, "gain"))
     onnx.save(model, home / "tint.onnx", save_as_external_data=True, size_threshold=0)
     level, tint = hall_and_vault(), CustomModel(home / "tint.onnx")

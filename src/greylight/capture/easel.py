@@ -11,7 +11,6 @@ from greylight.cluster.baggage import Baggage
 from greylight.level import parcel
 from greylight.level.value import Level
 from greylight.looks.renderer import Renderer
-from greylight.looks.splats.programs import load_program
 from greylight.models.custom import CustomModel
 from greylight.scene.style import style_name
 
@@ -61,11 +60,11 @@ class Easel:
         """Kept from one job to the next, with its light and its materials."""
         shown = edited or self._first
         if self._renderer is None:
-            file, program = self._model_file, self._program_file
+            models, file, program = self._models, self._model_file, self._program_file
             self._renderer = Renderer(
-                shown.level, self.size, self.look, None, self._models and self._models.path,
-                upscale=self._upscale, model=self._model or (file and CustomModel(file.path)),
-                splat_program=program and load_program(program.path),
+                shown.level, self.size, self.look, models=models.path if models else None,
+                upscale=self._upscale, splat_program=program.path if program else None,
+                model=self._model or (CustomModel(file.path) if file else None),
             )  # fmt: skip
         elif shown.key != self._drawn:
             self._renderer.relevel(shown.level)

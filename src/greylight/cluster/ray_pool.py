@@ -3,6 +3,7 @@
 import logging
 import os
 import signal
+import textwrap
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
 from contextlib import closing, contextmanager
@@ -29,6 +30,7 @@ class RayPool(Spread):
     @contextmanager
     def hire(self, work: bytes) -> Iterator[Crew]:
         os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+        os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "error")
         import ray
 
         try:
@@ -47,7 +49,7 @@ class RayPool(Spread):
         except Exception as error:  # Ray raises many kinds
             raise GreylightError(
                 f"--ray {self._address}: cannot join: {_briefly(error)}\nThis machine must be in "
-                "the cluster, with the same Ray and Python: ray start --address HOST:PORT"
+                "the cluster, with its Ray, Python and token: ray start --address HOST:PORT"
             ) from None
         if handler != signal.getsignal(signal.SIGTERM):  # Ray's own prints a stack
             signal.signal(signal.SIGTERM, handler)
@@ -115,4 +117,4 @@ def _task_for(wanted: str) -> Callable[[bytes, bytes], bytes | str]:
 
 
 def _briefly(error: BaseException) -> str:
-    return " ".join(str(error).split())[:300] or type(error).__name__
+    return textwrap.shorten(str(error), 320, placeholder=" ...") or type(error).__name__

@@ -43,7 +43,8 @@ class Maker:
     def __call__(self, recipe: Recipe) -> Made:
         here = {key: str(self._sources[source.path].path) for key, source in recipe.sources.items()}
         try:
-            self._flow = self._flow or (self._models and Flow(self._models.path))
+            if self._models and not self._flow:
+                self._flow = Flow(self._models.path)
             material = follow_recipe(_with_paths(recipe, here), self._flow)
         except GreylightError as error:
             raise GreylightError(self._as_at_home(str(error))) from None
