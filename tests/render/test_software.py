@@ -1,5 +1,7 @@
 """Our software device: against known answers, and against a driver that runs the same WGSL."""
 
+import os
+import platform
 import threading
 
 import numpy as np
@@ -236,3 +238,21 @@ def test_frames_leave_nothing_behind(software):
                 assert renderer.draw(Snapshot(players=(pose(1, (4, 0, 3)),)), IN_HALL).image.any()
             counts.append(held())
     assert counts[0] == counts[1]
+
+
+def test_it_gives_the_same_bits_with_narrower_vectors(software, monkeypatch):
+    """And it compiles for Apple's processors, which is as far as that can be taken here."""
+    if platform.machine().lower() not in ("x86_64", "amd64"):
+        pytest.skip("needs an x86 processor")
+    body = "return textureSample(picture, tiling, v.xy) * exp2(v.z) + normalize(v);"
+    first, written, real = drawn(COVERING, body), [], machine._compiled
+    monkeypatch.setattr(machine, "_compiled", lambda code: written.append(code) or real(code))
+    monkeypatch.setattr(machine, "_edition", lambda: os.urandom(8))
+    monkeypatch.setattr(machine, "write_bytes", lambda *_: None)
+    monkeypatch.setattr(machine, "_cpu", lambda: ("haswell", ""))
+    assert np.array_equal(drawn(COVERING, body), first)
+    machine.llvm.initialize_all_targets()
+    machine.llvm.initialize_all_asmprinters()
+    monkeypatch.setattr(machine.llvm, "get_process_triple", lambda: "arm64-apple-darwin")
+    monkeypatch.setattr(machine, "_cpu", lambda: ("apple-m1", ""))
+    assert real(written[0])[:4] == b"\xcf\xfa\xed\xfe"  # Mach-O

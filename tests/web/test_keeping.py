@@ -152,7 +152,8 @@ import greylight as gl
 
 def compiled():
     modules = [m for name, m in list(sys.modules.items()) if name.startswith("greylight")]
-    kernels = [k for m in modules for k in list(vars(m).values()) if isinstance(k, Dispatcher)]
+    named = [getattr(k, "_outer", k) for m in modules for k in list(vars(m).values())]
+    kernels = [k for k in named if isinstance(k, Dispatcher)]
     return {{(k.__module__, k.__name__, str(types)) for k in kernels for types in k.signatures}}
 
 def small(level):

@@ -1,9 +1,9 @@
 """From a view's samples to their light hints: bounce, a glossy lobe and a mirror ray."""
 
-import operator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -127,27 +127,21 @@ class HintSource:
         glossy = np.flatnonzero(traced(points))
         found, hits = np.zeros((len(glossy), 4), np.float32), Samples.zeros(len(glossy))
 
-        rays, direct, mirrored = (
-            self.stage.rays,
-            Stencils.empty(len(points.range)),
-            Stencils.empty(len(glossy)),
-        )
+        direct, mirrored = Stencils.empty(len(points.range)), Stencils.empty(len(glossy))
+        stage, sight = self.stage, (self.stage.rays, now.doors)
 
         def look(run: slice) -> None:
-            locate(rays, now.doors, points, run.start, run.stop, 0, direct, Scratch.empty(width))
+            locate(*sight, points, run.start, run.stop, 0, direct, Scratch.empty(width))
 
         def reflect(run: slice) -> None:
-            trace_mirrors(
-                self.stage, now, points, glossy[run], width, eye, found[run], hits.take(run)
-            )
-            given = run.start, run.stop, MIRROR_COARSER, mirrored, Scratch.empty()
-            locate(rays, now.doors, hits, *given)
+            trace_mirrors(stage, now, points, glossy[run], width, eye, found[run], hits.take(run))
+            locate(*sight, hits, run.start, run.stop, MIRROR_COARSER, mirrored, Scratch.empty())
 
         run_all(look, spans(len(points.range), ROWS_A_JOB * width))
-        reflecting = [partial(reflect, run) for run in spans(len(glossy), RAYS_A_JOB)]
-        seen, *_ = run_all(
-            operator.call, [partial(self._query, points, direct, eye, now), *reflecting]
-        )
+        # Reading the probes is one core's work, so the others trace mirror rays meanwhile.
+        jobs: list[Callable[[], Any]] = [partial(self._query, points, direct, eye, now)]
+        jobs += [partial(reflect, run) for run in spans(len(glossy), RAYS_A_JOB)]
+        seen: _Query = run_all(lambda job: job(), jobs)[0]
         queries = [seen, bounced := self._query(hits, mirrored, eye, now)]
         settled = self._settle(queries, eye, now) if wait else self._stand_in(queries, eye, now)
         found[:, :3] += hits.albedo * bounced.light[:, :3]

@@ -13,7 +13,7 @@ from greylight.light import stage as faces
 from greylight.light.brdf import finish_of, lobe_albedo, visible_facet
 from greylight.light.direct import FAR_M, LIFT_M, quick_radiance, sky_radiance
 from greylight.light.embree import nearest
-from greylight.light.probes import GOLDEN
+from greylight.light.paths import GOLDEN
 from greylight.light.stage import Stage, Switches
 from greylight.light.vectors import add, along, dot, mean, put, row, scale, sub, unit
 from greylight.scene.samples import Samples

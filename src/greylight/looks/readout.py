@@ -8,7 +8,7 @@ from greylight.arrays import Array
 from greylight.looks.hud.layout import hud_of
 from greylight.looks.splats.overlay import Overlay
 from greylight.render.sheet import Sheet
-from greylight.render.texels import GBuffer, unpack_gbuffer
+from greylight.render.texels import GBuffer, unpack_gbuffer, without_alpha
 from greylight.render.view import View
 from greylight.scene.snapshot import PlayerPose
 from greylight.stopwatch import stage
@@ -47,9 +47,11 @@ class Readout:
 
     @stage("compose")
     def image(self) -> Array:
-        image = np.empty((*self._developed.shape[:2], 3), np.uint8)
-        for channel in range(3):  # three long strided copies beat one of many short runs
-            image[..., channel] = self._developed[..., channel]
+        if self._splats or "_developed" in vars(self):
+            image = without_alpha(self._developed)
+        else:
+            with stage("shading"):
+                image = self._sheet.image_readback.read(take=without_alpha)
         if self._viewer:
             hud_of(self._view.size, self._viewer, self._view.snapshot).paint(image)
         return image

@@ -120,6 +120,7 @@ class Sheet:
             cover(drawing, pipelines.bloom(entry), group)
             drawing.end()
         self._present(encoder, self.image, pipelines.present(False, graded), window)
+        self.image_readback.request(encoder)  # now, or reading it would cost another round trip
 
     def read_gbuffer(self) -> Array:
         return Readback(self._gbuffer).read()

@@ -132,3 +132,24 @@ def pack_indirect(guide: Array, samples: Samples, light: Array) -> Array:
     out, light = np.zeros_like(guide), np.ascontiguousarray(light, np.float32)
     _pack_indirect(guide, samples.plane, light, light.view(np.int32), out)
     return out
+
+
+@kernel
+def _drop_alpha(source: Array, target: Array) -> None:
+    """Four pixels at a time, in words: bytes one by one take eight times as long."""
+    for n in range(len(source)):
+        a, b, c, d = source[n, 0], source[n, 1], source[n, 2], source[n, 3]
+        target[n, 0] = a & 0xFFFFFF | b << 24
+        target[n, 1] = b >> 8 & 0xFFFF | c << 16
+        target[n, 2] = c >> 16 & 0xFF | d << 8
+
+
+def without_alpha(texels: Array) -> Array:
+    """A copy of (H, W, 4) bytes as (H, W, 3)."""
+    out = np.empty((*texels.shape[:2], 3), np.uint8)
+    if texels.flags.c_contiguous and texels.size % 16 == 0:
+        _drop_alpha(texels.reshape(-1, 16).view(np.uint32), out.reshape(-1, 12).view(np.uint32))
+        return out
+    for channel in range(3):  # three long strided copies beat one of many short runs
+        out[..., channel] = texels[..., channel]
+    return out

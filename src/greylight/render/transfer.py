@@ -1,5 +1,6 @@
 """Moving arrays to the device and back."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -35,27 +36,36 @@ class Readback:
         self._pitch = -(-source.width * 4 * self._type.itemsize // 256) * 256
         usage = wgpu.BufferUsage.COPY_DST | wgpu.BufferUsage.MAP_READ
         self._buffer = device().create_buffer(size=self._pitch * source.height, usage=usage)
+        self.is_coming = False
+        """Whether a request for the texture as it stands has been recorded."""
 
-    def read(self, encoder: wgpu.GPUCommandEncoder | None = None) -> Array:
-        """(H, W, 4), after submitting `encoder`'s work and waiting for it."""
-        encoder = encoder or device().create_command_encoder()
-        self.request(encoder)
-        submit(encoder)
-        return self.collect()
+    def read(
+        self,
+        encoder: wgpu.GPUCommandEncoder | None = None,
+        take: Callable[[Array], Array] = np.copy,
+    ) -> Array:
+        """As `collect`, after submitting `encoder`'s work, and a request if none is on its way."""
+        if encoder or not self.is_coming:
+            encoder = encoder or device().create_command_encoder()
+            self.request(encoder)
+            submit(encoder)
+        return self.collect(take)
 
     def request(self, encoder: wgpu.GPUCommandEncoder) -> None:
         layout = wgpu.TexelCopyBufferInfo(buffer=self._buffer, bytes_per_row=self._pitch)
         encoder.copy_texture_to_buffer({"texture": self._source}, layout, self._source.size)
+        self.is_coming = True
 
-    def collect(self) -> Array:
-        """Wait for a request that has been submitted."""
+    def collect(self, take: Callable[[Array], Array] = np.copy) -> Array:
+        """Wait for a request that has been submitted. `take` copies what it wants of (H, W, 4)."""
         self._buffer.map_sync(wgpu.MapMode.READ)
         try:
             rows: Array = np.frombuffer(self._buffer.read_mapped(copy=False), self._type)
             texels: Array = rows.reshape(self._source.height, -1, 4)
-            return texels[:, : self._source.width].copy()
+            return take(texels[:, : self._source.width])
         finally:
             self._buffer.unmap()
+            self.is_coming = False
 
 
 class Stream:

@@ -12,7 +12,7 @@ from greylight.light import stage as faces
 from greylight.light.brdf import finish_of, lobe_albedo, reflectance, sample_lobe
 from greylight.light.direct import FAR_M, LIFT_M, choose_source, sky_radiance
 from greylight.light.embree import nearest
-from greylight.light.probes import DRAWS_PER_BOUNCE, GOLDEN, MOST_BOUNCES
+from greylight.light.paths import DRAWS_PER_BOUNCE, GOLDEN, MOST_BOUNCES
 from greylight.light.stage import Stage, Switches
 from greylight.light.vectors import (
     add,

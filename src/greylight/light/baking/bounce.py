@@ -13,15 +13,16 @@ from greylight.kernels import kernel
 from greylight.light.baking.spots import Spots
 from greylight.light.direct import FAR_M, LIFT_M, choose_source, sky_radiance
 from greylight.light.embree import blocked, nearest
-from greylight.light.probes import (
+from greylight.light.paths import (
     DRAWS_PER_BOUNCE,
     GOLDEN,
     LAMP_PATHS,
     MOST_BOUNCES,
-    _density,
-    _share_lamp_paths,
-    _spread,
-    _surface,
+    density,
+    even_random,
+    matte_surface,
+    onward,
+    share_lamp_paths,
 )
 from greylight.light.sight import NEAREST_M2, cone
 from greylight.light.stage import EMITTED, Stage
@@ -41,24 +42,12 @@ from greylight.light.vectors import (
 from greylight.scene.lamps import POSITION, POWER
 
 LAMP_SHARE = 0.5  # paths from the lamps, for each from the spot
+HARDINESS = 1.5  # more than a probe's: a texel shows its noise
 
 
 @kernel
 def _add(lux: Array, source: int, light: Vec3, share: float) -> None:
     put(lux, source, 0, along(row(lux, source), light, share))
-
-
-@kernel
-def _onward(carried: Vec3, normal: Vec3, stream: int, path: int, step: int) -> tuple[Vec3, Vec3]:
-    """What a path carries on, which is nothing once roulette ends it, and its way."""
-    draw, survival = (
-        step * DRAWS_PER_BOUNCE,
-        min(1.0, 1.5 * max(carried[0], carried[1], carried[2])),
-    )
-    if _spread(stream, path, draw + 2) >= survival:
-        return (0.0, 0.0, 0.0), normal
-    u, v = _spread(stream, path, draw + 3), _spread(stream, path, draw + 4)
-    return scale(carried, 1.0 / survival), cosine_direction(normal, u, v)
 
 
 @kernel
@@ -73,18 +62,21 @@ def _from_spot(
         if face < 0:
             _add(lux, 0, mul(carried, sky_radiance(stage, way)), math.pi / paths)
             return
-        normal, color = _surface(stage, face, way)
+        normal, color = matte_surface(stage, face, way)
         _add(lux, 0, mul(carried, row(stage.faces, face, EMITTED)), math.pi / paths)
         if ours < 0.0:
-            ours = _density(4.0 * paths * abs(dot(facing, way)), normal, way, distance)
+            ours = density(4.0 * paths * abs(dot(facing, way)), normal, way, distance)
         flown += distance
         point = along(along(point, way, distance), normal, LIFT_M + 2e-6 * flown)
-        carried, chance = mul(carried, color), _spread(stream, path, step * DRAWS_PER_BOUNCE + 1)
+        carried, chance = (
+            mul(carried, color),
+            even_random(stream, path, step * DRAWS_PER_BOUNCE + 1),
+        )
         source, light, to_source, source_m = choose_source(stage, point, normal, chance)
         if source >= 0:
-            theirs = _density(sent[source], normal, to_source, source_m) if source else 0.0
+            theirs = density(sent[source], normal, to_source, source_m) if source else 0.0
             _add(lux, source, mul(carried, light), ours / (ours + theirs + 1e-30) / paths)
-        carried, way = _onward(carried, normal, stream, path, step)
+        carried, way = onward(carried, normal, stream, path, step, HARDINESS)
         if mean(carried) <= 0.0:
             return
 
@@ -100,9 +92,9 @@ def _from_lamp(
         face, distance = nearest(stage.rays, point, way, FAR_M)
         if face < 0:
             return
-        normal, color = _surface(stage, face, way)
+        normal, color = matte_surface(stage, face, way)
         if theirs < 0.0:
-            theirs = _density(sent[lamp + 1], normal, way, distance)
+            theirs = density(sent[lamp + 1], normal, way, distance)
             light = scale(light, -dot(normal, way) / max(distance * distance, NEAREST_M2))
         point, carried = along(along(point, way, distance), normal, LIFT_M), mul(carried, color)
         offset = sub(point, spot)
@@ -110,9 +102,9 @@ def _from_lamp(
         back = scale(offset, 1.0 / distance)
         faced = dot(normal, back) < 0.0 and dot(facing, back) > 0.0
         if faced and not blocked(stage.rays, spot, back, distance):
-            ours = _density(4.0 * sent[0] * dot(facing, back), normal, back, distance)
+            ours = density(4.0 * sent[0] * dot(facing, back), normal, back, distance)
             _add(lux, lamp + 1, mul(carried, light), ours / (ours + theirs + 1e-30) / sent[0])
-        carried, way = _onward(carried, normal, stream, path, step)
+        carried, way = onward(carried, normal, stream, path, step, HARDINESS)
         if mean(carried) <= 0.0:
             return
 
@@ -125,7 +117,7 @@ def gather(stage: Stage, spots: Spots, paths: int, first: int, sent: Array, lux:
         spot, facing, own = row(spots.points, index), row(spots.normals, index), lux[index]
         plane, stream = row(spots.planes, index), (first + index) * 1_000_003
         sent[0] = 0.0
-        _share_lamp_paths(stage, spot, sent)
+        share_lamp_paths(stage, spot, sent)
         for source in range(len(sent)):
             sent[source] = np.floor(sent[source] * (LAMP_SHARE * paths / LAMP_PATHS) + 0.5)
         sent[0] = paths

@@ -7,7 +7,7 @@ from greylight.kernels import kernel
 from greylight.light.baking.spots import Spots, around
 from greylight.light.direct import FAR_M, unshadowed
 from greylight.light.embree import blocked
-from greylight.light.probes import GOLDEN
+from greylight.light.paths import GOLDEN
 from greylight.light.stage import Stage
 from greylight.light.vectors import along, dot, put, row, scale, sub
 from greylight.scene.lamps import POSITION, POWER

@@ -9,7 +9,7 @@ from greylight.arrays import Array, Vec3
 from greylight.kernels import kernel
 from greylight.light.direct import FAR_M, LIFT_M
 from greylight.light.embree import RayScene, nearest
-from greylight.light.probes import GOLDEN
+from greylight.light.paths import GOLDEN
 from greylight.light.stage import (
     COLOR,
     EMITTED,

@@ -27,7 +27,7 @@ WRITES_DEPTH, BLENDS, DISCARDS, LINES, CULLS_BACKS = 8, 16, 32, 64, 128
     PIECE_COLUMNS,
 ) = range(10)  # fmt: skip
 
-# A triangle is a row of float64. It begins with four planes over the pixels, each a · x + b · y + c.
+# A triangle is a row of float64. First come four planes over the pixels, each a · x + b · y + c.
 # Three are its edges, positive inside. Times its SCALES, they are in proportion to the far corners'
 # weights. CORNERS are addresses among the shaded vertices.
 EDGES, DEPTH_PLANE, SCALES, CORNERS, TRIANGLE_DRAW, TRIANGLE_COLUMNS = 0, 9, 12, 15, 18, 19
@@ -36,6 +36,6 @@ EDGES, DEPTH_PLANE, SCALES, CORNERS, TRIANGLE_DRAW, TRIANGLE_COLUMNS = 0, 9, 12,
 KIND, TAKEN, DONE, GIVEN, PHASE_COLUMNS = 0, 1, 2, 3, 16
 # Its kinds, each with what it is GIVEN.
 SET_UP = 0  # its first piece, and their end
-BANDS = 1  # the same, the target's height, and the address and pitch of two textures to clear, or 0
+BANDS = 1  # the same, the target's height, and the address and pitch of each texture to clear
 COMPUTE = 2  # the shader, its draw, the address of its counts of workgroups, and their size
 COPY = 3  # rows, a row's bytes, and the address and pitch of the target and of the source, or 0

@@ -5,7 +5,7 @@ get exactly opposite numbers for it, so each pixel along it belongs to one of th
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,7 +27,7 @@ class Corner(NamedTuple):
     w: float
     z: float
     scale: float
-    index: int  # among the piece's
+    number: int  # among the piece's
 
 
 class Batch(NamedTuple):
@@ -93,7 +93,7 @@ def _add(batch: Batch, piece: Array, draw: Array, a: Corner, b: Corner, c: Corne
             out[t.EDGES + 3 * edge + part] = edges[edge][part] * sign
         summed = edges[0][part] * a.z + edges[1][part] * b.z + edges[2][part] * c.z
         out[t.DEPTH_PLANE + part] = summed * inverse
-    out[t.CORNERS], out[t.CORNERS + 1], out[t.CORNERS + 2] = a.index, b.index, c.index
+    out[t.CORNERS], out[t.CORNERS + 1], out[t.CORNERS + 2] = a.number, b.number, c.number
     out[t.SCALES], out[t.SCALES + 1], out[t.SCALES + 2] = a.scale, b.scale, c.scale
     out[t.TRIANGLE_DRAW] = piece[t.PIECE_DRAW]
     box = batch.boxes[index]
@@ -105,7 +105,7 @@ def _add(batch: Batch, piece: Array, draw: Array, a: Corner, b: Corner, c: Corne
 @inlined_exact_kernel
 def _beside(end: Corner, steep: bool, pixels: float) -> Corner:
     across, down = (pixels * end.w, 0.0) if steep else (0.0, pixels * end.w)
-    return Corner(end.x + across, end.y + down, end.w, end.z, end.scale, end.index)
+    return Corner(end.x + across, end.y + down, end.w, end.z, end.scale, end.number)
 
 
 @inlined_exact_kernel
@@ -135,7 +135,7 @@ def _shade_corners(batch: Batch, piece: Array, draw: Array, kept: Array) -> None
 def set_up(batch: Batch, piece: Array, scratch: Array) -> None:
     """`scratch` is the thread's own: four uint32 for each index that a piece can have."""
     draw, count = batch.draws[piece[t.PIECE_DRAW]], piece[t.COUNT]
-    places = np.int64(scratch.ctypes.data)
+    places: Any = np.int64(scratch.ctypes.data)
     call(
         draw[t.PLACE_SHADER],
         (draw.ctypes.data, piece[t.INDICES], 0, count, piece[t.INSTANCE], places),

@@ -56,4 +56,5 @@ class Quads:
         drawing.set_bind_group(1, group)
         cover(drawing, lay, sheet.view_group)
         drawing.end()
+        sheet.image_readback.request(encoder)
         gpu.submit(encoder)

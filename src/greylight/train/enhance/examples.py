@@ -14,7 +14,7 @@ from greylight.level.generator import generate
 from greylight.light import stage as faces
 from greylight.light.direct import FAR_M, LIFT_M, sky_radiance, unshadowed
 from greylight.light.embree import blocked, nearest
-from greylight.light.probes import GOLDEN
+from greylight.light.paths import GOLDEN
 from greylight.light.stage import Scenery, Stage, Switches
 from greylight.light.vectors import along, cosine_direction, dot, mul, put, random, row, scale, unit
 from greylight.looks.enhance.hints import hints_of
