@@ -26,6 +26,7 @@ from greylight.train.views import random_cameras, random_state
 
 SIZE = (640, 360)
 VIEWS = 2
+CLAY_DB = 37
 
 
 def truth(level, text, matte, snapshot, camera, samples):
@@ -95,17 +96,21 @@ def measure(glossy, arguments):
     return {name: np.mean(values) for name, values in scores.items()}
 
 
-def main():
+def options(given=None):
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--levels", type=int, default=6)
     parser.add_argument("--first", type=int, default=1000, help="the first level's seed")
     parser.add_argument("--samples", type=int, default=32, help="Mitsuba's, for each pixel")
     parser.add_argument("--models", type=Path, help="a folder of other weights")
     parser.add_argument("--pictures", type=Path, help="a folder for each view by every method")
-    arguments = parser.parse_args()
+    return parser.parse_args(given)
+
+
+def main():
+    arguments = options()
     clay, glossy = measure(False, arguments), measure(True, arguments)
     targets = [
-        ("clay: neural", clay["neural"], 35),
+        ("clay: neural", clay["neural"], CLAY_DB),
         ("clay: neural over classic", clay["neural"] - clay["classic, best ambient"], 8),
         ("clay: hints alone", clay["hints alone"], 33),
         ("clay: the network adds", clay["neural"] - clay["hints alone"], 0),

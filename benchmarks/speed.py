@@ -1,13 +1,15 @@
 """What a frame costs along a moving tour, beside Mitsuba with Open Image Denoise in the same run.
 
-python benchmarks/speed.py [LEVEL ...] [--style clay] [--seconds 30]
+python benchmarks/speed.py [LEVEL ...] [--style clay] [--seconds 30] [--all]
 """
 
 import argparse
 import time
 from collections import defaultdict
 
+import light
 import numpy as np
+import triangles
 from rich.progress import track
 
 import greylight as gl
@@ -15,6 +17,7 @@ from greylight.reference import Reference
 from greylight.render.device import device
 from greylight.scene.style import DEFAULT_STYLE, load_style
 from greylight.scene.tour import tour
+from greylight.stopwatch import STAGES, timing
 
 SIZE, FPS = (640, 360), 30
 PEER_EVERY = 15  # frames
@@ -50,7 +53,7 @@ def measure(path, style, seconds):
             "Mitsuba has no LLVM here, so it would be no fair peer. Install libllvm19."
         )
     peer.denoised(stops[0].camera, SIZE)
-    times = defaultdict(list)
+    times, stages = defaultdict(list), []
     # A renderer for each look, so that each pays for its own shadow updates.
     with (
         gl.Renderer(level, SIZE, "classic") as classic,
@@ -68,7 +71,10 @@ def measure(path, style, seconds):
             draw(renderer, stops[0])
         for index, stop in enumerate(stops):  # in turn, so that all share the machine's moods
             times["classic"].append(timed(draw, classic, stop))
-            times["neural, settled"].append(timed(draw, neural, stop))
+            with timing() as spent:
+                draw(neural, stop)
+            times["neural, settled"].append(sum(spent.values()))
+            stages.append([spent[name] for name in STAGES])
             if index % PEER_EVERY == 0:
                 times["Mitsuba + OIDN"].append(timed(peer.denoised, stop.camera, SIZE))
     times["neural, first walk"], settled = live(level, style, stops)
@@ -77,14 +83,16 @@ def measure(path, style, seconds):
     figures = {name: np.percentile(values, [50, 95]) for name, values in times.items()}
     for name, (median, slow) in figures.items():
         print(f"  {name:22} median {median:6.1f} ms   95th {slow:6.1f} ms")
+    medians = zip(STAGES, np.median(stages, axis=0), strict=True)
+    print("  settled, by stage:", ", ".join(f"{name} {ms:.1f}" for name, ms in medians))
     print(f"  on the first walk, {settled:.0%} of a frame's probes were ready on average")
     met, finishes = True, load_style(style or level.style or DEFAULT_STYLE).surface.values()
     dressed = any(finish.prompt for finish in finishes)  # generated materials get more time
-    for name, most in (("classic", 2.5 if dressed else 2), ("Mitsuba + OIDN", 1 / 8)):
+    for name, most in (("classic", 2.5 if dressed else 2), ("Mitsuba + OIDN", 1 / 12)):
         median, slow = figures["neural, settled"] / figures[name]
         verdict = "met" if max(median, slow) <= most else "MISSED"
         print(
-            f"  neural / {name:14} median {median:.3f}  95th {slow:.3f}  target {most}  {verdict}"
+            f"  neural / {name:14} median {median:.3f}  95th {slow:.3f}  target {most:.3g}  {verdict}"
         )
         met &= max(median, slow) <= most
     return met
@@ -95,9 +103,14 @@ def main():
     parser.add_argument("levels", nargs="*", default=["alley"])
     parser.add_argument("--style", help="by default, each level's own")
     parser.add_argument("--seconds", type=float, default=30)
+    parser.add_argument("--all", action="store_true", help="clay's score and triangles' cost too")
     arguments = parser.parse_args()
     print(device().adapter.summary)
     met = [measure(path, arguments.style, arguments.seconds) for path in arguments.levels]
+    if arguments.all:
+        met.append(light.measure(False, light.options([]))["neural"] >= light.CLAY_DB)
+        print()
+        met.append(triangles.measure())
     return not all(met)
 
 

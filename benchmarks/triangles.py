@@ -83,11 +83,9 @@ def cameras(count):
         yield gl.Camera(eye, (3 * np.sin(2 * turn), 0.3, 8))
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--frames", type=int, default=40)
-    views = list(cameras(parser.parse_args().frames))
-    print(device().adapter.summary)
+def measure(frames=40):
+    """Returns whether the target is met."""
+    views = list(cameras(frames))
     cases = {"the base": (5, 32), "finer": (5, 101), "wider": (16, 32)}
     renderers, times = {}, {name: [] for name in cases}
     with tempfile.TemporaryDirectory() as folder:
@@ -97,7 +95,9 @@ def main():
             for camera in views:
                 renderers[name].draw(Snapshot(), camera)
             seconds = time.perf_counter() - start
-            print(f"{name}: {len(level.triangles):,} triangles, ready and settled in {seconds:.0f} s")
+            print(
+                f"{name}: {len(level.triangles):,} triangles, ready and settled in {seconds:.0f} s"
+            )
     for camera in views:
         for name, renderer in renderers.items():
             start = time.perf_counter()
@@ -106,9 +106,17 @@ def main():
             times[name].append(1000 * (time.perf_counter() - start))
     figures = {name: np.percentile(own, [50, 95]) for name, own in times.items()}
     for name, (median, slow) in figures.items():
-        ratio = median / figures["the base"][0]
-        print(f"{name:9} median {median:6.1f} ms  95th {slow:6.1f} ms  {ratio:.2f} times the base")
-    return max(own[0] for own in figures.values()) > TARGET * figures["the base"][0]
+        ratios = "{:.2f} and {:.2f}".format(*figures[name] / figures["the base"])
+        print(f"{name:9} median {median:6.1f} ms  95th {slow:6.1f} ms  {ratios} times the base")
+    return max(own[0] for own in figures.values()) <= TARGET * figures["the base"][0]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--frames", type=int, default=40)
+    arguments = parser.parse_args()
+    print(device().adapter.summary)
+    return not measure(arguments.frames)
 
 
 if __name__ == "__main__":
