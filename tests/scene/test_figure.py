@@ -13,7 +13,7 @@ from greylight.scene.camera import FALL_TICKS, Camera, camera_of
 from greylight.scene.colors import player_color
 from greylight.scene.figure.body import ARM_BONE_M, GRIPS, Bone, body
 from greylight.scene.figure.rig import bones_of, finish_of, points_of, present_triangles
-from greylight.scene.poses import in_motion
+from greylight.scene.figure.stance import in_motion
 from greylight.world.movement import RUN_M_S
 from greylight.world.state import BODY
 from greylight.world.tick import STRIDE_M

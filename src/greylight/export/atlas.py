@@ -9,6 +9,7 @@ from scipy import ndimage, sparse
 
 from greylight.arrays import Array
 from greylight.kernels import kernel
+from greylight.scene.joins import components
 from greylight.scene.mesh import SceneMesh
 
 PADDING = 2  # texels round a chart, beyond those that bilinear filtering reads
@@ -73,21 +74,18 @@ def unwrap(mesh: SceneMesh, side: int) -> Atlas:
 
     places = np.full((len(mesh.triangles), 3, 2), np.nan)
     charts, count = np.zeros(len(places), np.int64), 1
-    starts = np.searchsorted(mesh.triangle_surface, np.arange(len(mesh.surfaces) + 1))
     for number, index in enumerate(chosen):
         _, triangles, uvs = packer[number]
-        own = slice(starts[index], starts[index + 1])
+        own = slice(*mesh.starts[index : index + 2])
         places[own] = np.nan_to_num(uvs[triangles]) * packed
-        edges = triangles[:, [0, 0]].ravel(), triangles[:, 1:].ravel()
-        graph = sparse.coo_array((np.ones(len(edges[0])), edges), (len(uvs),) * 2)
-        found, labels = sparse.csgraph.connected_components(graph, directed=False)
+        found, labels = components(len(uvs), triangles[:, [0, 0]].ravel(), triangles[:, 1:].ravel())
         charts[own], count = count + labels[triangles[:, 0]], count + found
     texels_m = 1 / ((packer.texels_per_unit or 1) * UNITS_A_METRE * shrink[mesh.triangle_surface])
 
     owners, weights = np.full((height, width), -1, np.int32), np.zeros((height, width, 3), "f4")
     _cover(np.nan_to_num(places), np.full((height, width), REACH**2), owners, weights)
     if (owners < 0).all():  # nothing but slivers
-        owners[0, 0], weights[0, 0] = starts[chosen[0]], 1 / 3
+        owners[0, 0], weights[0, 0] = mesh.starts[chosen[0]], 1 / 3
     used = owners >= 0
     rows, columns = ndimage.distance_transform_edt(~used, None, False, True)
     nearest = (np.cumsum(used, dtype=np.int32) - 1).reshape(used.shape)[rows, columns]

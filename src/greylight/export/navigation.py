@@ -1,12 +1,12 @@
 """The bots' navigation mesh as a glTF of its own: welded triangles, and the links between them."""
 
 import numpy as np
-from scipy import sparse
 
 from greylight.arrays import Array
 from greylight.export.glb import Glb, Json
 from greylight.level.gltf.extras import OWN_KEY
 from greylight.level.value import Level
+from greylight.scene.joins import components
 from greylight.world.navigation.leaps import DROP, JUMP
 from greylight.world.navigation.mesh import HEIGHT, LEAP, SOURCE, TARGET, NavMesh
 from greylight.world.navigation.squares import CELL_M, SIDE, SLOPE_X, SLOPE_Z
@@ -42,8 +42,7 @@ def welded_floor(mesh: NavMesh) -> tuple[Array, Array]:
     cells = np.round(np.vstack([ends, ends, corners]) / CELL_M).astype(np.int64)
     rows, inverse = np.unique(np.column_stack([owners, cells]), axis=0, return_inverse=True)
     one, other = inverse.ravel()[: 2 * len(ends)].reshape(2, -1)
-    graph = sparse.coo_array((np.ones(len(one)), (one, other)), (len(rows),) * 2)
-    vertex = sparse.csgraph.connected_components(graph, directed=False)[1]
+    vertex = components(len(rows), one, other)[1]
     owner, plan = rows[:, 0], rows[:, 1:] * CELL_M
     offsets = plan - mesh.middles[owner][:, ::2]
     heights = mesh.bounds[owner, HEIGHT] + (offsets * _slopes(mesh)[owner]).sum(1)

@@ -5,7 +5,7 @@ import numpy as np
 from greylight.arrays import Array
 from greylight.export.atlas import Atlas
 from greylight.export.corners import Corners
-from greylight.scene.mesh import WELD_M
+from greylight.scene.joins import edge_keys, point_keys
 
 TOLERANCE = 4 / 255  # of an sRGB channel
 LONGEST_TEXELS = 14.0  # a longer triangle could hide a thin shadow between its probes
@@ -17,7 +17,6 @@ _PROBES = np.array(
 )
 _PROBES /= _PROBES.sum(1, keepdims=True)
 _VALUES = ("positions", "normals", "uvs", "colors", "light_uvs")
-_MIX = (0x2545F4914F6CDD1D, 0x1B8735939E3779B1, 0x5851F42D4C957F2D)
 
 
 def refined(corners: Corners, atlas: Atlas, shown: Array) -> Corners:
@@ -60,10 +59,7 @@ def _need(table: Array, atlas: Atlas, shown: Array) -> Array:
 
 def _marked(points: Array, wanted: Array) -> Array:
     """(T, 3) edges to cut. A triangle that is cut at all is cut across its longest edge."""
-    start = (np.round(points / WELD_M).astype(np.int64) * _MIX).sum(2)
-    start ^= start >> 29
-    end = np.roll(start, -1, 1)
-    edges = np.unique(start + end + (start ^ end) * 31, return_inverse=True)[1].reshape(-1, 3)
+    edges = np.unique(edge_keys(point_keys(points)), return_inverse=True)[1].reshape(-1, 3)
     longest = edges[np.arange(len(edges)), _lengths(points).argmax(1)]
     marks = np.zeros(edges.max() + 1, bool)
     while len(wanted):

@@ -11,6 +11,7 @@ from greylight.export.atlas import Atlas
 from greylight.kernels import kernel
 from greylight.light.embree import Rays, blocked
 from greylight.light.vectors import row, sub
+from greylight.scene.joins import edge_keys
 from greylight.scene.mesh import SceneMesh
 
 SMOOTH_COSINE = 0.98  # between the normals on an edge's two sides; a sharper one shows anyway
@@ -43,10 +44,9 @@ def _mark_parted(rays: Rays, one: Array, other: Array, parted: Array) -> None:
 def find_seams(mesh: SceneMesh, atlas: Atlas, sides: Array, rays: Rays) -> Seams:
     """`sides` is (T,) 1 or -1, for the side of each triangle that is lit."""
     start = mesh.point_hashes[mesh.triangles]
-    end = np.roll(start, -1, axis=1)
     has_area = np.ptp(np.nan_to_num(atlas.uvs), axis=1).min(1) > 0
     edges = np.flatnonzero(np.repeat(has_area, 3))
-    keys = (start + end + (start ^ end) * 31).ravel()[edges]
+    keys = edge_keys(start).ravel()[edges]
     order = np.argsort(keys, kind="stable")
     edges, keys = edges[order], keys[order]
     # Where two rooms meet, a floor's edge is also that of a wall or two.

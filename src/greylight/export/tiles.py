@@ -16,7 +16,7 @@ from greylight.materials.octaves import resized
 from greylight.scene.cloth import SIDE, STEEPEST, Cloth
 from greylight.scene.mesh import SceneMesh
 from greylight.scene.paint import Paint
-from greylight.scene.stains import bump_cloth, noise
+from greylight.scene.stains import BLOTCHES, GROUND, PATCHES, STREAKS, bump_cloth, noise
 
 DIRT = np.array([0.83, 0.87, 0.92], np.float32)  # these three as in dress.wgsl
 WATER_ROUGHNESS = 0.07
@@ -25,7 +25,6 @@ LEVEL_COSINE = 0.9  # water stands on what faces up this well
 BROAD_M2 = 30.0  # a smaller surface shows too few tiles for their repeat to be seen
 PUDDLED_M = 7.0  # puddles that repeat sooner make a pattern
 SHUFFLE = (0.61, 0.37)  # of a cloth, down and across, from one patch to the next
-_GROUND, _BLOTCHES, _STREAKS, _PATCHES = (14, 3.2), (5, 1.5), (25, 1.3, 9.0), (18, 2.2)
 
 
 @dataclass(frozen=True)
@@ -83,7 +82,7 @@ def tile_of(cut: Cut, most_side: int, seed: int) -> Tile:
     def stain(shape: tuple[float, ...]) -> Array:
         return _stain(seed, shape, round(cut.span_m, 2), step * cut.repeats)
 
-    patches = special.ndtr(stain(_PATCHES)) * (cut.repeats > 1)
+    patches = special.ndtr(stain(PATCHES)) * (cut.repeats > 1)
     if cloth.shuffles and cut.repeats > 1:
         shifts = ([round(n * part * step) for part in SHUFFLE] for n in range(3))
         rolled = [np.roll(planes, shift, (1, 2)) for shift in shifts]
@@ -98,9 +97,9 @@ def tile_of(cut: Cut, most_side: int, seed: int) -> Tile:
 
     water = np.zeros_like(height)
     if paint.wet and cut.lying:
-        water = ((paint.wet - special.ndtr(stain(_GROUND)) - height * 0.16) * 14).clip(0, 1)
+        water = ((paint.wet - special.ndtr(stain(GROUND)) - height * 0.16) * 14).clip(0, 1)
     # Half of the shader's blotches: at full strength they give the tile's repeat away.
-    grime = GRIME_STEP * (0.45 * stain(_BLOTCHES) + 0.35 * (not cut.lying) * stain(_STREAKS))
+    grime = GRIME_STEP * (0.45 * stain(BLOTCHES) + 0.35 * (not cut.lying) * stain(STREAKS))
     dirt = np.minimum(paint.grime * (grime * 1.9 - grime.clip(0) * height * 2.5), 1)
     albedo *= (1 - DIRT * dirt[..., None]) * (1 - 0.35 * water[..., None])
     damp = (paint.roughness + rough).clip(0, 1) * (1 - min(paint.wet * 2, 1) * (0.45 - 0.3 * dirt))

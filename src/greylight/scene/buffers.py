@@ -7,12 +7,13 @@ import numpy as np
 
 from greylight.arrays import Array
 from greylight.errors import GreylightError, suggest
+from greylight.scene.colors import GOLDEN_TURN
 from greylight.scene.frame import Frame
+from greylight.srgb import to_srgb
 
 DEPTH_MIDDLE_M = 6.0  # the ramp's midpoint: about the far wall of a room
 MOTION_MIDDLE_PX = 4.0  # motion at half brightness
 INDIRECT_MIDDLE = 0.7  # maps to half of white: shows a lamp's bounce and a sunny street's alike
-GOLDEN_TURN = 0.6180339887  # hues this far apart never bunch up
 DEPTH_RAMP = np.array(
     [(255, 244, 214), (250, 168, 92), (206, 78, 104), (96, 42, 130), (24, 22, 66), (0, 0, 0)]
 )
@@ -61,7 +62,7 @@ def _protected(frame: Frame) -> Array:
 
 
 def _indirect(frame: Frame) -> Array:
-    return _srgb(frame.indirect / (frame.indirect + INDIRECT_MIDDLE))
+    return to_srgb(frame.indirect / (frame.indirect + INDIRECT_MIDDLE))
 
 
 def _over_context(frame: Frame, colors: Array, share: Array) -> Array:
@@ -87,15 +88,10 @@ def _grey(values: Array) -> Array:
     return np.repeat(values[..., None], 3, axis=-1)
 
 
-def _srgb(linear: Array) -> Array:
-    linear = np.clip(linear, 0, 1)
-    return np.where(linear < 0.0031308, linear * 12.92, 1.055 * linear ** (1 / 2.4) - 0.055)
-
-
 BUFFERS = {
     "depth": Buffer("Depth", "near is bright, sky is black", _depth),
     "normal": Buffer("Normal", "world x, y, z as red, green, blue", _normal),
-    "albedo": Buffer("Albedo", "base colour, unlit", lambda frame: _srgb(frame.albedo)),
+    "albedo": Buffer("Albedo", "base colour, unlit", lambda frame: to_srgb(frame.albedo)),
     "roughness": Buffer("Roughness", "black is a mirror", lambda frame: _grey(frame.roughness)),
     "metallic": Buffer("Metallic", "white is metal", _metallic),
     "classes": Buffer("Class", "a colour for each kind of surface", lambda f: _labels(f.classes)),

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
 from greylight.arrays import Array
+from greylight.scene.joins import components, edge_keys
 from greylight.scene.mesh import SceneMesh
 
 SAME_PLANE, NEARLY_FLAT = 0.9995, 0.99  # cosines: between neighbours, and over a whole face
@@ -59,18 +59,15 @@ def _snapped(normals: Array) -> Array:
 
 def _faces(mesh: SceneMesh, normals: Array) -> tuple[Array, Array]:
     """Each triangle's face, and which of its three edges are that face's border."""
-    start = mesh.point_hashes[mesh.triangles]
-    end = np.roll(start, -1, axis=1)
-    keys = (start + end + (start ^ end) * 31 + mesh.triangle_surface[:, None]).ravel()
+    keys = (edge_keys(mesh.point_hashes[mesh.triangles]) + mesh.triangle_surface[:, None]).ravel()
     order = np.argsort(keys, kind="stable")
     shared = np.flatnonzero(keys[order[1:]] == keys[order[:-1]])
     one, other = order[shared], order[shared + 1]
     flat = np.einsum("ij,ij->i", normals[one // 3], normals[other // 3]) > SAME_PLANE
     one, other, count = one[flat], other[flat], len(normals)
-    links = sparse.coo_matrix((np.ones(len(one), bool), (one // 3, other // 3)), (count, count))
     border = np.ones(3 * count, bool)
     border[one] = border[other] = False
-    return sparse.csgraph.connected_components(links, directed=False)[1], border.reshape(-1, 3)
+    return components(count, one // 3, other // 3)[1], border.reshape(-1, 3)
 
 
 def _shelved(sizes: Array, side: int) -> Array | None:

@@ -11,10 +11,10 @@ from greylight.level.value import SURFACE_CLASSES, Entity, Level, Material, Node
 from greylight.scene.classes.finished import is_finished
 from greylight.scene.classes.names import liquid
 from greylight.scene.faces import face_normals as face_normals
+from greylight.scene.joins import point_keys
 from greylight.scene.memo import Memo
 from greylight.scene.pieces import Piece, pieces_of
 
-WELD_M = 1e-4
 MURKY_ALPHA = 0.7
 
 
@@ -118,6 +118,11 @@ class SceneMesh:
         return self.vertex_surface[self.triangles[:, 0]]
 
     @cached_property
+    def starts(self) -> Array:
+        """(S + 1,): each surface's first triangle, and then the count of all."""
+        return np.searchsorted(self.triangle_surface, np.arange(len(self.surfaces) + 1))
+
+    @cached_property
     def bounds(self) -> Array:
         """(2, 3): the least and greatest corner."""
         if not len(self.positions):
@@ -147,14 +152,12 @@ class SceneMesh:
     @cached_property
     def point_hashes(self) -> Array:
         """(V,) int64, equal for vertices that stand in the same place."""
-        cells = np.round(self.positions / WELD_M).astype(np.int64)
-        mixed = (cells * (0x2545F4914F6CDD1D, 0x1B8735939E3779B1, 0x5851F42D4C957F2D)).sum(1)
-        return mixed ^ mixed >> 29
+        return point_keys(self.positions)
 
     @cached_property
     def closed(self) -> Array:
         """(S,) bool: whether a surface is watertight and wound outwards."""
-        starts = np.searchsorted(self.triangle_surface, np.arange(len(self.surfaces)))
+        starts = self.starts[:-1]
         start = self.point_hashes[self.triangles]
         end = np.roll(start, -1, axis=1)
         # Each edge's term is cancelled by the same edge run the other way, and by nothing else.

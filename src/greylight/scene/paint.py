@@ -8,11 +8,9 @@ from greylight.arrays import Array, Vec3
 from greylight.level.value import Material, Texture
 from greylight.scene.cloth import Cloth
 from greylight.scene.mesh import SceneMesh
+from greylight.srgb import to_linear
 
-SRGB_TO_LINEAR = np.array(
-    [v / 12.92 if v <= 0.04045 else ((v + 0.055) / 1.055) ** 2.4 for v in np.arange(256) / 255],
-    np.float32,
-)
+SRGB_TO_LINEAR = to_linear(np.arange(256) / 255).astype(np.float32)
 # Barycentric points at which a triangle's texture is read to find its mean colour.
 _SPREAD = np.array(
     [(1, 1, 1), (4, 1, 1), (1, 4, 1), (1, 1, 4), (5, 5, 1), (1, 5, 5), (5, 1, 5)], np.float32
@@ -67,9 +65,8 @@ def triangle_colors(mesh: SceneMesh, paints: list[Paint]) -> tuple[Array, Array]
     if mesh.is_painted:
         base *= vertex_colors(mesh, paints)[mesh.triangles].mean(1)
     emitted = np.array([m.emissive for m in materials], np.float32).reshape(-1, 3)[owner]
-    starts = np.searchsorted(owner, np.arange(len(materials) + 1))
     for index, material in enumerate(materials):
-        own = slice(starts[index], starts[index + 1])
+        own = slice(*mesh.starts[index : index + 2])
         if material.color_texture is not None and not paints[index].cloth:
             base[own] *= _recalled(mesh, index, material.color_texture)
         if material.emissive_texture is not None:

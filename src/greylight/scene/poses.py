@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from greylight.arrays import Vec3
 from greylight.level.value import Level
-from greylight.scene.figure.stance import in_motion as in_motion
 from greylight.scene.snapshot import PlayerPose, Snapshot
 from greylight.world.state import BODY
 

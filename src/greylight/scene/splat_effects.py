@@ -18,6 +18,7 @@ RIM_M, _SCORCH = 0.3, 0.6  # how far out a hole's edge is darkened, and by how m
 _CLEARANCE = 2.0  # standard deviations of a splat that are kept out of a hole
 _SMALLEST = 0.7  # of its size, to which that may shrink it
 _FRONT = 0.12  # the share of a cloud that is glowing while it dissolves
+_SPARK_M = 0.3  # the most that its sparks rise
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +100,7 @@ def _dissolve(effect: Effect, splats: Seen, now: Now, amount: float) -> None:
     gone = np.clip((progress - order) / _FRONT, 0, 1)
     glow = np.minimum(2.5 * gone, 1)[:, None]
     splats.color[:] += (_shown(effect.color or EMBER) - splats.color) * glow
-    splats.position[:, 1] += 0.3 * gone * gone * splats.noise
+    splats.position[:, 1] += _SPARK_M * gone * gone * splats.noise
     splats.size[:] *= 1 - 0.8 * gone
     splats.opacity[:] *= 1 - gone * gone
 
@@ -132,7 +133,7 @@ _BUILT_IN = {"dissolve": _dissolve, "carve": _carve, "tint": _tint, "sway": _swa
 
 def reach_m(effect: Effect) -> float:
     """How far it may move a splat."""
-    return {"sway": 1.1 * SWAY_M * effect.amount, "dissolve": 0.3}.get(effect.kind, 0.0)
+    return {"sway": 1.1 * SWAY_M * effect.amount, "dissolve": _SPARK_M}.get(effect.kind, 0.0)
 
 
 def is_timed(effect: Effect) -> bool:

@@ -10,6 +10,8 @@ from greylight.scene.cloth import Cloth, cloth_of
 
 SIDE = 256
 BUMP_TILE_M = 2.0
+# What `noise` takes after its seed, for each stain.
+GROUND, BLOTCHES, STREAKS, PATCHES = (14, 3.2), (5, 1.5), (25, 1.3, 9.0), (18, 2.2)
 
 
 def white(shape: tuple[int, int], seed: int) -> Array:
@@ -28,7 +30,7 @@ def noise(seed: int, lowest: float, falloff: float, stretch: float = 1.0) -> Arr
 
 def stains(seed: int) -> Array:
     """(4, 256, 256) float32 of unit variance: the ground's height, blotches, streaks, patches."""
-    shapes = (14, 3.2), (5, 1.5), (25, 1.3, 9.0), (18, 2.2)
+    shapes = GROUND, BLOTCHES, STREAKS, PATCHES
     return np.array([noise(seed * 4 + 8 + n, *shape) for n, shape in enumerate(shapes)], np.float32)
 
 

@@ -16,14 +16,10 @@ from greylight.web.allowance import Allowance
 from greylight.web.links import Secrets
 from greylight.web.lobby import Lobby, Seat
 from greylight.web.outbox import Outbox
-from greylight.web.wire import hang_up
+from greylight.web.wire import Dismissed, hang_up
 
 STATUS_POLL_S = 0.1  # prompt enough for a progress note
 PING_GAP_S = 1.0
-
-
-class _Dropped(Exception):
-    """Its arguments are a close code and a reason."""
 
 
 class Reception:
@@ -35,8 +31,8 @@ class Reception:
     async def serve(self, socket: WebSocket) -> None:
         try:
             await self._serve(socket)
-        except _Dropped as dropped:
-            await hang_up(socket, *dropped.args)
+        except Dismissed as dismissed:
+            await hang_up(socket, *dismissed.args)
         except GreylightError as error:
             await hang_up(socket, protocol.CLOSE_FULL, str(error))
         except TimeoutError:
@@ -51,10 +47,10 @@ class Reception:
 
         join = await asyncio.wait_for(_receive(socket), STALL_S)
         if not isinstance(join, protocol.Join):
-            raise _Dropped(protocol.CLOSE_MALFORMED, "A page must join first.")
+            raise Dismissed(protocol.CLOSE_MALFORMED, "A page must join first.")
         is_host = self.keys.is_host(join.host)
         if not (is_host or self._joins.spend()):
-            raise _Dropped(protocol.CLOSE_FULL, "Too many pages are joining at once.")
+            raise Dismissed(protocol.CLOSE_FULL, "Too many pages are joining at once.")
         seat = lobby.enter(join, Outbox(notify), is_host)
         hosts = is_host and lobby.hosts
         invitation = self._invitation if hosts else None
@@ -101,12 +97,12 @@ class _Page:
                     if seat.is_host:
                         self._wants_save.set()
                 case protocol.Join():
-                    raise _Dropped(protocol.CLOSE_MALFORMED, "A page joins only once.")
+                    raise Dismissed(protocol.CLOSE_MALFORMED, "A page joins only once.")
                 case _:
                     self._lobby.ask(seat, message)
             self._lobby.changed.set()
             await asyncio.sleep(0)  # a backlog here must not keep other pages waiting
-        raise _Dropped(protocol.CLOSE_MALFORMED, "The page sent too many messages.")
+        raise Dismissed(protocol.CLOSE_MALFORMED, "The page sent too many messages.")
 
     async def _speak(self) -> None:
         seat, lobby = self._seat, self._lobby
@@ -114,10 +110,10 @@ class _Page:
             self._wake.clear()
             await self._update(lobby.status_for(seat))
             if lobby.stopping.is_set() and lobby.failure is None:
-                raise _Dropped(protocol.CLOSE_ENDED, "The game has ended.")
+                raise Dismissed(protocol.CLOSE_ENDED, "The game has ended.")
             if place := lobby.place(seat):
                 if place.lost:
-                    raise _Dropped(protocol.CLOSE_REPLACED, "Another page has this player now.")
+                    raise Dismissed(protocol.CLOSE_REPLACED, "Another page has this player now.")
                 await self._update(protocol.Seated(place.name, place.token))
             await self._update(seat.panel)
             await self._update(lobby.scores())
@@ -159,4 +155,4 @@ async def _receive(socket: WebSocket) -> protocol.FromPage:
     try:
         return protocol.decode(event.get("text") or "")
     except (msgspec.DecodeError, RecursionError, UnicodeError):
-        raise _Dropped(protocol.CLOSE_MALFORMED, "That is not a Greylight message.") from None
+        raise Dismissed(protocol.CLOSE_MALFORMED, "That is not a Greylight message.") from None

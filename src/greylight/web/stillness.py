@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from greylight.looks.hud.layout import HIT_TICKS, KICK_TICKS, WOUND_TICKS
-from greylight.scene.poses import FIGURE_REACH_M, in_motion
+from greylight.scene.figure.stance import in_motion
+from greylight.scene.poses import FIGURE_REACH_M
 from greylight.scene.snapshot import PlayerPose
 from greylight.web.picture import Shot
 

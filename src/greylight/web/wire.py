@@ -1,4 +1,4 @@
-"""Hands a state-only client's WebSocket to `net.host`."""
+"""Closing a WebSocket with a reason, and handing a state-only client's to `net.host`."""
 
 import asyncio
 from contextlib import suppress
@@ -12,6 +12,10 @@ GONE = (WebSocketDisconnect, RuntimeError, OSError)
 CLOSE_WAIT_S = 1.0  # one that does not read cannot be told why
 MAX_REASON_BYTES = 123  # all that a close frame holds
 OPENING_POLL_S = 0.05
+
+
+class Dismissed(Exception):
+    """Its arguments are those of `hang_up`: a close code and a reason."""
 
 
 async def serve_guest(socket: WebSocket, lobby: Lobby) -> None:

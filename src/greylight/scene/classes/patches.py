@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from greylight.arrays import Array
+from greylight.scene.joins import components
 
 UP, STEEP, DOWN = 0, 1, 2
 FLOOR_COSINE = 0.7  # within 45 degrees of level, a face is a floor or a ceiling
@@ -96,13 +95,6 @@ def hashed(columns: Array) -> Array:
 def numbered(keys: Array) -> Array:
     """Keys replaced by numbers from 0."""
     return np.unique(keys, return_inverse=True)[1]
-
-
-def components(count: int, one: Array, other: Array) -> tuple[int, Array]:
-    """How many groups the links make of `count` items, and each item's."""
-    graph = coo_array((np.ones(len(one), bool), (one, other)), shape=(count, count))
-    groups, labels = connected_components(graph, directed=False)
-    return int(groups), labels
 
 
 def _shared_edges(corners: Array, faces: Faces, slope: Array) -> tuple[Array, Array]:

@@ -4,8 +4,9 @@ import numpy as np
 
 from greylight.arrays import Array
 from greylight.level.value import SURFACE_CLASSES
-from greylight.scene.classes.patches import STEEP, Faces, Patches, components, numbered
+from greylight.scene.classes.patches import STEEP, Faces, Patches, numbered
 from greylight.scene.classes.stairs import stair_patches
+from greylight.scene.joins import components
 
 FLOOR, WALL, CEILING, STAIR, TRIM, PROP = (
     SURFACE_CLASSES.index(name) for name in ("floor", "wall", "ceiling", "stair", "trim", "prop")

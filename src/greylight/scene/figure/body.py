@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from greylight.arrays import Array, Vec3
-from greylight.scene.mesh import face_normals
+from greylight.scene.faces import face_normals
 
 
 class Bone(IntEnum):

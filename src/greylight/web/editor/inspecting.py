@@ -12,7 +12,7 @@ from greylight.level.drafting.trial import Trial
 from greylight.level.outlines import PlanPoint, edges_of, from_rings
 from greylight.level.value import Entity
 from greylight.web.editor.protocol import Problem
-from greylight.web.editor.vocabulary import JUMP_M
+from greylight.world.movement import JUMP_M
 from greylight.world.sliding import STEP_M
 from greylight.world.state import BODY
 

@@ -24,27 +24,23 @@ from greylight.web.editor.workshop import BACKDROP_PATH
 from greylight.web.links import Secrets
 from greylight.web.lobby import Lobby
 from greylight.web.protocol import CLOSE_ENDED, CLOSE_FULL, CLOSE_MALFORMED, CLOSE_REPLACED
-from greylight.web.wire import GONE, hang_up
+from greylight.web.wire import GONE, Dismissed, hang_up
 from greylight.wording import encodable
 
 PLAYERS_GAP_S = 0.1
 
 
-class _Dropped(Exception):
-    """Its arguments are a close code and a reason."""
-
-
 def editor_routes(editor: Editor, lobby: Lobby, keys: Secrets) -> list[BaseRoute]:
-    """A `Guard` must stand before them."""
+    """A `Gate` must stand before them."""
     editor.lobby = lobby
     connections: set[_Connection] = set()
 
     async def serve(socket: WebSocket) -> None:
         hello = await asyncio.wait_for(_receive(socket, protocol.PART_BYTES - 1), STALL_S)
         if not (isinstance(hello, protocol.Hello) and keys.is_host(hello.host)):
-            raise _Dropped(protocol.CLOSE_NOT_HOST, "Only the host's link can edit.")
+            raise Dismissed(protocol.CLOSE_NOT_HOST, "Only the host's link can edit.")
         if len(connections) >= MAX_EDITOR_PAGES:
-            raise _Dropped(CLOSE_FULL, f"{MAX_EDITOR_PAGES} editors are open. Close one.")
+            raise Dismissed(CLOSE_FULL, f"{MAX_EDITOR_PAGES} editors are open. Close one.")
         connections.add(connection := _Connection(socket, editor, lobby))
         try:
             await connection.run(hello.page or secrets.token_hex())
@@ -56,8 +52,8 @@ def editor_routes(editor: Editor, lobby: Lobby, keys: Secrets) -> list[BaseRoute
             await socket.accept()
             try:
                 await serve(socket)
-            except _Dropped as dropped:
-                await hang_up(socket, *dropped.args)
+            except Dismissed as dismissed:
+                await hang_up(socket, *dismissed.args)
             except TimeoutError:
                 await hang_up(socket, CLOSE_MALFORMED, "The page stopped answering.")
 
@@ -100,7 +96,7 @@ class _Connection:
                 await asyncio.sleep(1 / EDITS_A_SECOND)
             match message := await _receive(self._socket, MAX_EDIT_BYTES):
                 case protocol.Hello():
-                    raise _Dropped(CLOSE_MALFORMED, "A page says hello only once.")
+                    raise Dismissed(CLOSE_MALFORMED, "A page says hello only once.")
                 case protocol.Probe():
                     heights = await asyncio.to_thread(self._heights, message.points, message.below)
                     await self._say(protocol.Heights(message.id, heights))
@@ -117,7 +113,7 @@ class _Connection:
         while not self._lobby.stopping.is_set():
             self._woken.clear()
             if page.wake != self._wake:
-                raise _Dropped(CLOSE_REPLACED, "This page has connected again.")
+                raise Dismissed(CLOSE_REPLACED, "This page has connected again.")
             # In this order, so that findings follow their document, and a refusal precedes it.
             findings, document = self._editor.desk.findings, page.document
             while page.news:
@@ -130,7 +126,7 @@ class _Connection:
             with suppress(TimeoutError):
                 async with asyncio.timeout(PLAYERS_GAP_S):
                     await self._woken.wait()
-        raise _Dropped(CLOSE_ENDED, "The editor has stopped.")
+        raise Dismissed(CLOSE_ENDED, "The editor has stopped.")
 
     def _heights(
         self, points: tuple[tuple[float, float], ...], below: float | None
@@ -170,10 +166,10 @@ async def _receive(socket: WebSocket, most_bytes: int) -> protocol.FromPage:
             raise WebSocketDisconnect
         data += (part := event.get("bytes") or b"")
         if len(data) > most_bytes:
-            raise _Dropped(CLOSE_MALFORMED, f"That edit is over {MAX_EDIT_BYTES >> 20} MB.")
+            raise Dismissed(CLOSE_MALFORMED, f"That edit is over {MAX_EDIT_BYTES >> 20} MB.")
         if len(part) != protocol.PART_BYTES:
             break
     try:
         return protocol.decode(event.get("text") or bytes(data))
     except (msgspec.DecodeError, RecursionError, UnicodeError):
-        raise _Dropped(CLOSE_MALFORMED, "That is not a message of the editor's.") from None
+        raise Dismissed(CLOSE_MALFORMED, "That is not a message of the editor's.") from None

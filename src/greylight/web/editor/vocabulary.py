@@ -14,10 +14,9 @@ from greylight.materials.kinds import KINDS
 from greylight.scene.style import DEFAULT_STYLE, built_in_styles
 from greylight.web.editor import help
 from greylight.web.editor.protocol import Field, FieldType, Kind, Schema
+from greylight.world.movement import JUMP_M
 from greylight.world.sliding import STEP_M
 from greylight.world.state import BODY
-
-JUMP_M = 1.1
 
 _TABLES = {
     "level": schema.LevelSpec,
