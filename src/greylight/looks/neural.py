@@ -6,7 +6,6 @@ from collections.abc import Callable
 import numpy as np
 
 from greylight.arrays import Array, as_vec3
-from greylight.errors import GreylightError
 from greylight.light.hints import Hints, HintSource
 from greylight.light.legacy import Lit, legacy
 from greylight.light.mirrors import MIRROR_BELOW
@@ -36,12 +35,8 @@ def light_network(folder: str | os.PathLike[str] | None) -> Refiner:
     network = Network("light", INPUT_NAMES, folder)
 
     def refine(given: NetworkInput) -> Array:
-        light = network.run(given.features[None], given.light[None])
-        if light.shape != (1, 6, *given.light.shape[1:]):
-            raise GreylightError(f"{network.path}: gave an output of shape {light.shape}.")
-        if not np.isfinite(light).all():
-            raise GreylightError(f"{network.path}: gave values that are not finite.")
-        return light[0]
+        shape = 1, 6, *given.light.shape[1:]
+        return network.answer(shape, given.features[None], given.light[None])[0]
 
     return refine
 

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from greylight.arrays import Array
 from greylight.errors import GreylightError
 from greylight.files import read_bytes
@@ -84,6 +86,15 @@ class Network:
             return self._session.run(None, dict(zip(self._inputs, values, strict=True)))[0]
         except Exception as error:
             raise self._failed("failed to run", error) from None
+
+    def answer(self, shape: tuple[int, ...], *values: Array) -> Array:
+        """As `run`, but only an output that is finite and of this shape is taken."""
+        output = self.run(*values)
+        if output.shape != shape:
+            raise GreylightError(f"{self.path}: gave an output of shape {output.shape}.")
+        if not np.isfinite(output).all():
+            raise GreylightError(f"{self.path}: gave values that are not finite.")
+        return output
 
     def _failed(self, what: str, error: Exception) -> GreylightError:
         cause = str(error).rpartition(f"Load model from {self.path} failed:")[2]

@@ -35,7 +35,7 @@ class Download:
         self._wanted: deque[Part] = deque()
         self._coming = bytearray()
         self._spent = 0
-        self._unpacked: set[object] = set()
+        self._unpacked: set[Path] = set()
         for folder in (self._folder, looks.folder()):
             trim(folder, MAX_CACHE_BYTES, _LEAST_FILE_BYTES)
 
@@ -88,7 +88,8 @@ class Download:
             level = parcel.dressed(level, self._parts[look], self._parts, self._source)
             self._count_files(level)
             try:
-                load_style(level.style) if level.style else None
+                if level.style:
+                    load_style(level.style)
             except GreylightError as error:
                 cause = str(error).removeprefix(f"{level.style}:")
                 raise GreylightError(f"{self._source}: its style cannot be used: {cause}") from None

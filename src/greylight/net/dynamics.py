@@ -23,7 +23,7 @@ from greylight.world.world import World, live_of
 
 STEPS, STEP_TICKS = 8, 4  # that the network looks back over; each is about a recorded frame
 FEELERS = 12
-ASKED, WENT, TURNED, WALLS, TOKEN = 0, 2, 4, 5, 5 + FEELERS
+WENT, TOKEN = 2, 5 + FEELERS  # where the velocity stands in a `token_of`, and the length of one
 FEELER_BELOW_EYE_M, FEELER_M = 0.9, 2.0
 TURN_SCALE = 180.0  # degrees a second
 QUANTA = 64  # in a full input, so that a replay holds the move exactly in few bits
@@ -108,9 +108,7 @@ class LearnedDynamics:
             self._trails[name].window(player, inputs[name]) for name, player in movers.items()
         ]
         try:
-            moves = self._network.run(np.array(windows))
-            if moves.shape != (len(movers), 2) or not np.isfinite(moves).all():
-                raise GreylightError(f"{self._network.path}: gave no move, or one not finite.")
+            moves = self._network.answer((len(movers), 2), np.array(windows))
         except Exception as error:
             self._breaker.failed(error)
             self._trails.clear()  # they hold its earlier moves, which may be the cause

@@ -73,9 +73,9 @@ class Dreamer:
         poses = poses_of(level, snapshot, name, camera.position)
         classic = studio.postponed(snapshot, camera, viewer, wait)
         window = protected.window(guide, poses, studio.size)
-        patch = (window, studio.protected_in(window, viewer, wait)) if window else None
+        patches = [(window, studio.protected_in(window, viewer, wait))] if window else []
         marked = self._scars.over(picture, guide, snapshot.marks, poses)
-        readout = DreamReadout(marked, studio.size, classic, patch, costume, snapshot, viewer)
+        readout = DreamReadout(marked, studio.size, classic, patches, costume, snapshot, viewer)
         self._readouts.add(readout)
         if costume.needs_classic:
             return Frame(readout, "dream", camera, readout.classic.settled)

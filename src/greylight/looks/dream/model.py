@@ -3,7 +3,6 @@
 import os
 
 import msgspec
-import numpy as np
 
 from greylight.arrays import Array
 from greylight.errors import GreylightError
@@ -38,7 +37,5 @@ class DreamModel:
     def paint(self, given: Inputs) -> Array:
         """(H, W, 4) float32: sRGB from 0 to 1, and how much of each pixel cards cover."""
         values = [*(part[None] for part in given[:PICTURES]), *given[PICTURES:]]
-        picture = self._network.run(*values[: self._count])
-        if picture.shape != (1, *given.noise.shape[:2], 4) or not np.isfinite(picture).all():
-            raise GreylightError(f"{self.path}: gave no picture, or one that is not finite.")
+        picture = self._network.answer((1, *given.noise.shape[:2], 4), *values[: self._count])
         return picture[0].clip(0, 1)  # it goes into the history, where a wild value would stay

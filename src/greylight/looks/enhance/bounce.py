@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from greylight.arrays import Array
-from greylight.errors import GreylightError
 from greylight.kernels import kernel
 from greylight.looks.enhance.hints import Hints, hints_of
 from greylight.looks.enhance.optics import Lens, Pose
@@ -43,12 +42,8 @@ def enhance_network(folder: str | os.PathLike[str] | None) -> Refiner:
     network = Network("enhance", INPUT_NAMES, folder)
 
     def refine(hints: Hints) -> Array:
-        bounce = network.run(hints.features[None], hints.bounce[None])
-        if bounce.shape != (1, *hints.bounce.shape):
-            raise GreylightError(f"{network.path}: gave an output of shape {bounce.shape}.")
-        if not np.isfinite(bounce).all():
-            raise GreylightError(f"{network.path}: gave values that are not finite.")
-        return np.maximum(bounce[0], 0)
+        guess = hints.bounce[None]
+        return np.maximum(network.answer(guess.shape, hints.features[None], guess)[0], 0)
 
     return refine
 

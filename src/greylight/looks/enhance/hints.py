@@ -58,7 +58,8 @@ def hints_of(points: Points, discs: Array, lens: Lens) -> Hints:
     discs[LIGHT:AREA] += discs[ALBEDO:LIGHT] * even[:, None]
     gathered, rings = _traced(points, direct + albedo * even, discs, lens)
 
-    near, near_cover, far, far_cover, sky_cover = np.split(gathered, [3, 4, 7, 8], axis=1)
+    starts = gather.NEAR_COVER, gather.FAR_LIGHT, gather.FAR_COVER, gather.SKY_COVER
+    near, near_cover, far, far_cover, sky_cover = np.split(gathered, starts, axis=1)
     left = np.maximum(1 - near_cover, 0)
     unseen = np.maximum(left - far_cover, 0)
     seen = near / np.maximum(near_cover, 1) + far * np.minimum(left / (far_cover + 1e-6), 1)

@@ -59,11 +59,9 @@ class Upscaler:
         return enlarged(image, tones, fine, self._answer)
 
     def _answer(self, features: Array) -> Array:
-        answer, path = self._network.run(features[None]), self._network.path
-        if answer.shape != (1, ANSWERS, *features.shape[1:]) or answer.dtype != np.float32:
-            raise GreylightError(f"{path}: gave {answer.dtype} values of shape {answer.shape}.")
-        if not np.isfinite([answer.min(), answer.max()]).all():
-            raise GreylightError(f"{path}: gave values that are not finite.")
+        answer = self._network.answer((1, ANSWERS, *features.shape[1:]), features[None])
+        if answer.dtype != np.float32:
+            raise GreylightError(f"{self._network.path}: gave {answer.dtype} values, not float32.")
         return answer[0]
 
 
