@@ -38,6 +38,7 @@ copy      the highest correlation with its scans at any shift: 1 is a copy
 class TimedFlow:
     def __init__(self, flow: Flow, steps: int | None = None) -> None:
         self.sha256, self.licence, self.scans = flow.sha256, flow.licence, flow.scans
+        self.learnt = flow.learnt
         self._flow, self._steps, self.seconds = flow, steps, 0.0
 
     def sample(self, *arguments):

@@ -20,6 +20,9 @@ class PlainFlow:
         self.scans = {name: SimpleNamespace(jointed=name.startswith(jointed)) for name in names}
         self.calls = []
 
+    def learnt(self, scan):
+        return self.scans[scan]
+
     def sample(self, scan, seed, size, size_m, pieces=None):
         assert (pieces is not None) == self.scans[scan].jointed
         self.calls.append(pieces)

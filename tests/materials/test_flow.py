@@ -5,6 +5,8 @@ from greylight.errors import GreylightError
 from greylight.materials import flow as sampling
 from greylight.materials.calibration import calibrated, calibration_of
 from greylight.materials.flow import Flow
+from greylight.materials.kinds import KINDS
+from greylight.materials.make import make_material
 from greylight.materials.octaves import blurred, doubled, halved, resized
 from greylight.materials.structure import pieces_from_joints
 
@@ -86,3 +88,14 @@ def test_a_seed_names_a_tile(flow):
 def test_an_unknown_scan_names_the_nearest(flow):
     with pytest.raises(GreylightError, match="rust_Metal053C"):
         flow.sample("rust_Metal053", 0, 64, 1.0)
+
+
+def test_weights_that_lack_a_kinds_scans_give_another_of_them_or_say_so():
+    name, kind = next((n, kind) for n, kind in KINDS.items() if len(set(kind.scans)) > 1)
+    few = Flow()
+    few.scans = {kind.scans[-1]: few.scans[kind.scans[-1]]}
+    for seed in range(4):
+        assert make_material(name, seed, 64, flow=few).maps.albedo.std() > 0
+    few.scans = {"moon_Dust": few.scans[kind.scans[-1]]}
+    with pytest.raises(GreylightError, match=r"materials\.onnx: was not trained on .*moon_Dust"):
+        make_material(name, 0, 64, flow=few)

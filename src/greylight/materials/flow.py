@@ -116,6 +116,13 @@ class Flow:
         self.sha256, self.licence, self.scans = self._network.sha256, card.licence, card.scans
         self._steps = card.steps
 
+    def learnt(self, scan: str) -> Scan:
+        if scan not in self.scans:
+            raise GreylightError(
+                f"{self._network.path}: was not trained on {scan}. {suggest(scan, self.scans)}"
+            )
+        return self.scans[scan]
+
     def sample(
         self, scan: str, seed: int, size: int, size_m: float, pieces: Array | None = None,
         steps: int | None = None,
@@ -124,11 +131,7 @@ class Flow:
 
         With no steps the network is not run, which leaves noise with the scan's statistics.
         """
-        if scan not in self.scans:
-            raise GreylightError(
-                f"{self._network.path}: was not trained on {scan}. {suggest(scan, self.scans)}"
-            )
-        learnt, native = self.scans[scan], None
+        learnt, native = self.learnt(scan), None
         if learnt.jointed:
             if pieces is None:
                 raise ValueError(f"{scan} is jointed, and needs pieces")
@@ -143,7 +146,4 @@ class Flow:
 
     def _velocity(self, noisy: Array, context: Array, label: int, time: float) -> Array:
         steering = np.array([label], np.int64), np.array([time], np.float32)
-        change = self._network.run(noisy[None], context[None], *steering)
-        if change.shape != (1, *noisy.shape) or not np.isfinite(change).all():
-            raise GreylightError(f"{self._network.path}: gave values that cannot be used.")
-        return change[0]
+        return self._network.answer((1, *noisy.shape), noisy[None], context[None], *steering)[0]

@@ -59,7 +59,7 @@ def generate(
     """The user's own `drawing` takes the layout's place."""
     kind, chance = KINDS[prompt.kind], Chance(seed, size)
     finish, wear = FINISHES[kind.finish], prompt.effects.get("wear", 0.0)
-    scan = kind.scans[int(chance.even("scan", 1)[0] * len(kind.scans))]
+    scan = _scan_for(kind, chance, flow)
     pieces = None
     if drawing:
         pieces, prompt = Pieces.from_labels(drawing.labels), replace(prompt, upright=False)
@@ -67,7 +67,7 @@ def generate(
         layout = LAYOUTS[prompt.layout]
         pieces = layout.lay(chance, kind.rows, kind.aspect, finish.uneven, prompt.scale)
     size_m = size_m or kind.size_m * (1 if pieces else prompt.scale)
-    jointed = flow.scans[scan].jointed
+    jointed = flow.learnt(scan).jointed
 
     if pieces is None:
         surface = _sampled(flow.sample(scan, seed, size, size_m), kind, chance)
@@ -106,6 +106,12 @@ def retouch(maps: Maps, prompt: Prompt, seed: int) -> Maps:
     surface = Surface.of(maps, Chance(seed, len(maps.height)))
     _colour(surface, prompt, None)
     return _aged(surface, prompt)
+
+
+def _scan_for(kind: Kind, chance: Chance, flow: Flow) -> str:
+    """The seed's pick. Weights that have not learnt that one give another of the kind's."""
+    picked = kind.scans[int(chance.even("scan", 1)[0] * len(kind.scans))]
+    return next((scan for scan in (picked, *kind.scans) if scan in flow.scans), picked)
 
 
 def _sampled(maps: Maps, kind: Kind, chance: Chance) -> Surface:
