@@ -123,3 +123,9 @@ def test_playing_and_filming_import_no_torch():
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )
     assert not {"torch", "diffusers", "transformers", "huggingface_hub"} & {*result.stdout.split()}
+
+
+def test_a_card_that_windows_saved_still_gives_its_licence(tmp_path):
+    (tmp_path / "a.safetensors").write_bytes(b"weights")
+    (tmp_path / "README.md").write_bytes(b"\xef\xbb\xbf---\r\nlicense: mit\r\n---\r\n")
+    assert find(parse_lora(str(tmp_path))).weights.licence == "mit"

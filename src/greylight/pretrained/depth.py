@@ -1,6 +1,5 @@
 """Depth from one picture, by any model that transformers' `AutoModelForDepthEstimation` loads."""
 
-import warnings
 from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import Any
@@ -11,6 +10,7 @@ from PIL import Image
 from greylight.arrays import Array
 from greylight.errors import GreylightError
 from greylight.pretrained.hub import CONFIG, Found, find_network, read_json
+from greylight.pretrained.quiet import quietly
 from greylight.pretrained.settings import Weights
 
 # Indoors and out, quick on a CPU, and the only size of its family under a licence for any use.
@@ -41,11 +41,8 @@ def estimate_depth(picture: Array, name: str = DEFAULT_MODEL) -> Estimate:
 
     from transformers.utils import logging
 
-    verbosity, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-    logging.set_verbosity(logging.CRITICAL)
-    logging.disable_progress_bar()
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with quietly(logging):
             result = _run(found, picture)
     except GreylightError:
         raise
@@ -54,10 +51,6 @@ def estimate_depth(picture: Array, name: str = DEFAULT_MODEL) -> Estimate:
         raise GreylightError(
             f"{name}: this does not run as a depth model ({cause}).\nTry {DEFAULT_MODEL}."
         ) from None
-    finally:
-        logging.set_verbosity(verbosity)
-        if had_bars:
-            logging.enable_progress_bar()
     values = result["predicted_depth"].float().cpu().numpy().reshape(picture.shape[:2])
     if not (np.isfinite(values).all() and (values > 0).any()):
         raise GreylightError(f"{name}: it gave no usable depth. Try {DEFAULT_MODEL}.")

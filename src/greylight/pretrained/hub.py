@@ -207,7 +207,7 @@ def _sha256(path: Path, _modified: int) -> str:
 def _licence(card: Path) -> str:
     """As the header of the model's card states it."""
     try:
-        stated = _LICENCE.match(read_bytes(card, MAX_TEXT_BYTES).decode(errors="replace"))
+        stated = _LICENCE.match(read_bytes(card, MAX_TEXT_BYTES).decode("utf-8-sig", "replace"))
     except GreylightError:
         stated = None
     return stated[1] if stated else "unstated"

@@ -1,6 +1,5 @@
 """Loads a model, its ControlNets and its LoRAs with diffusers, and checks that they fit."""
 
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ import transformers
 
 from greylight.errors import GreylightError
 from greylight.pretrained.hub import INDEX, Found, read_json
+from greylight.pretrained.quiet import quietly
 from greylight.pretrained.seamless import wrap_round
 from greylight.pretrained.settings import Lora
 
@@ -30,25 +30,15 @@ class Networks:
 
 @contextmanager
 def reported(name: str, failure: str) -> Iterator[None]:
-    """Keep the libraries' advice to programmers off the terminal, and shorten their errors."""
-    logs: list[Any] = [diffusers.utils.logging, transformers.utils.logging]
-    before = [(log.get_verbosity(), log.is_progress_bar_enabled()) for log in logs]
-    for log in logs:
-        log.set_verbosity(log.CRITICAL)
-        log.disable_progress_bar()
+    """Keep the libraries quiet, and shorten their errors."""
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with quietly(diffusers.utils.logging, transformers.utils.logging):
             yield
     except GreylightError:
         raise
     except Exception as error:  # a damaged or foreign model can fail in any way
         cause = " ".join(str(error).split())[:CAUSE_CHARACTERS] or type(error).__name__
         raise GreylightError(f"{name}: {failure}\nThe cause: {cause}") from error
-    finally:
-        for log, (verbosity, bars) in zip(logs, before, strict=True):
-            log.set_verbosity(verbosity)
-            if bars:
-                log.enable_progress_bar()
 
 
 @lru_cache(maxsize=1)
