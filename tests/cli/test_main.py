@@ -151,3 +151,13 @@ except KeyboardInterrupt:
 """
     result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert (result.stdout, result.stderr) == ("saved\n", "")
+
+
+def test_splat_train_tells_of_choices_kept_beside_a_model_too(greylight, tmp_path, monkeypatch):
+    def stop(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("greylight.train.splats.training.train_splats", stop)
+    write_obj(tmp_path / "hall.obj", box((0, 0, 0), (6, 3, 6), inward=True))
+    (tmp_path / "hall.toml").write_text('source = "hall.obj"\n')
+    assert "choices are in hall.toml" in greylight("splat", "train", "hall.obj", "--out=a.ply").err

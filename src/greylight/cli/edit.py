@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from greylight.cli import options
-from greylight.cli.play import (
+from greylight.cli.hosting import (
     DEFAULT_HOST,
     Bots,
     Host,

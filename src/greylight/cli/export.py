@@ -5,7 +5,6 @@ from typing import Annotated, Any
 
 import typer
 
-import greylight as gl
 from greylight.cli import options
 from greylight.cli.progress import progress
 from greylight.cli.report import warn
@@ -78,10 +77,7 @@ def _export_level(level: Path | None, map_name: str | None, out: Path, settings:
 
     places = Places(out)
     options.check_style(settings.style)
-    loaded = gl.load_level(level, map=map_name, scale=settings.scale, up=settings.up)
-    options.warn_of_choices(level, map_name)
-    for warning in loaded.warnings:
-        warn(warning)
+    loaded = options.opened_level(level, map_name, settings.scale, settings.up)
     exported = export_level(loaded, out, settings, progress)
     for warning in exported.warnings:
         warn(warning)

@@ -8,7 +8,8 @@ import typer
 
 import greylight as gl
 from greylight.cli import options
-from greylight.cli.play import attend
+from greylight.cli.hosting import NoOpen, attend
+from greylight.cli.progress import terminal_bar
 from greylight.cli.report import complain, warn
 
 _BAR_BYTES = 2**20  # a smaller level is here before a bar could be read
@@ -35,7 +36,7 @@ def join(
             help="Of your page. 0 picks any.  [default: from 8640 up]",
         ),
     ] = None,
-    no_open: Annotated[bool, typer.Option("--no-open", help="Do not open a browser.")] = False,
+    no_open: NoOpen = False,
 ) -> None:
     """Join another's game, and draw it on this computer."""
     from greylight.net.link import parse_link
@@ -74,14 +75,9 @@ def join(
 @contextmanager
 def _progress() -> Iterator[Callable[[int, int], None]]:
     from rich import progress
-    from rich.console import Console
 
-    console = Console(stderr=True)
     columns = "Fetching the level", progress.BarColumn(), progress.DownloadColumn()
-    with progress.Progress(
-        *columns, progress.TimeRemainingColumn(),
-        console=console, transient=True, disable=not console.is_terminal,
-    ) as bar:  # fmt: skip
+    with terminal_bar(*columns, progress.TimeRemainingColumn()) as bar:
         task = bar.add_task("", visible=False)
         yield lambda come, needed: bar.update(
             task, completed=come, total=needed, visible=needed > _BAR_BYTES

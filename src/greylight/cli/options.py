@@ -3,13 +3,16 @@
 import math
 import re
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from greylight.cli.report import warn
 from greylight.errors import GreylightError, suggest
 from greylight.limits import MAX_FRAME_SIDE, MIN_FRAME_SIDE
+
+if TYPE_CHECKING:
+    from greylight.level.value import Level
 
 DEFAULT_LOOK = "neural"
 DEFAULT_SIZE = "640x360"  # what two cores with no GPU draw at a playable rate
@@ -119,6 +122,19 @@ def programming(path: Path | None) -> dict[str, Any]:
     from greylight.looks.splats.programs import load_program
 
     return {"splat_program": load_program(path)}
+
+
+def opened_level(
+    path: Path | None, map_name: str | None, scale: float | None, up: str | None
+) -> "Level":
+    """For a command that draws it once. The user hears of all that is amiss with it."""
+    from greylight.level.load import load_level
+
+    level = load_level(path, map=map_name, scale=scale, up=up)
+    warn_of_choices(path, map_name)
+    for warning in level.warnings:
+        warn(warning)
+    return level
 
 
 def warn_of_choices(level: Path | None, map_name: str | None) -> None:

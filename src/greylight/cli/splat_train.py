@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-import greylight as gl
 from greylight.cli import cluster, options
+from greylight.cli.progress import terminal_bar
 from greylight.cli.report import warn
 from greylight.errors import GreylightError
 
@@ -117,20 +117,14 @@ def _source(
 
     options.check_style(style)
     pool = cluster.pool_at(ray) or Pool()
-    level = gl.load_level(path, map=map_name, scale=scale, up=up)
-    for warning in level.warnings:
-        warn(warning)
+    level = options.opened_level(path, map_name, scale, up)
     return LevelSource(level, style, warn, (map_name, scale, up), pool)
 
 
 @contextmanager
 def _stages() -> Iterator[Callable[[str, float], None]]:
     """One bar, on a terminal only, that begins again with each stage."""
-    from rich.console import Console
-    from rich.progress import Progress
-
-    console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+    with terminal_bar() as bar:
         task = bar.add_task("Starting", total=1)
 
         def progress(stage: str, share: float) -> None:
