@@ -85,10 +85,7 @@ class Document:
         """The start of a message, such as "alley.toml:12: room 2, floor"."""
         known = (keys[:length] for length in range(len(keys), 0, -1))
         line = next((f":{self._lines[start]}" for start in known if start in self._lines), "")
-        words = "".join(
-            f" {key + 1}" if isinstance(key, int) else f", {_shown(key)}" for key in keys
-        )
-        return f"{self.source}{line}: {words[2:]}" if keys else self.source
+        return f"{self.source}{line}: {in_words(keys)}" if keys else self.source
 
     @cached_property
     def _lines(self) -> dict[Keys, int]:
@@ -123,6 +120,12 @@ class Document:
         if re.search(r"=\s*[#A-Za-z]", line):
             return f"{error}. Put words and colours in quotes; true and false are lower case."
         return f"{error}. Mend that line: {line[:60]!r}"
+
+
+def in_words(keys: Keys) -> str:
+    """Such as "room 2, floor"."""
+    parts = (f" {key + 1}" if isinstance(key, int) else f", {_shown(key)}" for key in keys)
+    return "".join(parts).removeprefix(",").removeprefix(" ")
 
 
 def _shown(key: str) -> str:

@@ -16,3 +16,8 @@ def lengths(vectors: Array) -> Array:
 def units(vectors: Array) -> Array:
     """The same directions with length 1. None may be zero."""
     return vectors / lengths(vectors)[..., None]
+
+
+def face_normals(corners: Array) -> Array:
+    """(T, 3) of (T, 3, 3) triangles, by their winding, each as long as twice its area."""
+    return np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])

@@ -19,6 +19,8 @@ from greylight.limits import (
 from greylight.tomlfile import Color
 
 FORMAT = 1
+LIFT_M_S = 0.1, 8  # the least and the most
+MAX_TARGETS = 256  # of one switch or trigger
 
 Metres = Annotated[float, Meta(ge=-MAX_COORDINATE_M, le=MAX_COORDINATE_M)]
 Length = Annotated[float, Meta(ge=0.001, le=MAX_COORDINATE_M)]
@@ -31,9 +33,9 @@ Name = Annotated[str, Meta(min_length=1, max_length=200)]
 Text = Annotated[str, Meta(min_length=1)]
 Amount = Annotated[int, Meta(ge=0, le=1_000_000)]
 Some = Annotated[int, Meta(ge=1, le=1_000_000)]
-Speed = Annotated[float, Meta(ge=0.1, le=8)]
+Speed = Annotated[float, Meta(ge=LIFT_M_S[0], le=LIFT_M_S[1])]
 Message = Annotated[str, Meta(max_length=MAX_NOTICE_CHARACTERS)]
-Targets = Name | Annotated[tuple[Name, ...], Meta(max_length=256)]
+Targets = Name | Annotated[tuple[Name, ...], Meta(max_length=MAX_TARGETS)]
 Point = tuple[Metres, Metres, Metres]
 PlanPoint = tuple[Metres, Metres]  # x, z
 # Not tuple[Length, Length, Length]: msgspec 0.23 corrupts memory on a bounded number | fixed tuple.

@@ -7,6 +7,7 @@ import shapely
 
 from greylight.errors import GreylightError
 from greylight.level import outlines
+from greylight.level.building.nesting import nest, simple_polygons
 from greylight.level.building.palette import Finish, Palette
 from greylight.level.faults import Faults
 from greylight.level.outlines import Ring
@@ -70,8 +71,8 @@ def plan_cells(
         return f"room {index + 1}" + (f" ({names[index]!r})" if specs[index].name else "")
 
     rings = outlines.conform([spec.outline for spec in specs], outlines.SNAP_M)
-    polygons = outlines.simple_polygons(rings, place, faults)
-    parents = outlines.nest(polygons, place, label, faults)
+    polygons = simple_polygons(rings, place, faults)
+    parents = nest(polygons, place, label, faults)
 
     rooms: dict[int | None, Room] = {}
     inside: dict[int | None, list[shapely.Polygon]] = {}

@@ -4,10 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from greylight.arrays import Array, Vec3
+from greylight.arrays import Array, Vec3, as_vec3
 from greylight.errors import GreylightError
-from greylight.geometry.batches import units
+from greylight.geometry.batches import dots, units
 from greylight.geometry.trig import atan2_degrees, sin_cos
+from greylight.geometry.vectors import scale
 from greylight.level import fixtures, schema, shapes
 from greylight.level.building import tokens
 from greylight.level.building.lettering import CHARACTERS, lettering
@@ -83,7 +84,12 @@ def build_entity(spec: schema.EntitySpec, site: Site) -> Built:
 def direction_of(vector: Vec3, where: str) -> Vec3:
     if max(map(abs, vector)) < _TINY:
         raise GreylightError(f"{where}: this points nowhere. Give a direction, such as [0, -1, 0].")
-    return _vec3(units(np.array(vector)))
+    return as_vec3(units(np.array(vector)))
+
+
+def door_slide(points: Array, way: Vec3) -> Vec3:
+    """A door of (N, 3) points opens by its own length along a unit direction."""
+    return scale(way, float(np.ptp(dots(points, np.array(way)))))
 
 
 def _spawn(spec: schema.SpawnSpec, site: Site) -> Built:
@@ -97,7 +103,7 @@ def _spawn(spec: schema.SpawnSpec, site: Site) -> Built:
 
 
 def _lamp(spec: schema.LampSpec, site: Site) -> Built:
-    position = _vec3(np.add(spec.at, spec.offset))
+    position = as_vec3(np.add(spec.at, spec.offset))
     light = Light(position, parse_tint(spec.color, site.place("color")), spec.intensity)
     if spec.direction or spec.cone:
         half = (spec.cone or _CONE_DEGREES) / 2
@@ -111,7 +117,7 @@ def _lamp(spec: schema.LampSpec, site: Site) -> Built:
     if spec.shape == "none" and spec.text is None:
         return entity, []
     body = shapes.turned(_lamp_body(spec, site), spec.yaw, spec.pitch, spec.roll)
-    entity = replace(entity, size=_vec3(2 * np.abs(body.positions).max(axis=0)))
+    entity = replace(entity, size=as_vec3(2 * np.abs(body.positions).max(axis=0)))
     glow = fixtures.GLOW if spec.glow is None else spec.glow
     return entity, fixtures.lamp_nodes(entity, body, glow)
 
@@ -135,10 +141,8 @@ def _lamp_body(spec: schema.LampSpec, site: Site) -> Mesh:
 def _door(spec: schema.DoorSpec, site: Site) -> Built:
     mesh = shapes.turned(shapes.box(_size(spec.size)), spec.yaw)
     entity, nodes = _body(spec, site, spec.at, mesh, site.finish(spec))
-    x, y, z = direction_of(spec.slide, site.place("slide"))
-    along = mesh.positions[:, 0] * x + mesh.positions[:, 1] * y + mesh.positions[:, 2] * z
-    travel = float(along.max() - along.min())
-    return replace(entity, slide=(x * travel, y * travel, z * travel), key=spec.key), nodes
+    slide = door_slide(mesh.positions, direction_of(spec.slide, site.place("slide")))
+    return replace(entity, slide=slide, key=spec.key), nodes
 
 
 def _lift(spec: schema.LiftSpec, site: Site) -> Built:
@@ -147,7 +151,7 @@ def _lift(spec: schema.LiftSpec, site: Site) -> Built:
         raise site.error("to", "this is where the lift already is. Give its centre at the far end.")
     mesh = shapes.turned(shapes.box(_size(spec.size)), spec.yaw)
     entity, nodes = _body(spec, site, spec.at, mesh, site.finish(spec), "metal")
-    return replace(entity, slide=_vec3(slide), speed=spec.speed), nodes
+    return replace(entity, slide=as_vec3(slide), speed=spec.speed), nodes
 
 
 def _wall(spec: schema.WallSpec, site: Site) -> Built:
@@ -256,16 +260,11 @@ def _body(
     if np.abs(mesh.positions + at).max() > MAX_COORDINATE_M:
         limit = f"{MAX_COORDINATE_M / 1000:g} km"
         raise site.error("at", f"this reaches over {limit} from the origin. Move or shrink it.")
-    entity = replace(_entity(spec, site, _vec3(at + (low + high) / 2)), size=_vec3(high - low))
+    entity = replace(_entity(spec, site, as_vec3(at + (low + high) / 2)), size=as_vec3(high - low))
     name, mesh = f"{spec.kind}:{site.name}", replace(mesh, material=finish.material)
     surface_class = finish.surface_class or usual_class or spec.kind
     return entity, [Node(name, site.id, mesh, shapes.placed_at(at), surface_class)]
 
 
 def _size(size: float | tuple[float, ...]) -> Vec3:
-    return _vec3(np.broadcast_to(size, 3))
-
-
-def _vec3(values: Array) -> Vec3:
-    x, y, z = values.tolist()
-    return x, y, z
+    return as_vec3(np.broadcast_to(size, 3))

@@ -21,6 +21,8 @@ from greylight.splats.value import Splats
 
 COLLIDER_SUFFIX = ".collider.glb"
 ASTRAY_M = 1.0  # a typical splat so far from its collider shows that they do not belong together
+_MOST_KEPT = 4_000_000  # splats in the placed copies of one scan
+
 Stamp = tuple[Path, int, int]
 
 
@@ -70,7 +72,7 @@ class Scan:
             return self.splats
         key = turn.tobytes() + at.tobytes()
         if key not in self._placed:
-            if len(self._placed) * len(self.splats) > 4_000_000:
+            if len(self._placed) * len(self.splats) > _MOST_KEPT:
                 self._placed.clear()
             self._placed[key] = self.splats.placed(turn, 1.0, at)
         return self._placed[key]

@@ -14,6 +14,8 @@ _DOOM_DAMAGE = {4: 20, 5: 10, 7: 5, 16: 20}  # for each 32 tics, by a sector's s
 _ZDOOM_DAMAGE = {68: 20, 69: 10, 71: 5, 80: 20, 82: 10, 83: 16, 84: 10, 85: 4, 115: 2000}
 _FLAGGED_DAMAGE = (0, 5, 10, 20)  # by the two bits above the special proper
 _DOOM_END, _ZDOOM_END = 11, 75  # a floor that ends the map
+_DEADLY = 2000  # more is no worse
+_TICS_A_SECOND, _TICS_A_HURT = 35, 32
 _MERCY = 0.5  # our player crosses at half the speed, and finds no protective suit
 _DEPTH_M = 0.04  # feet on the next step up are clear of it
 _FINEST = 32  # map units: a box is not split below this, the width of Doom's player
@@ -24,7 +26,7 @@ _MAX_BOXES = 1_024  # with more, they are made coarser
 def _damage(doom: DoomMap, sector: Sector) -> int:
     table, bits = (_ZDOOM_DAMAGE, 8) if doom.hexen_specials else (_DOOM_DAMAGE, 5)
     proper, flags = sector.special & (1 << bits) - 1, sector.special >> bits & 3
-    return min(max(sector.damage, table.get(proper, _FLAGGED_DAMAGE[flags])), 2000)
+    return min(max(sector.damage, table.get(proper, _FLAGGED_DAMAGE[flags])), _DEADLY)
 
 
 def hazards(site: Site, names: PlaceNames) -> Iterator[schema.EntitySpec]:
@@ -54,7 +56,7 @@ def hazards(site: Site, names: PlaceNames) -> Iterator[schema.EntitySpec]:
             name=f"harmful floor at {middle[0]:z.0f}, {middle[1]:z.0f}",
             at=site.world(middle, floor),
             size=((east - west) * site.unit_m, 2 * _DEPTH_M, (north - south) * site.unit_m),
-            damage=max(int(damage * _MERCY * 35 / 32 + 0.5), 1),
+            damage=max(int(damage * _MERCY * _TICS_A_SECOND / _TICS_A_HURT + 0.5), 1),
         )
     for number, own in plan.faces_of.items():
         if doom.sectors[number].special == (_ZDOOM_END if doom.hexen_specials else _DOOM_END):

@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 
 from greylight import limits
-from greylight.arrays import as_vec3
 from greylight.errors import GreylightError
 from greylight.geometry.bvh import Bvh
 from greylight.level import texture_names
@@ -29,7 +28,7 @@ from greylight.level.doom.shell import Shell
 from greylight.level.doom.site import UNIT_M, PlaceNames, Site
 from greylight.level.doom.things import read_things
 from greylight.level.doom.udmf import read_udmf
-from greylight.level.importing.builder import LevelBuilder
+from greylight.level.importing.builder import LevelBuilder, boxed
 from greylight.level.importing.options import ImportOptions
 from greylight.level.value import Level, Mesh, Node, merged
 
@@ -86,6 +85,4 @@ def _add_meshes(builder: LevelBuilder, meshes: dict[Part, Mesh], bodies: Bodies)
             owned.setdefault(owner, []).append(node)
     for name, entity in bodies.entities.items():
         corners = np.concatenate([node.mesh.positions for node in owned[name]])
-        low, high = corners.min(axis=0), corners.max(axis=0)
-        entity = replace(entity, at=as_vec3((low + high) / 2), size=as_vec3(high - low))
-        builder.add_entity(entity, owned[name])
+        builder.add_entity(boxed(entity, corners), owned[name])

@@ -126,10 +126,8 @@ def _add_starts(
             found.skipped["walled-in start"] += 1
             continue
         name = f"player {thing.type}" if thing.type in _COOP_STARTS else names.at("spawn", point)
-        at, yaw = (
-            site.world(point, _standing_floor(site, point, own.floor)),
-            wrap_degrees(90.0 - thing.angle),
-        )
+        at = site.world(point, _standing_floor(site, point, own.floor))
+        yaw = wrap_degrees(90.0 - thing.angle)
         found.specs.append(schema.SpawnSpec(name=name, at=at, yaw=yaw))
         found.entries.append(sector)
 

@@ -8,6 +8,7 @@ from greylight.level.drafting.spelling import tidied
 from greylight.level.drafting.syntax import BREAK
 from greylight.level.drafting.tree import Tree
 from greylight.tomlcheck import Keys
+from greylight.tomlfile import in_words
 
 Data = dict[str, Any]
 _MISSING: Any = object()
@@ -134,5 +135,4 @@ def _same(one: Any, other: Any) -> bool:
 
 
 def _nowhere(path: Keys) -> GreylightError:
-    words = "".join(f" {key + 1}" if isinstance(key, int) else f", {key}" for key in path)
-    return GreylightError(f"The level has no place for {words.lstrip(', ')[:200]}.")
+    return GreylightError(f"The level has no place for {in_words(path)[:200]}.")

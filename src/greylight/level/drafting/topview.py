@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from greylight.arrays import Array
+from greylight.geometry.batches import face_normals
 from greylight.geometry.bvh import Bvh
 from greylight.level.value import Level, merged
 
@@ -39,7 +40,7 @@ class TopView:
         self._shown = Bvh(self._positions, self._triangles)
         self.solid = Bvh(*merged(solid)) if solid and solid != shown else self._shown
         corners = self._positions[self._triangles]
-        normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+        normals = face_normals(corners)
         under = normals[:, 1] < -np.hypot(normals[:, 0], normals[:, 2])
         self._undersides = Bvh(self._positions, self._triangles[under]) if under.any() else None
         self.bounds = _framed(corners[:, :, ::2])
@@ -102,7 +103,7 @@ class TopView:
     def _lines(self, floors: Array) -> Sequence[Array]:
         """Kerbs, then walls: each (N, 4), as shares of the picture."""
         corners = self._positions[self._triangles]
-        normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+        normals = face_normals(corners)
         flat = np.hypot(normals[:, 0], normals[:, 2])
         is_upright = np.abs(normals[:, 1]) < _UPRIGHT * flat
         corners, facing = corners[is_upright], normals[is_upright][:, ::2] / flat[is_upright, None]

@@ -18,7 +18,7 @@ from greylight.level.survey.complete import survey
 from greylight.level.value import Level
 from greylight.limits import MAX_CHOICES, MAX_ENTITIES, MAX_ROOMS
 from greylight.tomlcheck import Keys, Mismatch, check
-from greylight.tomlfile import Document
+from greylight.tomlfile import Document, in_words
 
 # Each holds a faulty table's place in its list, and fails to build.
 _STAND_INS = {"room": RoomSpec(()), "entity": PropSpec(), "dress": DressSpec()}
@@ -34,9 +34,9 @@ class Places(Document):
         self._keys: dict[str, Keys] = {}
 
     def place(self, *keys: str | int) -> str:
-        words = "".join(f" {key + 1}" if isinstance(key, int) else f", {key}" for key in keys)
-        self._keys[words[2:]] = keys
-        return words[2:] or self.source
+        words = in_words(keys)
+        self._keys[words] = keys
+        return words or self.source
 
     def keys_of(self, message: str) -> Keys:
         return self._keys.get(message.partition(": ")[0].removesuffix(" matches nothing"), ())

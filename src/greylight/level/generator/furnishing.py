@@ -9,10 +9,10 @@ from typing import Any
 
 import shapely
 
-from greylight.geometry.trig import atan2_degrees, sin_cos
+from greylight.geometry.trig import atan2_degrees
 from greylight.level.dice import Dice
 from greylight.level.generator.layout import Chamber, Passage
-from greylight.level.outlines import PlanPoint, edges_of
+from greylight.level.outlines import PlanPoint, edges_of, rectangle
 
 Table = dict[str, Any]
 
@@ -174,9 +174,3 @@ def _lane(chamber: Chamber, passage: Passage, mouth: PlanPoint) -> shapely.Geome
     before = list(mouth)
     before[passage.axis] += math.copysign(0.7, chamber.centre[passage.axis] - mouth[passage.axis])
     return shapely.LineString([chamber.centre, before, mouth])
-
-
-def rectangle(at: PlanPoint, yaw: float, width: float, depth: float) -> list[PlanPoint]:
-    sine, cosine = sin_cos(yaw)
-    corners = [(u * width / 2, v * depth / 2) for u, v in ((-1, -1), (1, -1), (1, 1), (-1, 1))]
-    return [(at[0] + u * cosine - v * sine, at[1] + u * sine + v * cosine) for u, v in corners]

@@ -12,6 +12,7 @@ from greylight.level.dice import Dice
 from greylight.level.generator.furnishing import Furnisher, Table
 from greylight.level.generator.layout import STEP_M, Chamber, Passage, lay_out
 from greylight.level.levelfile import level_from_text
+from greylight.level.outlines import turned
 from greylight.level.schema import FORMAT
 from greylight.level.value import Level
 
@@ -173,11 +174,11 @@ def _turned(table: Table, degrees: float) -> Table:
     """A room or entity, turned to the right about the origin."""
     if not degrees:
         return table
-    sine, cosine = sin_cos(degrees)
 
     def turn(point: list[float]) -> list[float]:
         x, *height, z = point
-        return [x * cosine - z * sine, *height, x * sine + z * cosine]
+        x, z = turned((x, z), degrees)
+        return [x, *height, z]
 
     table = table | {key: turn(table[key]) for key in ("at", "step", "direction") if key in table}
     if "outline" in table:

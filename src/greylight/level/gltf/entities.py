@@ -4,15 +4,15 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from greylight.arrays import Array, as_vec3
+from greylight.arrays import Array
 from greylight.errors import GreylightError
 from greylight.level import fixtures, schema
 from greylight.level.building.palette import Palette
-from greylight.level.building.things import Site, build_entity, direction_of
+from greylight.level.building.things import Site, build_entity, direction_of, door_slide
 from greylight.level.building.wiring import check_wiring
 from greylight.level.gltf.extras import Table
 from greylight.level.gltf.placing import Place, Space, Stand
-from greylight.level.importing.builder import LevelBuilder, Names
+from greylight.level.importing.builder import LevelBuilder, Names, boxed
 from greylight.level.importing.care import rgb
 from greylight.level.value import Entity, Light, Node
 from greylight.wording import counted, excerpt
@@ -133,14 +133,11 @@ def _tinted(node: Node, lamp: Entity, spec: schema.EntitySpec) -> Node:
 
 def _with_shape(entity: Entity, spec: schema.EntitySpec, thing: Thing) -> tuple[Entity, list[Node]]:
     points = np.concatenate([part.world_positions for part in thing.parts])
-    low, high = points.min(axis=0), points.max(axis=0)
     if entity.kind != "goal":
-        entity = replace(entity, at=as_vec3((low + high) / 2), size=as_vec3(high - low))
+        entity = boxed(entity, points)
     parts = [replace(p, name=f"{entity.kind}:{entity.name}{p.name}", id=1) for p in thing.parts]
     if isinstance(spec, schema.DoorSpec):
-        x, y, z = direction_of(spec.slide, "")
-        travel = float(np.ptp(points[:, 0] * x + points[:, 1] * y + points[:, 2] * z))
-        entity = replace(entity, slide=(x * travel, y * travel, z * travel))
+        entity = replace(entity, slide=door_slide(points, direction_of(spec.slide, "")))
     if entity.kind == "lamp":
         glows = any(any(rgb(part.mesh.material.emissive)) for part in parts)
         parts = parts if glows else [_tinted(part, entity, spec) for part in parts]

@@ -52,11 +52,9 @@ def read_light(
         outer = min(outer, 1 - MIN_CONE_RAMP)
         return Light(position, color, intensity, direction, inner, outer)
     elif source.type == "directional":
-        if builder.sun:
+        if sun := builder.sun:
             builder.note("skipped", "All directional lights but the brightest: there is one sun.")
-        if not builder.sun or intensity * max(color) > builder.sun.intensity * max(
-            builder.sun.color
-        ):
+        if not sun or intensity * max(color) > sun.intensity * max(sun.color):
             builder.sun = Sun(direction, color, intensity)
     else:
         builder.note("skipped", f"Light {name!r}: its type {excerpt(source.type)!r} is unknown.")

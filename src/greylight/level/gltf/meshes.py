@@ -13,7 +13,7 @@ from greylight.level.gltf.materials import Materials
 from greylight.level.value import Mesh
 from greylight.wording import excerpt
 
-TRIANGLES, STRIP, FAN = 4, 5, 6  # primitive modes; those below are points and lines
+TRIANGLES, STRIP = 4, 5  # primitive modes: those below are points and lines, and 6 is a fan
 
 
 @dataclass(frozen=True)
@@ -56,9 +56,8 @@ class Meshes:
     def triangle_count(self, index: int, place: str) -> int:
         """What the mesh claims, with none of its data read."""
         total = 0
-        for primitive in self._document.item(
-            self._document.gltf.meshes, index, "mesh", place
-        ).primitives:
+        mesh = self._document.item(self._document.gltf.meshes, index, "mesh", place)
+        for primitive in mesh.primitives:
             counted = primitive.indices
             if counted is None:
                 counted = primitive.attributes.get("POSITION")

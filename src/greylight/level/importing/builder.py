@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from greylight import limits
-from greylight.arrays import Array, Vec3
+from greylight.arrays import Array, Vec3, as_vec3
 from greylight.errors import GreylightError
 from greylight.level.building.palette import Palette
 from greylight.level.building.things import FIXED, Site, build_entity
@@ -36,6 +36,12 @@ class Names:
             name = f"{wanted}#{self._uses[wanted]}"
         self._uses[name] = 1
         return name
+
+
+def boxed(entity: Entity, points: Array) -> Entity:
+    """With the middle and the size of the bounds of (N, 3) points."""
+    low, high = points.min(axis=0), points.max(axis=0)
+    return replace(entity, at=as_vec3((low + high) / 2), size=as_vec3(high - low))
 
 
 class LevelBuilder:

@@ -137,7 +137,6 @@ def _title(layout: Layout, at: int, keys: list[str]) -> str:
     room = layout.rooms[at]
     notes = ["the start"] * (at == 0) + ["behind boards that shots break"] * (room.gate == "secret")
     notes += [f"behind the {lock.colour} door" for lock in layout.locks if lock.room == at]
-    notes += [f"holds the {colour} key" for colour in keys] + ["holds the exit"] * (
-        at == layout.goal
-    )
+    notes += [f"holds the {colour} key" for colour in keys]
+    notes += ["holds the exit"] * (at == layout.goal)
     return room.name.capitalize() + (f": {', '.join(notes)}." if notes else ".")

@@ -5,12 +5,12 @@ from typing import Any
 import shapely
 
 from greylight.geometry.trig import atan2_degrees
-from greylight.level.generator.furnishing import rectangle
 from greylight.level.generator.layout import STEP_M
 from greylight.level.making.layout import CORRIDOR, DOORWAY_M, Layout, Way
 from greylight.level.making.quest import KEY_COLOURS
 from greylight.level.making.site import Site
 from greylight.level.making.walls import Bay
+from greylight.level.outlines import rectangle
 from greylight.level.schema import DoorSpec, EntitySpec, LampSpec, LiftSpec, RoomSpec, WallSpec
 
 _FRAME_M = 0.3

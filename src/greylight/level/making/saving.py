@@ -7,7 +7,7 @@ from itertools import count
 from pathlib import Path
 
 from greylight.errors import GreylightError
-from greylight.files import make_folder_of, write_bytes
+from greylight.files import make_folder_of, write_bytes, writing
 from greylight.level.load import LEVEL_FILE_SUFFIX
 
 _LONGEST_STEM = 60
@@ -45,14 +45,13 @@ def save_new(text: str, out: Path | None, stem: str) -> Path:
 
 def _reserve(path: Path) -> bool:
     """Make the file, empty, unless it is there: two commands at once cannot both have it."""
-    try:
+    with writing(path):
         with suppress(FileExistsError):  # a file in the folder's place is reported below
             make_folder_of(path)
-        path.touch(exist_ok=False)
-    except FileExistsError:
-        return False
-    except OSError as error:
-        raise GreylightError(f"{path}: cannot be written: {error.strerror}.") from None
+        try:
+            path.touch(exist_ok=False)
+        except FileExistsError:
+            return False
     return True
 
 

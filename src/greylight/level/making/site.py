@@ -10,13 +10,12 @@ from typing import Any
 import shapely
 from msgspec.structs import replace
 
-from greylight.geometry.trig import sin_cos, wrap_degrees
+from greylight.geometry.trig import wrap_degrees
 from greylight.level.dice import Dice
-from greylight.level.generator.furnishing import rectangle
 from greylight.level.making.brief import Brief
 from greylight.level.making.catalogue import PIECES, ROLES, Piece, Theme
 from greylight.level.making.layout import Names, Room
-from greylight.level.outlines import SNAP_M, PlanPoint, polygons_of, rings_of
+from greylight.level.outlines import SNAP_M, PlanPoint, polygons_of, rectangle, rings_of, turned
 from greylight.level.schema import EntitySpec, LampSpec, PropSpec, RoomSpec
 
 _BODY_M = 0.437  # half of a gap that bots pass with ease; off the grid, so that no test is a tie
@@ -195,11 +194,6 @@ class Site:
             if light and isinstance(part, LampSpec):
                 changes |= {"color": light.color, "intensity": round(light.candela, 1)}
             self.add(str(part.name), replace(part, **changes))
-
-
-def turned(vector: PlanPoint, yaw: float) -> PlanPoint:
-    sine, cosine = sin_cos(yaw)
-    return vector[0] * cosine - vector[1] * sine, vector[0] * sine + vector[1] * cosine
 
 
 def is_pillar(room: RoomSpec) -> bool:

@@ -9,13 +9,14 @@ from greylight.level.generator.layout import STEP_M
 from greylight.level.making.dressing import LAWN, material_of
 from greylight.level.making.footprints import to_grid
 from greylight.level.making.roofs import arches, beams, coffer, skylight
-from greylight.level.making.site import Site, outline_of, turned
-from greylight.level.outlines import PlanPoint, distance, edges_of
+from greylight.level.making.site import Site, outline_of
+from greylight.level.outlines import PlanPoint, distance, edges_of, turned
 from greylight.level.schema import LampSpec, PropSpec
 
 _BAY_M = 3.5  # between pillars
 _AISLE_M = 2.25  # from a wall to the pillars along it
 _PILLAR_M = 0.7
+_BASE_M = _PILLAR_M + 0.26  # the floor that one takes
 _YARD_WALL_M = 6.5
 _PIT_STEPS = 12  # deep enough to walk under the bridge
 _SPIRAL_TREADS, _SPIRAL_RISE_M, _SPIRAL_DEGREES = 13, 0.24, 22.5
@@ -174,7 +175,7 @@ def _pillars(site: Site, spots: list[PlanPoint]) -> bool:
             shapely.box(x - side / 2, z - side / 2, x + side / 2, z + side / 2) for x, z in spots
         ]
 
-    if not site.job.allows("pillars") or not site.claim(*squares(_PILLAR_M + 0.26)):
+    if not site.job.allows("pillars") or not site.claim(*squares(_BASE_M)):
         return False
     for shape in squares(_PILLAR_M):
         site.pillar(shape)
@@ -182,8 +183,8 @@ def _pillars(site: Site, spots: list[PlanPoint]) -> bool:
 
 
 def _bases(site: Site, spots: list[PlanPoint]) -> None:
-    side = _PILLAR_M + 0.26
-    site.row("bases", spots, site.room.floor + 0.25, size=(side, 0.5, side), material="pillar")
+    size = (_BASE_M, 0.5, _BASE_M)
+    site.row("bases", spots, site.room.floor + 0.25, size=size, material="pillar")
 
 
 def _columns(site: Site, spots: list[PlanPoint], floor: float, top: float) -> None:

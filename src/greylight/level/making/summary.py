@@ -19,7 +19,7 @@ def understood(brief: Brief) -> list[str]:
         (brief.scale, "large rooms", "small rooms"),
         (brief.headroom, "high ceilings", "low ceilings"),
     ):
-        said.append("" if factor == 1 else more if factor > 1 else less)
+        said.append(_side(factor, more, less))
     for room, count in Counter(brief.wanted).items():
         sizes = [_side(room.scale, "large", "small"), _side(room.headroom, "tall", "low")]
         gate = "" if not room.gate or room.name.startswith(room.gate) else room.gate

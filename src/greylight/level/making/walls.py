@@ -6,11 +6,10 @@ from itertools import cycle, pairwise
 import shapely
 
 from greylight.geometry.trig import atan2_degrees
-from greylight.level.generator.furnishing import rectangle
 from greylight.level.making.catalogue import Piece
 from greylight.level.making.layout import CORRIDOR
-from greylight.level.making.site import Glow, Site, is_pillar, outline_of, turned
-from greylight.level.outlines import PlanPoint, distance, edges_of
+from greylight.level.making.site import Glow, Site, is_pillar, outline_of
+from greylight.level.outlines import PlanPoint, distance, edges_of, rectangle, turned
 from greylight.level.schema import PropSpec
 
 _BAY_M = 3.0

@@ -4,6 +4,7 @@ import mapbox_earcut
 import numpy as np
 
 from greylight.arrays import Array
+from greylight.geometry.batches import dots
 
 
 def opened(corners: Array, sizes: Array, positions: Array) -> tuple[Array, Array]:
@@ -55,8 +56,7 @@ def _fan_normals(rings: Array) -> tuple[Array, Array]:
 def _can_fan(rings: Array) -> Array:
     """(F,) whether no triangle of the fan is turned over. NaN passes, to be dropped later."""
     normals, total = _fan_normals(rings)
-    facing = normals * total
-    return ~(facing[..., 0] + facing[..., 1] + facing[..., 2] < 0).any(axis=1)
+    return np.asarray(~(dots(normals, total) < 0).any(axis=1))
 
 
 def _clip_ears(ring: Array) -> Array:

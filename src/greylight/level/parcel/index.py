@@ -11,13 +11,7 @@ from msgspec import Meta, Struct
 
 from greylight import limits
 from greylight.arrays import Vec3
-from greylight.level.value import (
-    Effect,
-    Entity,
-    Game,
-    Sky,
-    Sun,
-)
+from greylight.level.value import Effect, Entity, Game, Sky, Sun
 
 MAX_SHAPE_BYTES = 1024 * 2**20  # unpacked
 MAX_INDEX_BYTES = 64 * 2**20

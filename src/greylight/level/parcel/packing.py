@@ -20,9 +20,7 @@ from greylight.level.parcel.index import (
     TextureRow,
 )
 from greylight.level.parcel.streams import deflated
-from greylight.level.value import (
-    Level,
-)
+from greylight.level.value import Level
 from greylight.splats.value import Splats
 from greylight.wording import encodable
 

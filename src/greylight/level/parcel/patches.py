@@ -14,9 +14,7 @@ from itertools import accumulate, pairwise
 import numpy as np
 
 from greylight.level.parcel import packing
-from greylight.level.parcel.index import (
-    MAX_SHAPE_BYTES,
-)
+from greylight.level.parcel.index import MAX_SHAPE_BYTES
 from greylight.level.parcel.streams import Stream, deflated
 from greylight.level.value import Level
 

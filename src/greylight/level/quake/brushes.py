@@ -16,6 +16,7 @@ from greylight.level.quake.source import Block
 _FAR = 4.0 * limits.MAX_MAP_UNITS  # a square this large covers a plane's part of the world
 _ROUNDING = 1e-5  # units: what clipping so large a square may be out by, and more
 _GRID = 8.0  # a corner within rounding of an eighth of a unit is put on it
+_ALIKE_COSINE = 0.999  # two planes so nearly parallel may be one, written twice
 _FEW_PLANES = 24  # with more, it pays to search for the ones that bound a face
 
 
@@ -90,12 +91,13 @@ def _face_among_many(index: int, planes: list[Plane], table: Array) -> Polygon:
             over = polygons.heights(polygon, planes[worst])
             polygon = polygons.split(polygon, over, _ROUNDING)[1]
     x, y, z, _ = planes[index]
-    alike = np.flatnonzero((x * a + y * b + z * c)[:index] > 0.999).tolist() if polygon else []
+    cosines = (x * a + y * b + z * c)[:index]
+    alike = np.flatnonzero(cosines > _ALIKE_COSINE).tolist() if polygon else []
     return [] if any(_repeats(polygon, planes[index], planes[k]) for k in alike) else polygon
 
 
 def _repeats(polygon: Polygon, own: Plane, other: Plane) -> bool:
-    is_alike = own[0] * other[0] + own[1] * other[1] + own[2] * other[2] > 0.999
+    is_alike = own[0] * other[0] + own[1] * other[1] + own[2] * other[2] > _ALIKE_COSINE
     return is_alike and min(polygons.heights(polygon, other)) >= -_ROUNDING
 
 

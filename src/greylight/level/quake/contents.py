@@ -42,7 +42,7 @@ def is_drawn(side: Side) -> bool:
 
 
 def liquid_of(sides: Sequence[Side]) -> str:
-    """ "lava", "slime" or a harmless one, for a brush of liquid."""
+    """For a brush of liquid: "lava", "slime", or "water" for any harmless one."""
     for side in sides:
         if side.contents & (_LAVA | _SLIME):
             return "lava" if side.contents & _LAVA else "slime"

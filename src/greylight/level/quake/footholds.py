@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from greylight.arrays import Array
-from greylight.geometry.batches import lengths, units
+from greylight.geometry.batches import face_normals, lengths, units
 from greylight.geometry.bvh import Bvh
 from greylight.level.importing.treads import STRIDE_M, flight, treads_needed
 from greylight.level.quake.overlaps import overlaps
@@ -66,8 +66,7 @@ def footholds(positions: Array, triangles: Array, pools: Array, unit_m: float) -
 
 
 def _probes(corners: Array) -> _Probes:
-    u, v = corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]
-    normals = u[:, [1, 2, 0]] * v[:, [2, 0, 1]] - u[:, [2, 0, 1]] * v[:, [1, 2, 0]]
+    normals = face_normals(corners)
     floors = corners[normals[:, 1] > _FLOOR_COSINE * lengths(normals)]
     start, end = floors.reshape(-1, 3), np.roll(floors, -1, axis=1).reshape(-1, 3)
     edges = [tuple(edge) for edge in np.hstack([start, end]).tolist()]

@@ -29,6 +29,7 @@ _BRIGHTEST = 510.0  # a lightmap holds no more
 _FALLOFF_UNITS = 128.0  # where the inverse formulas give the light's own level
 _FARTHEST_UNITS = 1024.0  # counted for formulas that never reach zero
 _RAYS = 96
+_BURIED_SHARE = 0.75  # of those: a light that sees the backs of faces in more is inside a brush
 _FAINTEST_SHARE = 0.25  # of its level, at 64 units: for a light that reaches next to nothing
 _CONE_DEGREES, _SOFT_EDGE = 40.0, 1.3  # a lamp's cone fades; so widened, it holds the same light
 _STANDOFF_UNITS = 24.0  # nearer to a wall than this, the inverse square burns a spot on it
@@ -81,7 +82,7 @@ def _lamp(
     """None if it is inside a brush."""
     at, ways = np.array(site.metres(origin)), spread(_RAYS)
     hits = opaque.cast(at, ways)
-    if np.count_nonzero(dots(hits.normal, ways) > 0) > 0.75 * _RAYS:
+    if np.count_nonzero(dots(hits.normal, ways) > 0) > _BURIED_SHARE * _RAYS:
         return None
     has_bulb = source.classname not in ("light", "light_spot")
     if not has_bulb and aim is None:

@@ -6,15 +6,17 @@ from itertools import islice
 
 import numpy as np
 
-from greylight.arrays import Vec3, as_vec3
+from greylight.arrays import Vec3
 from greylight.geometry.groups import groups
 from greylight.geometry.vectors import ZERO, add, scale
+from greylight.level.importing.builder import boxed
 from greylight.level.quake.carving import Carver
 from greylight.level.quake.overlaps import overlaps
 from greylight.level.quake.site import Site, Thing
 from greylight.level.quake.source import MapEntity, aimed
 from greylight.level.quake.surfaces import nodes_of
 from greylight.level.quake.wiring import Wiring
+from greylight.level.schema import LIFT_M_S
 from greylight.level.value import Entity, Node
 
 DOORS = ("func_door", "func_door_secret")
@@ -25,7 +27,6 @@ _START_OPEN, _DONT_LINK, _GOLD_KEY, _SILVER_KEY = 1, 4, 8, 16  # a door's spawnf
 _FIRST_LEFT, _FIRST_DOWN = 2, 4  # a secret door's
 _DOOR_LIP, _BUTTON_LIP, _PLAT_LIP = 8.0, 4.0, 8.0  # units that stay in sight
 _DOOR_SPEED, _PLAT_SPEED = 100.0, 150.0  # units a second
-_LIFT_M_S = 0.1, 8.0  # as in a level file
 _RIDDEN_UNITS = 48.0  # a door this broad both ways that goes up or down is used as a lift
 _WALL_HEALTH = 100
 _MOST_LEAVES = 16  # of one door that differ, and are heeded
@@ -97,9 +98,7 @@ class Movers:
             for part in parts
         ]  # fmt: skip
         corners = np.concatenate([node.mesh.positions for node in nodes])
-        low, high = corners.min(axis=0), corners.max(axis=0)
-        at, size = as_vec3((low + high) / 2), as_vec3(high - low)
-        entity = replace(entity, name=name, at=at, size=size, slide=site.metres(slide))
+        entity = replace(boxed(entity, corners), name=name, slide=site.metres(slide))
         site.builder.add_entity(entity, nodes)
         self.floors += nodes
         return name
@@ -116,7 +115,7 @@ class Movers:
 
     def _speed(self, source: MapEntity, usual: float) -> float:
         speed = (source.number("speed") or usual) * self._site.unit_m
-        return min(max(speed, _LIFT_M_S[0]), _LIFT_M_S[1])
+        return float(min(max(speed, LIFT_M_S[0]), LIFT_M_S[1]))
 
 
 def _linked(doors: Sequence[Thing]) -> list[list[MapEntity]]:

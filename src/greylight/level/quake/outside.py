@@ -16,6 +16,7 @@ from greylight.level.quake import polygons
 from greylight.level.quake.carving import Piece
 from greylight.level.survey.probes import spread
 
+_SEALING = ("solid", "sky")
 _FACE_RAYS = 10  # over the whole sphere, each turned to the face's front
 _ENTITY_RAYS = 64
 _CLEARANCE = 2 * polygons.ON_PLANE
@@ -23,7 +24,7 @@ _CLEARANCE = 2 * polygons.ON_PLANE
 
 def without_outside(pieces: list[Piece], places: Sequence[Vec3]) -> tuple[list[Piece], int | None]:
     """The pieces less those that face the void, and None; or all, and a place that is in it."""
-    hull = [piece for piece in pieces if piece.brush.contents in ("solid", "sky")]
+    hull = [piece for piece in pieces if piece.brush.contents in _SEALING]
     if not hull or not places:
         return pieces, None
     void = len(hull) + len(places)
@@ -34,9 +35,7 @@ def without_outside(pieces: list[Piece], places: Sequence[Vec3]) -> tuple[list[P
     if min(homes) >= len(hull):  # every place is inside a brush
         return pieces, None
     inside = [piece for piece, own in zip(hull, space, strict=False) if own != space[void]]
-    return inside + [
-        piece for piece in pieces if piece.brush.contents not in ("solid", "sky")
-    ], None
+    return inside + [piece for piece in pieces if piece.brush.contents not in _SEALING], None
 
 
 def _sightings(hull: list[Piece], places: Array) -> Iterator[tuple[Array, Array]]:

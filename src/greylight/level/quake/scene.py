@@ -96,7 +96,7 @@ def _shaped(played: dict[MapEntity, str], builder: LevelBuilder) -> list[Thing]:
         )
         builder.note("warning", text)
     count = sum(len(thing.brushes) for thing in things)
-    builder.note("read", f"A Quake map of {count:,} brush{'' if count == 1 else 'es'}.")
+    builder.note("read", f"A Quake map of {counted(count, 'brush')}.")
     return things
 
 
@@ -107,13 +107,9 @@ def _role(thing: Thing, doomed: set[str]) -> str:
     if not thing.brushes:
         if classname in items.STARTS:
             return "start"
-        return (
-            "key"
-            if classname in items.KEYS
-            else "pickup"
-            if items.is_pickup(classname)
-            else "other"
-        )
+        if classname in items.KEYS:
+            return "key"
+        return "pickup" if items.is_pickup(classname) else "other"
     if classname in (*items.TRIGGERS, items.EXIT):
         return "trigger"
     if classname.startswith(_UNSEEN):
@@ -182,18 +178,17 @@ def _add_game(
 
 
 def _note_the_rest(cast: dict[str, list[Thing]], builder: LevelBuilder) -> None:
-    for role, known, kind, text in (
-        ("other", (*_SCENERY, *_WIRES), "skipped", "Entities that Greylight has no kind for"),
-        ("scenery", _SCENERY, "guessed", "Kept as scenery that stands still"),
-    ):
-        names = (thing.source.classname for thing in cast.get(role, []))
-        counts = Counter(sorted(name for name in names if not name.startswith(known)))
-        parts = [
-            f"{n:,} {excerpt(name) or 'unnamed'}" for name, n in counts.most_common(_KINDS_NAMED)
-        ]
-        if more := len(counts) - len(parts):
-            parts.append(f"and {counted(more, 'other kind')}")
-        if parts:
-            builder.note(
-                "skipped" if kind == "skipped" else "guessed", f"{text}: {', '.join(parts)}."
-            )
+    if kinds := _tally(cast.get("other", []), (*_SCENERY, *_WIRES)):
+        builder.note("skipped", f"Entities that Greylight has no kind for: {kinds}.")
+    if kinds := _tally(cast.get("scenery", []), _SCENERY):
+        builder.note("guessed", f"Kept as scenery that stands still: {kinds}.")
+
+
+def _tally(things: list[Thing], but: tuple[str, ...]) -> str:
+    """How many there are of each class, the commonest first."""
+    names = (thing.source.classname for thing in things)
+    counts = Counter(sorted(name for name in names if not name.startswith(but)))
+    parts = [f"{n:,} {excerpt(name) or 'unnamed'}" for name, n in counts.most_common(_KINDS_NAMED)]
+    if more := len(counts) - len(parts):
+        parts.append(f"and {counted(more, 'other kind')}")
+    return ", ".join(parts)

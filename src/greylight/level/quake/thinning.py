@@ -9,6 +9,7 @@ from greylight.geometry.vectors import add, scale
 
 _FIRST_CELL_M, _LAST_CELL_M, _GROWTH = 1.0, 64.0, 1.3
 _HOSTS_TRIED = 8
+_SPHERE_CONE_2 = 80_000  # square degrees: the cone, with its soft edge, that equals a bare lamp
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Lamp:
     @property
     def output(self) -> float:
         """The candela of a bare lamp that gives about as much light in all."""
-        return self.candela * (1.0 if self.cone is None else self.cone * self.cone / 80_000)
+        return self.candela * (1.0 if self.cone is None else self.cone * self.cone / _SPHERE_CONE_2)
 
 
 def thinned(lamps: list[Lamp], most: int, opaque: Bvh) -> list[Lamp]:

@@ -5,13 +5,13 @@ from itertools import chain, islice
 
 from greylight import limits
 from greylight.level.quake.source import MapEntity
+from greylight.level.schema import MAX_TARGETS
 
 _TARGET_KEYS = ("target", "target2", "target3", "target4", "killtarget")
 _RELAYS = (
     "trigger_relay", "trigger_counter", "trigger_once", "trigger_multiple", "target_relay",
     "target_delay", "func_door", "func_door_secret",
 )  # fmt: skip
-_MOST_TARGETS = 256  # of one switch, as in a level file; it also ends a ring of relays
 
 
 class Wiring:
@@ -32,11 +32,11 @@ class Wiring:
         reached = aimed_at(source)
         known = set(reached)
         for targetname in reached:
-            onward = islice(self._onward.get(targetname, ()), _MOST_TARGETS - len(reached))
+            onward = islice(self._onward.get(targetname, ()), MAX_TARGETS - len(reached))
             reached += (fresh := [name for name in onward if name not in known])
             known.update(fresh)
         answers = chain.from_iterable(self._answers.get(name, {}).items() for name in reached)
-        found = dict(islice(answers, _MOST_TARGETS))
+        found = dict(islice(answers, MAX_TARGETS))
         return tuple(sorted(found)), bool(found) and all(found.values())
 
     @staticmethod

@@ -16,9 +16,8 @@ from greylight.level.survey.spawn import Pose, onlooker
 from greylight.level.value import Entity, Level, Mesh, Node, Note, Sky, Sun
 from greylight.wording import counted
 
-DAY_SUN = Sun(
-    (-0.48, -0.8, -0.36), (1.0, 0.88, 0.7), 7.0
-)  # high, warm, and off both axes so that walls differ
+# High, warm, and off both axes so that walls differ.
+DAY_SUN = Sun((-0.48, -0.8, -0.36), (1.0, 0.88, 0.7), 7.0)
 DAY_SKY = Sky(zenith=(0.3, 0.52, 1.0), horizon=(0.72, 0.82, 0.95))
 NOTICED_BLACK_SHARE = 0.1  # less than this is nooks and the shadows of pillars
 STAGE_SIZES = 4  # a model with no floor can be walked around to this many times its size

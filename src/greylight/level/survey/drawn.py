@@ -13,7 +13,7 @@ from greylight.geometry.bvh import Bvh
 from greylight.level.survey.floors import Floors, find_floors
 from greylight.level.survey.grid import lay_grid
 from greylight.level.survey.lamps import Lighting, place_lamps
-from greylight.level.survey.probes import UP, in_sight
+from greylight.level.survey.probes import UP, sees_any
 from greylight.level.survey.spawn import Pose, find_spawn
 from greylight.level.value import Level, Node, merged
 
@@ -68,8 +68,7 @@ class Drawn:
     def _is_lit(self, room: int, lamps: Array) -> bool:
         feet = self._floors.feet[self._floors.region == room]
         eyes = feet[:: len(feet) // _LOOKOUTS + 1] + UP
-        starts, ends = np.repeat(eyes, len(lamps), axis=0), np.tile(lamps, (len(eyes), 1))
-        return bool(in_sight(self._opaque, starts, ends).any())
+        return bool(sees_any(self._opaque, eyes, lamps).any())
 
 
 def _rooms(bvh: Bvh, solid: list[Node], floors: Floors) -> Array:

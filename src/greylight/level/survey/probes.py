@@ -59,6 +59,13 @@ def in_sight(bvh: Bvh, starts: Array, ends: Array) -> Array:
     return clear
 
 
+def sees_any(bvh: Bvh, eyes: Array, targets: Array) -> Array:
+    """(N,) whether each of (N, 3) eyes has any of (L, 3) targets in sight."""
+    starts, ends = np.repeat(eyes, len(targets), axis=0), np.tile(targets, (len(eyes), 1))
+    seen = in_sight(bvh, starts, ends).reshape(len(eyes), len(targets))
+    return np.asarray(seen.any(axis=1))
+
+
 def centred(bvh: Bvh, points: Array, reach_m: float) -> Array:
     """(N, 3) points slid away from walls within reach, to the middle of a narrow passage."""
     points = points.copy()

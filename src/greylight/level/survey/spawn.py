@@ -9,7 +9,7 @@ from greylight.geometry.bvh import Bvh
 from greylight.geometry.trig import wrap_degrees
 from greylight.level.body import EYE_HEIGHT_M, PLAYER_HEIGHT_M, PLAYER_RADIUS_M
 from greylight.level.survey.floors import MIN_FLOOR_NORMAL_Y, STEP_M, WAIST_M, Floors
-from greylight.level.survey.probes import UP, cast_fan, centred, has_room, in_sight, ring
+from greylight.level.survey.probes import UP, cast_fan, centred, has_room, ring, sees_any
 
 CANDIDATES = 400
 SHORTLIST = 40  # of those, the ones whose way ahead is tested too
@@ -45,7 +45,7 @@ def find_spawn(bvh: Bvh, floors: Floors, region: int, lamps: Array) -> Pose | No
     worth *= 0.5 + np.minimum(floors.depth[spots], EDGE_STEPS)
     worth *= 0.5 + np.count_nonzero(distances < LONG_VIEW_M, axis=1) / HEADINGS
     worth *= _share_at_height(floors, region, feet[:, 1])
-    for good in (slope >= FLAT_NORMAL_Y, _among_detail(floors, feet), _is_lit(bvh, eyes, lamps)):
+    for good in (slope >= FLAT_NORMAL_Y, _among_detail(floors, feet), sees_any(bvh, eyes, lamps)):
         worth *= np.where(good, 1.0, POOR_WORTH)
 
     feet[:, 1] += PLAYER_RADIUS_M * (1 / slope - 1)  # a round foot rests higher on a slope
@@ -126,12 +126,6 @@ def _share_at_height(floors: Floors, region: int, heights: Array) -> Array:
         all_heights, heights - 0.5
     )
     return np.sqrt(alike / alike.max())
-
-
-def _is_lit(bvh: Bvh, eyes: Array, lamps: Array) -> Array:
-    starts, ends = np.repeat(eyes, len(lamps), axis=0), np.tile(lamps, (len(eyes), 1))
-    seen = in_sight(bvh, starts, ends).reshape(len(eyes), len(lamps))
-    return np.asarray(seen.any(axis=1))
 
 
 def _fits(bvh: Bvh, feet: Array) -> bool:

@@ -36,11 +36,11 @@ def find_ink(greys: Array) -> Ink:
     floor = _filled_floor(greys, greys > _otsu(greys)) if is_flat else None
     if floor is not None:
         walls, turned = _squared(~floor, outside=True)
-        return Ink(_opened(walls, _HAIRLINE_PX + 1), _FLOOR_PX, True, turned)
+        return Ink(_opened_at_edges(walls, _HAIRLINE_PX + 1), _FLOOR_PX, True, turned)
     lines, turned = _squared(_lines(greys, is_photo=not is_flat), outside=False)
     thickness = _thickness(lines)
     if thickness >= _THICK_PX:
-        thick = _opened(lines, min(_HAIRLINE_PX, int(thickness / 2)))
+        thick = _opened_at_edges(lines, min(_HAIRLINE_PX, int(thickness / 2)))
         lines = thick | _windows(lines, thick, thickness)
     return Ink(without_swings(lines, thickness), thickness, False, turned)
 
@@ -50,7 +50,8 @@ def opened(mask: Array, side: int) -> Array:
     return ndimage.grey_opening(mask.view(np.uint8), side, mode="constant").view(bool)
 
 
-def _opened(mask: Array, side: int) -> Array:
+def _opened_at_edges(mask: Array, side: int) -> Array:
+    """As `opened`, but the square may hang over the picture's edges."""
     return ndimage.grey_opening(mask.view(np.uint8), side, mode="nearest").view(bool)
 
 
@@ -60,7 +61,7 @@ def _filled_floor(greys: Array, light: Array) -> Array | None:
     floor = ~light if 2 * border.sum() > border.size else light
     if 2 * opened(~floor, _FLOOR_PX).sum() < (~floor).sum():  # cropped to its outer wall
         return None
-    whole = ~_opened(~floor, _HAIRLINE_PX)  # without its grid
+    whole = ~_opened_at_edges(~floor, _HAIRLINE_PX)  # without its grid
     if not floor.any() or 2 * (opened(whole, _FLOOR_PX) & floor).sum() < floor.sum():
         return None
     # A grey floor may have been taken together with its black outline.
@@ -95,7 +96,8 @@ def _is_light_on_dark(greys: Array) -> bool:
 
 def _table(levels: Array) -> Array:
     """The dark slivers along a photo's edges, where the paper ends."""
-    labels, _ = ndimage.label(_opened(levels > 255 * 2 * _LEAST_CONTRAST, _HAIRLINE_PX + 3))
+    broad = _opened_at_edges(levels > 255 * 2 * _LEAST_CONTRAST, _HAIRLINE_PX + 3)
+    labels, _ = ndimage.label(broad)
     edge = np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]])
     inner = labels[_PAPER_WINDOW:-_PAPER_WINDOW, _PAPER_WINDOW:-_PAPER_WINDOW]
     slivers = np.isin(labels, np.setdiff1d(edge[edge > 0], inner))

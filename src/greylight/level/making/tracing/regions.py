@@ -104,9 +104,8 @@ def _bodies(labels: Array, necks: list[Opening]) -> Array:
             own = square | disc if is_round else square
         parts, count = ndimage.label(own)
         if count:
-            bodies[box][(parts == 1 + np.argmax(np.bincount(parts.ravel())[1:]))[1:-1, 1:-1]] = (
-                label
-            )
+            largest = 1 + np.argmax(np.bincount(parts.ravel())[1:])
+            bodies[box][(parts == largest)[1:-1, 1:-1]] = label
     return bodies
 
 
