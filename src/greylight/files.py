@@ -179,6 +179,16 @@ def replacing(path: Path) -> Iterator[Path]:
             scratch.unlink(missing_ok=True)
 
 
+def clear_scratch(path: Path) -> None:
+    """Remove what `replacing(path)` left in a process that was killed."""
+    scratch = re.compile(rf"\.{re.escape(path.stem[:64])}\.[0-9a-f]{{8}}{re.escape(path.suffix)}")
+    with suppress(OSError), os.scandir(path.parent) as entries:
+        for entry in entries:
+            if scratch.fullmatch(entry.name):
+                with suppress(OSError):
+                    Path(entry).unlink()
+
+
 def write_bytes(path: Path, data: bytes) -> None:
     """Write a whole file atomically."""
     with replacing(path) as scratch:

@@ -136,6 +136,7 @@ def test_a_bad_action_changes_nothing(level):
         ({"look": "nueral"}, "Did you mean 'neural'"),
         ({"bot": 1}, "Did you mean 'bots'"),
         ({"style": "nothing"}, "nothing"),
+        ({"rules": "missing.py"}, "missing.py: no such file"),
         ({"size": 64}, "width, height"),
         ({"size": (8, 8)}, "from 16"),
         ({"bots": -1}, "bots is -1"),

@@ -218,3 +218,10 @@ def test_a_parcel_with_an_impossible_effect_is_refused(effect):
 def test_a_faulty_table_is_refused(tmp_path, keys, cause):
     with pytest.raises(gl.GreylightError, match=cause):
         level_with(tmp_path, random_splats(5), keys, SPAWN)
+
+
+@pytest.mark.parametrize("up", [2, [0, 0, 1]])
+def test_an_up_axis_that_is_no_name_is_refused(up):
+    file = gl.load_level(FIXTURES / "level-1-splats.toml").files[1]
+    with pytest.raises(gl.GreylightError, match="is not an axis for up"):
+        gl.load_level(file, up=up)

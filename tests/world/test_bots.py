@@ -1,4 +1,6 @@
+import gc
 import random
+import weakref
 from itertools import pairwise
 
 import msgspec
@@ -174,15 +176,25 @@ def test_a_bot_that_is_given_inputs_is_not_steered(vault):
     assert world.player("bot") == before
 
 
+def test_nothing_worked_out_from_a_level_keeps_it_alive(tmp_path):
+    world = alone(course())
+    world.step()
+    world.save(tmp_path / "a.save")
+    level = weakref.ref(world.level)
+    del world
+    gc.collect()
+    assert level() is None
+
+
 def test_a_world_without_bots_builds_no_mesh():
     level = course()
     world = gl.World(level)
     world.join("ada")
     add_bots(world, 0)
     world.step()
-    assert level not in build._MESHES
+    assert not build.navmesh_of.has(level)
     add_bots(world, 1)
-    assert level in build._MESHES
+    assert build.navmesh_of.has(level)
 
 
 def test_bots_are_added_and_removed_by_count_under_free_names(vault):

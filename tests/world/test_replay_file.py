@@ -2,6 +2,7 @@
 
 import errno
 import os
+import queue
 import random
 import struct
 import threading
@@ -203,3 +204,13 @@ def test_a_stalled_disk_stops_the_recording_and_not_the_game(world, tmp_path, mo
         freed.set()
     result = played(tmp_path / "a")
     assert 0 < result.world.tick < 1_000 and not result.differences
+
+
+def test_a_level_that_cannot_be_packed_is_not_blamed_on_the_disk(world, tmp_path, monkeypatch):
+    warnings = queue.Queue()
+    monkeypatch.setattr(parcel.packing, "MAX_SHAPE_BYTES", 10)
+    monkeypatch.setattr(appender, "MAX_BACKLOG_BYTES", 20_000)
+    with Recorder(world, tmp_path / "a", warnings.put):
+        assert "too large to send or record" in warnings.get(timeout=PATIENCE_S)
+        walk(world, 1_000)
+    assert warnings.empty()

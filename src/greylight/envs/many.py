@@ -14,7 +14,6 @@ from greylight.envs.settings import RENDER_MODES, Settings, check_count
 from greylight.envs.spaces import Observation
 from greylight.errors import GreylightError
 from greylight.limits import MAX_PLAYERS
-from greylight.world.state import TICK_S
 from greylight.world.world import World
 
 Observations = dict[str, Observation]
@@ -36,7 +35,7 @@ class GreylightParallelEnv(ParallelEnv, EzPickle):
         self._arena = Arena(settings, names)
         self.np_random, _ = seeding.np_random()
         self.render_mode = settings.render_mode
-        self.metadata = {**self.metadata, "render_fps": 1 / (settings.ticks_per_step * TICK_S)}
+        self.metadata = {**self.metadata, "render_fps": settings.steps_per_s}
         self.action_spaces = {name: spaces.action_space() for name in names}
         self.observation_spaces = {name: spaces.observation_space(settings.size) for name in names}
 

@@ -6,11 +6,12 @@ from numbers import Integral
 from typing import Any
 
 from greylight.errors import GreylightError, suggest
-from greylight.files import FilePath
+from greylight.files import FilePath, as_path, read_bytes
 from greylight.level.value import Level
-from greylight.limits import MAX_FRAME_SIDE, MAX_PLAYERS, MIN_FRAME_SIDE
+from greylight.limits import MAX_FRAME_SIDE, MAX_PLAYERS, MAX_TEXT_BYTES, MIN_FRAME_SIDE
 from greylight.looks.renderer import LOOKS
 from greylight.scene.style import load_style
+from greylight.world.state import TICKS_PER_S
 
 RENDER_MODES = ["rgb_array"]
 MAX_TICKS_PER_STEP = 64
@@ -35,6 +36,10 @@ class Settings:
             raise GreylightError(f"An environment has no option {name!r}. {suggest(name, known)}")
         return cls(**given)
 
+    @property
+    def steps_per_s(self) -> float:
+        return TICKS_PER_S / self.ticks_per_step
+
     def __post_init__(self) -> None:
         if self.look not in LOOKS:
             raise GreylightError(
@@ -47,6 +52,8 @@ class Settings:
                 raise GreylightError(f"{name} is {path!r}. Give a name or a path, as text.")
         if self.style is not None:
             load_style(self.style)
+        if self.rules is not None:  # which are run afresh at each reset
+            read_bytes(as_path(self.rules, "A rules file"), MAX_TEXT_BYTES)
         try:
             width, height = self.size
         except (TypeError, ValueError):

@@ -10,7 +10,6 @@ from greylight.envs import spaces
 from greylight.envs.arena import Arena, Info
 from greylight.envs.settings import RENDER_MODES, Settings
 from greylight.envs.spaces import Observation
-from greylight.world.state import TICK_S
 from greylight.world.world import World
 
 AGENT = "player_0"
@@ -21,7 +20,7 @@ class GreylightEnv(gymnasium.Env[Observation, Array], EzPickle):
 
     metadata = {  # noqa: RUF012
         "render_modes": RENDER_MODES,
-        "render_fps": 1 / (Settings.ticks_per_step * TICK_S),
+        "render_fps": Settings().steps_per_s,
     }
 
     def __init__(self, level: Any = Settings.level, **options: Any) -> None:
@@ -29,7 +28,7 @@ class GreylightEnv(gymnasium.Env[Observation, Array], EzPickle):
         settings = Settings.of({"level": level, **options})
         self._arena = Arena(settings, [AGENT])
         self.render_mode = settings.render_mode
-        self.metadata = {**self.metadata, "render_fps": 1 / (settings.ticks_per_step * TICK_S)}
+        self.metadata = {**self.metadata, "render_fps": settings.steps_per_s}
         self.action_space = spaces.action_space()
         self.observation_space = spaces.observation_space(settings.size)
 

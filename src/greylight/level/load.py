@@ -101,12 +101,13 @@ def import_source(
             f"{path}: the scale {scale!r} is not a positive number. "
             "Give the metres in one of the file's units: --scale 0.01 for centimetres."
         )
+    scale = None if scale is None else float(scale)
     if chosen is None:
-        return read_scan(path, up, None if scale is None else float(scale))
+        return read_scan(path, None if up is None else str(up), scale)
     axis = _AXES.get(str(up).lower())
     if up is not None and axis is None:
         raise GreylightError(f"{path}: the up axis cannot be {up!r}. Use --up y or --up z.")
-    options = ImportOptions(map, None if scale is None else float(scale), axis)
+    options = ImportOptions(map, scale, axis)
     level: Level = _function(chosen.read)(path, options)
     if chosen.known_units:
         return level

@@ -1,7 +1,6 @@
 """Saves a world while it is played, without ever making its tick wait for the disk."""
 
 import os
-import re
 import stat
 import threading
 from collections.abc import Callable
@@ -11,16 +10,15 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from greylight.errors import GreylightError
-from greylight.files import FilePath, reading
+from greylight.files import FilePath, clear_scratch, reading
 from greylight.level.value import Level
 from greylight.world import saves
 from greylight.world.changes import Change, Edited, Joined, Left
 from greylight.world.claim import Claim
-from greylight.world.state import State
+from greylight.world.state import TICKS_PER_S, State
 from greylight.world.world import World, watching
 
-AUTOSAVE_TICKS = 5 * 64  # the most that a crash loses
-_SAVE_START = b"Greylight save "
+AUTOSAVE_TICKS = 5 * TICKS_PER_S  # the most that a crash loses
 
 
 class Saveable(NamedTuple):
@@ -135,7 +133,7 @@ class Autosaver:
         with reading(path):
             if not path.exists():
                 return
-            is_save = path.is_file() and _start_of(path) in (_SAVE_START, b"")
+            is_save = path.is_file() and _start_of(path) in (saves.SIGNATURE, b"")
             is_writable = path.stat().st_mode & stat.S_IWUSR  # which replacing it would not heed
         if not is_save:
             raise GreylightError(
@@ -151,14 +149,4 @@ class Autosaver:
 
 def _start_of(path: Path) -> bytes:
     with path.open("rb") as file:
-        return file.read(len(_SAVE_START))
-
-
-def clear_scratch(path: Path) -> None:
-    """Remove what `files.replacing(path)` left in a process that was killed."""
-    scratch = re.compile(rf"\.{re.escape(path.stem[:64])}\.[0-9a-f]{{8}}{re.escape(path.suffix)}")
-    with suppress(OSError), os.scandir(path.parent) as entries:
-        for entry in entries:
-            if scratch.fullmatch(entry.name):
-                with suppress(OSError):
-                    Path(entry).unlink()
+        return file.read(len(saves.SIGNATURE))

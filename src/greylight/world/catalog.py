@@ -3,18 +3,19 @@
 import re
 from collections.abc import Iterable
 from math import floor
-from weakref import WeakKeyDictionary
 
 from greylight.arrays import Vec3
 from greylight.errors import GreylightError, suggest
 from greylight.geometry.boxes import Box
 from greylight.geometry.vectors import add
 from greylight.level.value import Entity, Level
+from greylight.world.derived import PerLevel
 from greylight.world.state import BODY, Player
 
 REACH_M = 2.0  # of `use`
 GRAB_M = 0.6  # from the body's axis: running close by a pickup takes it
 _TAG = re.compile(r"(?<=.)-\d{6}$")  # by which an importer tells things of one name apart
+_USUAL_AMMO = 50  # at each spawn, in a level that has ammunition and does not say how much
 _CELL_M = 4.0
 _MAX_CELLS = 256  # a larger thing is tried everywhere, which costs less than listing its cells
 
@@ -64,7 +65,7 @@ class Catalog:
         self.ammo = level.game.ammo
         """At each spawn. With none to be found, it is not counted: nobody is left unarmed."""
         if self.ammo is None and level.of_kind("ammo"):
-            self.ammo = min(50, level.game.max_ammo)
+            self.ammo = min(_USUAL_AMMO, level.game.max_ammo)
 
     def named(self, name: str) -> Entity:
         if not isinstance(name, str) or name not in self.by_name:
@@ -82,13 +83,7 @@ class Catalog:
         return entity.key is None or self.by_name[entity.key].id in player.keys
 
 
-_CATALOGS: WeakKeyDictionary[Level, Catalog] = WeakKeyDictionary()
-
-
-def catalog_of(level: Level) -> Catalog:
-    if level not in _CATALOGS:
-        _CATALOGS[level] = Catalog(level)
-    return _CATALOGS[level]
+catalog_of = PerLevel(Catalog)
 
 
 def from_axis(box: Box, player: Player, trim_m: float = 0.0) -> float:

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, replace
 from math import inf
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 from greylight.arrays import Vec3
 from greylight.geometry.bvh import Bvh
 from greylight.level.value import Level, Node, merged
+from greylight.world.derived import PerLevel
 
 
 class Hit(NamedTuple):
@@ -39,14 +39,9 @@ class Collision:
             self.bvh.place(self.parts[id], offset, present)
 
 
-_AT_REST: WeakKeyDictionary[Level, Collision] = WeakKeyDictionary()
-
-
 def collision_of(level: Level) -> Collision:
     """The caller's own collision, all at rest. The triangles are built once and shared."""
-    if level not in _AT_REST:
-        _AT_REST[level] = _build(level)
-    shared = _AT_REST[level]
+    shared = _at_rest(level)
     return replace(shared, bvh=shared.bvh.fork())
 
 
@@ -56,7 +51,8 @@ def solid_nodes(level: Level) -> list[Node]:
     return sorted(solid, key=lambda node: node.id)
 
 
-def _build(level: Level) -> Collision:
+@PerLevel
+def _at_rest(level: Level) -> Collision:
     nodes = solid_nodes(level)
     sizes: dict[int, int] = {}
     for node in nodes:

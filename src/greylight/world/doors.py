@@ -6,9 +6,9 @@ from greylight.geometry.vectors import length, scale
 from greylight.level.value import Entity
 from greylight.world.catalog import from_axis
 from greylight.world.live import Live, eased, travel_ticks
-from greylight.world.state import BODY, Door, Player
+from greylight.world.state import BODY, TICKS_PER_S, Door, Player
 
-HOLD_TICKS = 5 * 64  # long enough to look around before walking through
+HOLD_TICKS = 5 * TICKS_PER_S  # long enough to look around before walking through
 
 
 def hold_open(live: Live, door: Entity) -> None:

@@ -10,7 +10,7 @@ from greylight.files import FilePath
 from greylight.geometry.trig import wrap_degrees
 from greylight.level.value import Level
 from greylight.world import saves
-from greylight.world.bots.atlas import has_atlas
+from greylight.world.bots.atlas import atlas_of
 from greylight.world.catalog import catalog_of
 from greylight.world.changes import Edited, Moved
 from greylight.world.inputs import checked_point
@@ -54,7 +54,7 @@ def relevel(world: World, level: Level) -> None:
 
 def bots_know(world: World) -> bool:
     """Whether bots can think without first making their map of the level, which is slow."""
-    return world._crew is not None or has_atlas(world.level)
+    return world._crew is not None or atlas_of.has(world.level)
 
 
 def world_at(state: State, level: Level, rules: FilePath | None) -> World:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from itertools import product
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from greylight.geometry.vectors import along
 from greylight.level.value import Level
 from greylight.limits import MAX_HOLE_M, MAX_HOLES
 from greylight.world.collision import Collision, solid_nodes
+from greylight.world.derived import PerLevel
 from greylight.world.state import Hole
 
 _BACK_M = 0.4  # from the blast to where its ground is looked for, clear of the wall that was hit
@@ -42,7 +42,7 @@ class _Carvable:
         return np.asarray(self._numbers[near][depths > 0])
 
 
-_CARVABLE: WeakKeyDictionary[Level, _Carvable] = WeakKeyDictionary()
+_carvable = PerLevel(_Carvable)
 
 
 def hole_at(collision: Collision, centre: Vec3, radius: float, back: Vec3 | None) -> Hole:
@@ -58,9 +58,7 @@ def hole_at(collision: Collision, centre: Vec3, radius: float, back: Vec3 | None
 
 def carve(collision: Collision, level: Level, holes: Iterable[Hole]) -> bool:
     """Take what is in these holes out of the collision, and say whether there was anything."""
-    if level not in _CARVABLE:
-        _CARVABLE[level] = _Carvable(level)
-    taken = [collision.bvh.remove(_CARVABLE[level].inside(hole)) for hole in holes]
+    taken = [collision.bvh.remove(_carvable(level).inside(hole)) for hole in holes]
     return any(taken)
 
 

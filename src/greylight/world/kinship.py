@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Sequence
-from weakref import WeakKeyDictionary
 
 from msgspec import Struct
 
@@ -13,6 +12,7 @@ from greylight.geometry.queries import Hierarchy
 from greylight.geometry.vectors import ZERO, length, sub
 from greylight.level.value import Level
 from greylight.world.collision import collision_of
+from greylight.world.derived import PerLevel
 from greylight.world.live import travel_ticks
 from greylight.world.state import Count
 
@@ -44,26 +44,22 @@ class Kin(Struct, frozen=True):
         return shift if is_whole else ZERO
 
 
-_THINGS: WeakKeyDictionary[Level, tuple[Thing, ...]] = WeakKeyDictionary()
-
-
+@PerLevel
 def things_of(level: Level) -> tuple[Thing, ...]:
-    if level not in _THINGS:
-        things = []
-        for e in level.entities:
-            low, high = Box.around(as_vec3(e.at), as_vec3(e.size))
-            ticks = travel_ticks(e) if e.slides else 0
-            things.append(Thing(e.name, e.kind, e.id, low, high, ticks))
-        collision, entities = collision_of(level), {entity.id for entity in level.entities}
-        names = {node.id: node.name for node in reversed(level.nodes)}
-        bounds = Hierarchy(*collision.bvh.arrays).bounds[: len(collision.ids)].tolist()
-        things += [
-            Thing(names[id], SURFACE, id, as_vec3(box[:3]), as_vec3(box[3:]))
-            for id, box in zip(collision.ids, bounds, strict=True)
-            if id not in entities
-        ]
-        _THINGS[level] = tuple(things)
-    return _THINGS[level]
+    things = []
+    for e in level.entities:
+        low, high = Box.around(as_vec3(e.at), as_vec3(e.size))
+        ticks = travel_ticks(e) if e.slides else 0
+        things.append(Thing(e.name, e.kind, e.id, low, high, ticks))
+    collision, entities = collision_of(level), {entity.id for entity in level.entities}
+    names = {node.id: node.name for node in reversed(level.nodes)}
+    bounds = Hierarchy(*collision.bvh.arrays).bounds[: len(collision.ids)].tolist()
+    things += [
+        Thing(names[id], SURFACE, id, as_vec3(box[:3]), as_vec3(box[3:]))
+        for id, box in zip(collision.ids, bounds, strict=True)
+        if id not in entities
+    ]
+    return tuple(things)
 
 
 _CLUES: tuple[Callable[[Thing], Hashable], ...] = (

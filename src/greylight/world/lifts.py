@@ -6,10 +6,11 @@ from greylight.level.value import Entity
 from greylight.world import doors
 from greylight.world.catalog import from_axis
 from greylight.world.live import Live, eased, travel_ticks
-from greylight.world.state import BODY, Door, Player
+from greylight.world.state import BODY, TICKS_PER_S, Door, Player
 
 BOARDING_TICKS = 48  # before it sets off, and so also between two trips
-WAITING_TICKS = 2 * 64  # at the far end
+WAITING_TICKS = 2 * TICKS_PER_S  # at the far end
+_BESIDE_M = 1.0  # from its shaft: no tick of a lift reaches a body that is further off
 _UNDERFOOT: Vec3 = (0.0, 0.02, 0.0)  # a rider is one whom this small a rise would meet
 
 
@@ -53,9 +54,9 @@ def _beside(live: Live, lift: Entity) -> list[Player]:
     return [
         player
         for player in live.players.values()
-        if x0 - 1.0 < player.position[0] < x1 + 1.0
-        and z0 - 1.0 < player.position[2] < z1 + 1.0
-        and from_axis(shaft, player) < 1.0
+        if x0 - _BESIDE_M < player.position[0] < x1 + _BESIDE_M
+        and z0 - _BESIDE_M < player.position[2] < z1 + _BESIDE_M
+        and from_axis(shaft, player) < _BESIDE_M
     ]
 
 

@@ -16,9 +16,17 @@ from greylight.world.catalog import catalog_of
 from greylight.world.collision import collision_of
 from greylight.world.lamps import Lamps
 from greylight.world.marks import Marks
-from greylight.world.state import MAX_LAG_TICKS, TICK_S, EntityState, News, Player, State
+from greylight.world.state import (
+    MAX_LAG_TICKS,
+    TICK_S,
+    TICKS_PER_S,
+    EntityState,
+    News,
+    Player,
+    State,
+)
 
-NOTICE_TICKS = 3 * 64
+NOTICE_TICKS = 3 * TICKS_PER_S
 MAX_NEWS = 5
 _TRAVEL_TICKS = {"door": 32, "switch": 8}
 
@@ -87,6 +95,11 @@ class Live:
             holes=self.holes or UNSET,
         )
 
+    @property
+    def everyone(self) -> tuple[Player, ...]:
+        """Those in play, and then the parked."""
+        return (*self.players.values(), *self.away.values())
+
     @cached_property
     def lamps(self) -> Lamps:
         return Lamps(self.catalog.lamps, self.collision)
@@ -107,6 +120,16 @@ class Live:
 
     def is_locked(self, entity: Entity) -> bool:
         return entity.kind == "door" and entity.key is not None and entity.id not in self.unlocked
+
+    def can_take(self, player: Player, item: Entity) -> bool:
+        """Whether a key or a pickup is there, and the player has room for it."""
+        if item.kind == "key":
+            return not any(item.id in other.keys for other in self.players.values())
+        if item.id in self.taken:
+            return False
+        if item.kind == "health":
+            return player.health < self.game.health
+        return item.kind == "ammo" and player.ammo is not None and player.ammo < self.game.max_ammo
 
     def gone(self) -> frozenset[int]:
         """A key is gone for just as long as a player who is here holds it."""

@@ -6,6 +6,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from greylight.arrays import Array, as_vec3
+from greylight.geometry.batches import dots
 from greylight.geometry.bvh import Bvh
 from greylight.geometry.trig import wrap_degrees
 from greylight.geometry.vectors import ZERO, length, sub
@@ -140,14 +141,12 @@ class Passage:
 
 
 def surrounds_of(live: Live) -> dict[str, Surround]:
-    everyone = (*live.players.values(), *live.away.values())
-    return {player.name: surround_of(live.collision.bvh, player.position) for player in everyone}
+    return {p.name: surround_of(live.collision.bvh, p.position) for p in live.everyone}
 
 
 def _parts_under(solids: Bvh, batch: Array) -> Array:
     """The part that each mark lies on, or -1."""
     normals = batch["normal"]
     hits = solids.cast(batch["position"] + _FLUSH_M * normals, -normals, 2 * _FLUSH_M)
-    products = hits.normal * normals
-    is_aligned = abs(products[:, 0] + products[:, 1] + products[:, 2]) >= _ALIGNED
+    is_aligned = abs(dots(hits.normal, normals)) >= _ALIGNED
     return np.where(is_aligned, hits.part, -1)

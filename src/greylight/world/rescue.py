@@ -11,6 +11,7 @@ import numpy as np
 from msgspec import Meta, Struct
 
 from greylight.arrays import Vec3, as_vec3
+from greylight.geometry.batches import dots
 from greylight.geometry.bvh import Bvh
 from greylight.geometry.trig import sin_cos
 from greylight.geometry.vectors import add, length, sub
@@ -49,8 +50,7 @@ class Surround(Struct, frozen=True, array_like=True):
 
 def surround_of(solids: Bvh, feet: Vec3) -> Surround:
     hits = solids.cast(_STARTS + add(feet, (0.0, _WAIST_M, 0.0)), _WAYS)
-    away = hits.normal * _WAYS
-    facing = (away[:, 0] + away[:, 1] + away[:, 2]).tolist()
+    facing = dots(hits.normal, _WAYS).tolist()
     under = 1 if min(facing[:5]) < 0.0 else -1 if max(facing[:5]) > 0.0 else 0
     return Surround(under, min(facing[5:]) > 0.0)
 

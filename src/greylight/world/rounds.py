@@ -4,9 +4,9 @@ from msgspec.structs import replace
 
 from greylight.world import doors, spawning
 from greylight.world.live import Live
-from greylight.world.state import MAX_AMOUNT
+from greylight.world.state import MAX_AMOUNT, TICKS_PER_S
 
-PAUSE_TICKS = 6 * 64  # between rounds: long enough to read the scores
+PAUSE_TICKS = 6 * TICKS_PER_S  # between rounds: long enough to read the scores
 
 
 def goal_of(live: Live) -> str:

@@ -9,7 +9,6 @@ from functools import lru_cache
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import msgspec
 import numpy as np
@@ -23,18 +22,20 @@ from greylight.wording import encodable
 from greylight.world import marks, sanity
 from greylight.world.catalog import catalog_of
 from greylight.world.collision import solid_nodes
+from greylight.world.derived import PerLevel
 from greylight.world.kinship import SURFACE, Thing, things_of
 from greylight.world.live import Live
 from greylight.world.passage import Passage, surrounds_of
 from greylight.world.rescue import Surround
 from greylight.world.state import Mark, State
 
+SIGNATURE = b"Greylight save "  # how every one starts
+
 _VERSION = 3
 _VERSION_UNEDITED = 2  # which is all that such a save needs, and so opens in more releases
-_HEADER = re.compile(rb"Greylight save (\d{1,6})\n")
+_HEADER = re.compile(SIGNATURE + rb"(\d{1,6})\n")
 _CHECKSUM_BYTES = 32
 _RULE_FIELDS = ("health", "amount", "key", "targets", "once", "speed")  # of an entity
-_FINGERPRINTS: WeakKeyDictionary[Level, bytes] = WeakKeyDictionary()
 
 
 class _Origin(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -75,7 +76,7 @@ def write(path: Path, state: State, level: Level, edited: bool = False) -> None:
     name = encodable(level.name)
     origin = _origin(state, level) if edited else msgspec.UNSET
     body = msgspec.msgpack.encode(_Save(name, fingerprint(level), state, origin))
-    first_line = b"Greylight save %d\n" % (_VERSION if edited else _VERSION_UNEDITED)
+    first_line = SIGNATURE + b"%d\n" % (_VERSION if edited else _VERSION_UNEDITED)
     files.write_bytes(path, first_line + sha256(body).digest() + body)
 
 
@@ -154,23 +155,22 @@ def _damaged(path: Path, cause: str) -> GreylightError:
     return GreylightError(f"{path}: the save is damaged: {cause}. Use an earlier one.")
 
 
+@PerLevel
 def fingerprint(level: Level) -> bytes:
     """A hash of all that the rules read from a level. Materials and light may change freely."""
-    if level not in _FINGERPRINTS:
-        hashed = sha256()
-        for node in solid_nodes(level):
-            hashed.update(msgspec.msgpack.encode((int(node.id), len(node.mesh.triangles))))
-            hashed.update(node.world_positions.astype("<f8").tobytes())
-            hashed.update(node.mesh.triangles.astype("<i4").tobytes())
-        for entity in level.entities:
-            hashed.update(msgspec.msgpack.encode((entity.name, entity.kind, int(entity.id))))
-            hashed.update(np.array([*entity.at, *entity.size, *entity.slide], "<f8").tobytes())
-            terms = [getattr(entity, name) for name in _RULE_FIELDS]
-            if any(terms):  # left out otherwise, as in version 1
-                hashed.update(msgspec.msgpack.encode(terms))
-        if blasts := catalog_of(level).blasts:
-            hashed.update(msgspec.msgpack.encode(blasts))
-        if level.game != Game():
-            hashed.update(msgspec.msgpack.encode(level.game))
-        _FINGERPRINTS[level] = hashed.digest()
-    return _FINGERPRINTS[level]
+    hashed = sha256()
+    for node in solid_nodes(level):
+        hashed.update(msgspec.msgpack.encode((int(node.id), len(node.mesh.triangles))))
+        hashed.update(node.world_positions.astype("<f8").tobytes())
+        hashed.update(node.mesh.triangles.astype("<i4").tobytes())
+    for entity in level.entities:
+        hashed.update(msgspec.msgpack.encode((entity.name, entity.kind, int(entity.id))))
+        hashed.update(np.array([*entity.at, *entity.size, *entity.slide], "<f8").tobytes())
+        terms = [getattr(entity, name) for name in _RULE_FIELDS]
+        if any(terms):  # left out otherwise, as in version 1
+            hashed.update(msgspec.msgpack.encode(terms))
+    if blasts := catalog_of(level).blasts:
+        hashed.update(msgspec.msgpack.encode(blasts))
+    if level.game != Game():
+        hashed.update(msgspec.msgpack.encode(level.game))
+    return hashed.digest()

@@ -12,10 +12,10 @@ from greylight.level.value import Entity
 from greylight.world.inputs import checked_point
 from greylight.world.live import Live
 from greylight.world.placing import is_clear, placed
-from greylight.world.state import PLAYER_IDS, Player
+from greylight.world.state import PLAYER_IDS, TICKS_PER_S, Player
 
-DEAD_TICKS = 3 * 64
-SAFE_TICKS = 2 * 64  # after a respawn, unless the player shoots first
+DEAD_TICKS = 3 * TICKS_PER_S
+SAFE_TICKS = 2 * TICKS_PER_S  # after a respawn, unless the player shoots first
 
 
 def newcomer(live: Live, name: str, at: Vec3 | None, toward: Vec3 | None) -> Player:
@@ -56,14 +56,14 @@ def facing(player: Player, toward: Vec3 | None) -> Player:
 
 
 def _free_color(live: Live) -> int:
-    taken = {player.color for player in (*live.players.values(), *live.away.values())}
+    taken = {player.color for player in live.everyone}
     return next(color for color in range(len(taken) + 1) if color not in taken)
 
 
 def respawn(live: Live, name: str) -> None:
     """Bring a player back, whole, at the spawn that is farthest from the living."""
     player = live.players[name]
-    others = [p.position for p in live.players.values() if p.alive and p.name != name]
+    others = _others(live, player)
 
     def room_m(spawn: Entity) -> float:
         return min((length(sub(spawn.at, feet)) for feet in others), default=inf)
@@ -80,14 +80,18 @@ def respawn(live: Live, name: str) -> None:
 
 
 def _at_home(live: Live, player: Player) -> Player:
-    others = [p.position for p in live.players.values() if p.alive and p.id != player.id]
-    return placed(live, player, player.home, others)
+    return placed(live, player, player.home, _others(live, player))
+
+
+def _others(live: Live, player: Player) -> list[Vec3]:
+    """The feet of the living."""
+    return [p.position for p in live.players.values() if p.alive and p.id != player.id]
 
 
 def _free_id(live: Live) -> int:
     """Ids go round, so a newcomer is not mistaken for a player who has just left."""
     taken = {thing.id for thing in live.level.nodes + live.level.entities}
-    taken |= {player.id for player in (*live.players.values(), *live.away.values())}
+    taken |= {player.id for player in live.everyone}
     for turn in range(len(PLAYER_IDS)):
         if (id := PLAYER_IDS[(live.joins + turn) % len(PLAYER_IDS)]) not in taken:
             return id

@@ -12,7 +12,8 @@ from greylight.level.body import EYE_HEIGHT_M, PLAYER_HEIGHT_M, PLAYER_RADIUS_M
 from greylight.world.mind import Mind
 
 SIMULATION = 2  # raise it with any change that gives the same inputs another digest
-TICK_S = 1 / 64  # exact in binary
+TICKS_PER_S = 64
+TICK_S = 1 / TICKS_PER_S  # exact in binary
 BODY = Capsule(radius=PLAYER_RADIUS_M, height=PLAYER_HEIGHT_M)
 PLAYER_IDS = range(1_000_000, 2**20)  # above every node's, and within the G-buffer's 20 bits
 MAX_LAG_TICKS = 32  # half a second: further back, a target is hit long after reaching cover

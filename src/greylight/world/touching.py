@@ -6,9 +6,9 @@ from greylight.level.value import Entity
 from greylight.world import harm, rounds, signals
 from greylight.world.catalog import GRAB_M, from_axis
 from greylight.world.live import Live
-from greylight.world.state import BODY, Player
+from greylight.world.state import BODY, TICKS_PER_S, Player
 
-RETURN_TICKS = 20 * 64  # until a pickup is back
+RETURN_TICKS = 20 * TICKS_PER_S  # until a pickup is back
 _BURN_TICKS = 32  # a harmful trigger hurts twice a second
 _REACHING_FROM_M = (0.9, 1.6)  # the waist, and the eye for what lies on a shelf
 _FLUSH_M = 0.01
@@ -23,7 +23,7 @@ def touch(live: Live, name: str) -> None:
                 inside.append(entity)
         elif (
             from_axis(box, player) <= GRAB_M
-            and _is_there(live, entity)
+            and live.can_take(live.players[name], entity)
             and _reaches(live, player, box)
         ):
             _take(live, live.players[name], entity)
@@ -39,12 +39,6 @@ def restock(live: Live) -> None:
         del live.taken[id]
 
 
-def _is_there(live: Live, item: Entity) -> bool:
-    if item.kind == "key":
-        return not any(item.id in player.keys for player in live.players.values())
-    return item.id not in live.taken
-
-
 def _reaches(live: Live, player: Player, box: Box) -> bool:
     """Nothing is touched through a wall or a floor."""
     x, y, z = player.position
@@ -57,17 +51,14 @@ def _reaches(live: Live, player: Player, box: Box) -> bool:
 
 
 def _take(live: Live, player: Player, item: Entity) -> None:
-    """A pickup is left for others by a player who has no room for it."""
     name, game = player.name, live.game
     if item.kind == "key":
         live.change(name, keys=(*player.keys, item.id))
         live.announce(f"{name} has the {live.catalog.spoken(item.name)}")
-    elif item.kind == "health" and player.health < game.health:
+    elif item.kind == "health":
         live.change(name, health=min(player.health + item.amount, game.health))
-    elif item.kind == "ammo" and player.ammo is not None and player.ammo < game.max_ammo:
+    elif player.ammo is not None:
         live.change(name, ammo=min(player.ammo + item.amount, game.max_ammo))
-    else:
-        return
     if item.kind != "key":
         live.taken[item.id] = live.tick + RETURN_TICKS
     live.report("on_take", player, item)

@@ -18,6 +18,8 @@ from greylight.world.state import Player
 
 _DOOR_FACTOR = 1.5  # over 1, so that no short cut runs into a door that the way does not heed
 _LIFT_FACTOR = 3.0
+_HARM_FACTOR = 10.0  # and one more for each hundredth of its health that a second there takes
+_BREAK_FACTOR = 8.0  # and one more for each shot that it takes
 _MAX_SHOTS = 400  # a wall that takes more is not worth trying
 _CONTROL_M = 3.5  # from a lift's platform: near enough to work it and still get on
 
@@ -122,7 +124,7 @@ def _factor(entity: Entity, bars: Bars, game: Game) -> float:
     if entity.id in bars.broken:
         return 1.0
     if is_harmful(entity):
-        return inf if is_deadly(entity, game) else 10.0 + 100 * entity.amount / game.health
+        return inf if is_deadly(entity, game) else _HARM_FACTOR + 100 * entity.amount / game.health
     if not bars.is_armed or entity.health > _MAX_SHOTS * game.damage:
         return inf
-    return 8.0 + entity.health / game.damage
+    return _BREAK_FACTOR + entity.health / game.damage

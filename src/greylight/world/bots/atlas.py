@@ -2,7 +2,6 @@
 
 from functools import lru_cache
 from math import inf
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from greylight.arrays import Array
 from greylight.level.value import Level
 from greylight.world.bots.access import Bars, Gates
 from greylight.world.catalog import catalog_of
+from greylight.world.derived import PerLevel
 from greylight.world.navigation.build import navmesh_of
 from greylight.world.navigation.fields import field
 from greylight.world.navigation.graph import islands
@@ -54,17 +54,7 @@ class Atlas:
         return field(self.mesh, access.extra_m, access.factors, goals)
 
 
-_ATLASES: WeakKeyDictionary[Level, Atlas] = WeakKeyDictionary()
-
-
-def atlas_of(level: Level) -> Atlas:
-    if level not in _ATLASES:
-        _ATLASES[level] = Atlas(level)
-    return _ATLASES[level]
-
-
-def has_atlas(level: Level) -> bool:
-    return level in _ATLASES
+atlas_of = PerLevel(Atlas)
 
 
 def _interest(mesh: NavMesh) -> Array:

@@ -18,6 +18,7 @@ from greylight.world.state import TICK_S, Player
 
 _STUCK_M, _STUCK_TICKS = 0.75, 96  # getting no further than this for so long is being stuck
 _WANDER_M, _WANDER_TICKS = 2.5, 32
+_WANDER_PACE, _DODGE_PACE = 0.7, 0.8  # shares of a run
 _HOP_TICKS, _HELD_M_S = 44, 0.5  # before that it tries a hop, though not while a door opens
 _RESTOCK_TICKS = 64  # between looks for what it is short of
 _STAND_TICKS, _STAND_SHARE = 160, 0.6  # in spells, it stays to fight or shoots on the move
@@ -57,7 +58,7 @@ def _move(now: Moment, mind: Mind, foe: Player | None) -> Mind:
     if now.polygon < 0:
         return _wander(now, mind)
     if foe is not None and _stands(now, mind) and (goto := fighting.dodge(now, foe)):
-        return replace(_anchored(now, mind), goto=goto, pace=0.8)
+        return replace(_anchored(now, mind), goto=goto, pace=_DODGE_PACE)
     mind = _with_errand(now, mind)
     if mind.errand == 0:
         return _wander(now, mind)
@@ -101,4 +102,4 @@ def _wander(now: Moment, mind: Mind) -> Mind:
         mesh, factors = now.atlas.mesh, now.access.factors
         if now.polygon < 0 or straight(mesh, factors, now.polygon, feet, goto) >= 0:
             break
-    return replace(mind, goto=goto, pace=0.7, wander_until=now.live.tick + _WANDER_TICKS)
+    return replace(mind, goto=goto, pace=_WANDER_PACE, wander_until=now.live.tick + _WANDER_TICKS)

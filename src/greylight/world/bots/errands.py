@@ -11,6 +11,7 @@ from greylight.world.bots.luck import Die
 from greylight.world.bots.moment import Moment
 from greylight.world.mind import Mind
 from greylight.world.navigation.fields import COST
+from greylight.world.state import TICKS_PER_S
 
 _LOW_HEALTH = 0.45  # of the full amount
 _LOW_AMMO = 10
@@ -19,9 +20,9 @@ _THRIFT = 0.3  # the share that top up health or ammunition before it is short
 _METHOD = 0.75  # how often it tries first the switch that is nearest to its prize
 _TRIES = 4  # of each kind, which bounds the searches in one tick
 _TOO_NEAR_M = 4.0  # for a landmark
-_SPARE_TICKS = 20 * 64  # for an errand, beyond `_TICKS_PER_M`: doors, lifts and fights take time
+_SPARE_TICKS = 20 * TICKS_PER_S  # beyond `_TICKS_PER_M`: doors, lifts and fights take time
 _TICKS_PER_M = 32
-MAX_TICKS = 600 * 64
+MAX_TICKS = 600 * TICKS_PER_S
 
 
 def is_wanted(now: Moment, errand: int) -> bool:
@@ -31,16 +32,10 @@ def is_wanted(now: Moment, errand: int) -> bool:
     live, bot = now.live, now.bot
     if (thing := live.catalog.by_id.get(errand)) is None:
         return False
-    match thing.kind:
-        case "goal":
-            return live.winner is None and live.catalog.has_key(bot, thing)
-        case "key":
-            return not any(errand in player.keys for player in live.players.values())
-        case "health":
-            return errand not in live.taken and bot.health < live.game.health
-        case "ammo":
-            has_room = bot.ammo is not None and bot.ammo < live.game.max_ammo
-            return errand not in live.taken and has_room
+    if thing.kind == "goal":
+        return live.winner is None and live.catalog.has_key(bot, thing)
+    if thing.kind in ("key", "health", "ammo"):
+        return live.can_take(bot, thing)
     targets = (live.catalog.by_name[name] for name in thing.targets)
     return errand not in live.spent and any(_is_in_the_way(now, target) for target in targets)
 

@@ -23,6 +23,7 @@ _CHEST_M = 1.15
 _TRACKING_S = 0.04  # it aims where its foe was this long ago, so moving helps
 _MISS_DEGREES = 3.0  # at most, either way
 _MISS_M = 0.3  # and this much more at the foe, so that it is not perfect from close by
+_DEGREES_A_RADIAN = 57.0  # near enough, for an error of aim
 _BURST_TICKS = 24
 _BURST_SHARE = 0.45  # of the time that it holds fire
 _DODGE_TICKS = 56  # between changes of side
@@ -47,7 +48,7 @@ def aim_point(foe: Player) -> Vec3:
 
 def shoot(now: Moment, mind: Mind, foe: Player) -> Mind:
     tick = now.live.tick
-    spread = _MISS_DEGREES + 57.0 * _MISS_M / max(now.away_m(foe.position), 1.0)
+    spread = _MISS_DEGREES + _DEGREES_A_RADIAN * _MISS_M / max(now.away_m(foe.position), 1.0)
     draw = now.roll(Die.MISS, 2 * THINK_TICKS)
     miss = spread * (2 * draw - 1), spread * (draw * 1024 % 1 - 0.5)
     is_ready = tick >= mind.foe_since + REACTION_TICKS and tick >= foe.safe_until

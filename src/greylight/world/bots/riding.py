@@ -11,10 +11,13 @@ from greylight.world.live import travel_ticks
 from greylight.world.mind import Mind
 from greylight.world.navigation.leaps import RIDE_OUT, Leap
 from greylight.world.navigation.rides import platform
+from greylight.world.state import TICKS_PER_S
 
 _DOCKED_M = 0.2  # from an end of its way: near enough to step across
+_NEAR_M = 0.3  # to the platform or a landing: as good as on it
+_FALLEN_M = 1.5  # below the platform
 _BOARDING_TICKS = 32  # a lift that waits for less is let go
-_PATIENCE_TICKS = 12 * 64  # beyond three trips
+_PATIENCE_TICKS = 12 * TICKS_PER_S  # beyond three trips
 
 
 def ride(now: Moment, mind: Mind, leap: Leap) -> Mind:
@@ -27,12 +30,12 @@ def ride(now: Moment, mind: Mind, leap: Leap) -> Mind:
     start, end = (ZERO, as_vec3(lift.slide)) if is_out else (as_vec3(lift.slide), ZERO)
     deck, middle = add(leap.start if is_out else leap.end, offset), platform(lift, offset)
     x, y, z = sub(bot.position, (middle[0], deck[1], middle[2]))
-    is_in_shaft = abs(x) < lift.size[0] / 2 + 0.3 and abs(z) < lift.size[2] / 2 + 0.3
-    is_on = is_in_shaft and abs(y) < 0.3
+    is_in_shaft = abs(x) < lift.size[0] / 2 + _NEAR_M and abs(z) < lift.size[2] / 2 + _NEAR_M
+    is_on = is_in_shaft and abs(y) < _NEAR_M
     mind = replace(mind, pace=1.0, aloft=mind.aloft or is_on)
 
     if mind.aloft and length(sub(offset, end)) < _DOCKED_M / 2:
-        if not is_out or now.away_m(leap.end) < 0.3 or y < -1.5:
+        if not is_out or now.away_m(leap.end) < _NEAR_M or y < -_FALLEN_M:
             return over
         return replace(mind, goto=leap.end)
     if length(sub(offset, start)) < _DOCKED_M:

@@ -11,7 +11,7 @@ from greylight.world.bots.luck import Die
 from greylight.world.bots.moment import Moment
 from greylight.world.catalog import REACH_M, from_axis
 from greylight.world.mind import Mind
-from greylight.world.navigation.leaps import MAX_LEAP_TICKS, RIDE_OUT, TAKEOFF_M, Leap
+from greylight.world.navigation.leaps import MAX_LEAP_TICKS, RIDE_OUT, TAKEOFF_M, Leap, takes_off
 from greylight.world.navigation.paths import Lead, lead
 from greylight.world.sliding import STEP_M
 from greylight.world.state import BODY
@@ -22,6 +22,7 @@ _LINED_UP_M = 0.1  # from the start of a leap
 _LINED_UP_M_S = 1.5
 _STAND_OFF_M = 1.2  # from what must be shot or waited for
 _DOOR_TICKS = 64  # a door with less time left open is opened again
+_MISSED_M = 1.5  # from the end of a leap
 _GIVING_UP = 0.3  # the chance that a missed leap ends the errand
 _SPOT_TICKS = 32
 _RUN_UP_TICKS = 64  # a leap that has not left the ground by then has failed
@@ -62,10 +63,10 @@ def fly(now: Moment, mind: Mind, leap: Leap) -> Mind:
     has_failed = not 0 <= ticks < (2 * MAX_LEAP_TICKS if mind.aloft else _RUN_UP_TICKS)
     has_landed = bot.on_ground and mind.aloft and _gone_m(leap, bot.position) > _takeoff_m(leap)
     if has_failed or has_landed or (bot.on_ground and mind.aloft and ticks > _RUN_UP_TICKS):
-        is_off = abs(bot.position[1] - leap.end[1]) > STEP_M or now.away_m(leap.end) > 1.5
+        is_off = abs(bot.position[1] - leap.end[1]) > STEP_M or now.away_m(leap.end) > _MISSED_M
         until = 0 if is_off and now.roll(Die.GIVING_UP) < _GIVING_UP else mind.errand_until
         return replace(mind, leap=-1, aloft=False, errand_until=until)
-    jump = leap.run_up_m - 0.01 <= _gone_m(leap, bot.position) < leap.run_up_m + TAKEOFF_M
+    jump = takes_off(leap.run_up_m, _gone_m(leap, bot.position))
     aloft = mind.aloft or not bot.on_ground
     return replace(mind, goto=leap.end, pace=leap.pace, jump=jump and not aloft, aloft=aloft)
 

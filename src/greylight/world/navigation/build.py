@@ -1,13 +1,13 @@
 """From a level to its navigation mesh: once, on first need, and the same on every machine."""
 
 from collections.abc import Callable, Iterable
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from greylight.arrays import Array, Vec3, as_vec3
 from greylight.level.value import Level
 from greylight.world.collision import Collision
+from greylight.world.derived import PerLevel
 from greylight.world.movement import freed
 from greylight.world.navigation import zones
 from greylight.world.navigation.flood import (
@@ -31,14 +31,11 @@ from greylight.world.state import BODY
 
 _LEVEL_M = 1 / 16  # squares join only within one such band of height
 
-_MESHES: WeakKeyDictionary[Level, NavMesh] = WeakKeyDictionary()
 
-
+@PerLevel
 def navmesh_of(level: Level) -> NavMesh:
     """All that can be reached from the spawns or, in a level with none, all the floor."""
-    if level not in _MESHES:
-        _MESHES[level] = build(level, everywhere=not level.of_kind("spawn"))
-    return _MESHES[level]
+    return build(level, everywhere=not level.of_kind("spawn"))
 
 
 def build(

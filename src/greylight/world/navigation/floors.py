@@ -3,6 +3,7 @@
 import numpy as np
 
 from greylight.arrays import Array, Vec3, as_vec3
+from greylight.geometry.batches import lengths
 from greylight.geometry.vectors import along
 from greylight.level.value import Level, merged
 from greylight.world.collision import Collision, solid_nodes
@@ -21,8 +22,8 @@ def floor_points(level: Level, collision: Collision) -> list[Vec3]:
     positions, triangles = merged([node for node in solid_nodes(level) if node.id not in things])
     a, b, c = (positions[triangles[:, corner]] for corner in range(3))
     u, v = b - a, c - a
-    x, y, z = (u[:, i] * v[:, j] - u[:, j] * v[:, i] for i, j in ((1, 2), (2, 0), (0, 1)))
-    size = np.sqrt(x * x + y * y + z * z)
+    normals = np.cross(u, v)
+    y, size = normals[:, 1], lengths(normals)
     faces = np.flatnonzero(y > SLOPE_COS * size)
     faces = faces[(-y[faces]).argsort(kind="stable")][: 10 * _MAX_POINTS]
     points = np.stack([a[faces] + s * u[faces] + t * v[faces] for s, t in _SHARES], axis=1)

@@ -12,7 +12,7 @@ from greylight.geometry.trig import atan2_degrees
 from greylight.geometry.vectors import along, unit
 from greylight.world.movement import advance
 from greylight.world.navigation.flood import BRINK, FROM, LOW, MAX_NEAR, TO, WALL, WAY, WAYS, Flood
-from greylight.world.navigation.squares import CELL_M, CELL_X, CELL_Z, SIDE
+from greylight.world.navigation.squares import CELL_M, CELL_X, CELL_Z, SAME_FLOOR_M, SIDE
 from greylight.world.sliding import AIR, SLOPE_COS, STEP_M
 
 DROP, JUMP, RIDE_OUT, RIDE_BACK = range(1, 5)  # kinds of link; 0 is a plain walk
@@ -28,6 +28,8 @@ _DROP_PACE = 0.5
 _HOP_PACE = 0.22  # onto something narrow
 _VEER_M = 0.25  # a flight that glances off further than this is not to be relied on
 _RUN_UP_M = 0.5  # enough to reach full speed
+_GROUNDED_TICKS = 48  # a try that has not left the ground by then is no leap
+_LEAST_GAIN_M = 0.75  # nor is one that ends nearer than this, on the same floor
 _SETTLE_TICKS = 5  # after landing, which takes the body off the very edge
 _TICK_WORK = 40  # a tick tried from Python takes as long as looking at this many triangles
 
@@ -43,6 +45,11 @@ class Leap(NamedTuple):
     lift: int = 0  # rides: its id
 
 
+def takes_off(run_up_m: float, gone_m: float) -> bool:
+    """Whether to jump this far into a leap. A bot must do as the trial did."""
+    return bool(run_up_m - 0.01 <= gone_m < run_up_m + TAKEOFF_M)
+
+
 class Trial:
     """Runs a body straight ahead among a flood's solids, at the flood's expense."""
 
@@ -53,15 +60,13 @@ class Trial:
         self, start: Vec3, way: Vec3, pace: float, run_up_m: float = inf
     ) -> Iterator[Vec3 | None]:
         """The feet after each tick on the ground, and None after each in the air."""
-        tools, yaw = (
-            (self._flood.solids.arrays, self._stack, self._scratch),
-            atan2_degrees(way[0], -way[2]),
-        )
+        tools = self._flood.solids.arrays, self._stack, self._scratch
+        yaw = atan2_degrees(way[0], -way[2])
         feet, velocity, ground_y, work = start, (0.0, 0.0, 0.0), AIR, 0
         try:
             for _ in range(MAX_LEAP_TICKS):
                 gone_m = (feet[0] - start[0]) * way[0] + (feet[2] - start[2]) * way[2]
-                jump = bool(run_up_m - 0.01 <= gone_m < run_up_m + TAKEOFF_M)
+                jump = takes_off(run_up_m, gone_m)
                 found, (feet, velocity, ground_y) = advance(
                     *tools, *feet, *velocity, ground_y, yaw, pace, 0.0, jump
                 )
@@ -85,7 +90,7 @@ class Trial:
                 settled += 1
                 if settled > _SETTLE_TICKS:
                     return feet
-            elif tick > 48:
+            elif tick > _GROUNDED_TICKS:
                 break
         return None
 
@@ -123,7 +128,7 @@ def leaps_from(flood: Flood, steps: Array) -> Iterator[Leap]:
             end = trial.landing(start, way, pace, run_up_m)
         if end and _veer_m(start, way, end) <= _VEER_M:
             gone_m = (end[0] - spot[0]) * way[0] + (end[2] - spot[2]) * way[2]
-            if gone_m > 0.75 or abs(end[1] - spot[1]) > 0.3:
+            if gone_m > _LEAST_GAIN_M or abs(end[1] - spot[1]) > SAME_FLOOR_M:
                 yield Leap(kind, start, end, pace, run_up_m)
 
 

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from greylight.arrays import Array, Vec3, as_vec3
+from greylight.geometry.batches import lengths
 from greylight.geometry.boxes import Box
 from greylight.geometry.capsule import Capsule
 from greylight.geometry.trig import sin_cos
@@ -22,6 +23,7 @@ _BERTH = Capsule(radius=_CLEAR_M + 0.05, height=BODY.height + 2 * _CLEAR_M)
 _SOLE_M = 0.05
 _BOX_CORNERS = 36
 _WIDEST_M = 20.0  # a trial runs 12 m
+_PACE = 0.8  # of a trial on or off the platform
 _LEVEL_COS = 0.98
 _MAX_FACES, _MAX_DECKS, _DECKS_APART_M = 64, 6, 1.5  # each deck costs up to 20 trial runs
 
@@ -76,10 +78,9 @@ def _is_deck(corners: Array, feet: Vec3) -> bool:
 def _decks(lift: Entity, corners: Array, collision: Collision) -> list[Vec3]:
     """Places to stand on a lift of any shape: well apart, in its middle and on level faces."""
     a, b, c = corners[0::3], corners[1::3], corners[2::3]
-    u, v = b - a, c - a
-    x, y, z = (u[:, i] * v[:, j] - u[:, j] * v[:, i] for i, j in ((1, 2), (2, 0), (0, 1)))
-    faces = np.flatnonzero(y > _LEVEL_COS * np.sqrt(x * x + y * y + z * z))
-    faces = faces[(-y[faces]).argsort(kind="stable")][:_MAX_FACES]
+    normals = np.cross(b - a, c - a)
+    faces = np.flatnonzero(normals[:, 1] > _LEVEL_COS * lengths(normals))
+    faces = faces[(-normals[faces, 1]).argsort(kind="stable")][:_MAX_FACES]
     decks: list[Vec3] = []
     for feet in map(as_vec3, [platform(lift), *((a + b + c)[faces] / 3).tolist()]):
         feet = freed(feet, collision.bvh)  # from a rail or the shaft's wall
@@ -99,7 +100,7 @@ def _landing(trial: Trial, far: Vec3, away_m: Callable[[Vec3], float], yaw: floa
     """Where walking off the platform one way leads, unless that is just a fall back down."""
     sin, cos = sin_cos(yaw)
     last = None
-    for feet in filter(None, trial.run(far, (sin, 0.0, -cos), 0.8)):
+    for feet in filter(None, trial.run(far, (sin, 0.0, -cos), _PACE)):
         if feet[1] < far[1] - 1.0:
             break
         if away_m(feet) >= _CLEAR_M:
@@ -110,5 +111,5 @@ def _landing(trial: Trial, far: Vec3, away_m: Callable[[Vec3], float], yaw: floa
 
 def _boards(trial: Trial, landing: Vec3, far: Vec3) -> bool:
     x, _, z = sub(far, landing)
-    path = filter(None, trial.run(landing, unit((x, 0.0, z)), 0.8))
+    path = filter(None, trial.run(landing, unit((x, 0.0, z)), _PACE))
     return any(length(sub(feet, far)) < 0.3 for feet in path)

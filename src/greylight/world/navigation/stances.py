@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from greylight.arrays import Array
+from greylight.geometry.batches import lengths
 from greylight.geometry.boxes import Box
 from greylight.level.value import Entity, Level
 from greylight.world.catalog import GRAB_M, REACH_M
@@ -54,7 +55,7 @@ class Stances:
             axis[:, 1] = np.clip(
                 low[1], feet[:, 1] + trim_m, feet[:, 1] + BODY.height - trim_m + rise_m
             )
-            gaps_m = _lengths(np.clip(axis, low, high) - axis)
+            gaps_m = lengths(np.clip(axis, low, high) - axis)
             near = np.flatnonzero(gaps_m <= reach_m - _SPARE_M)
             near = near[gaps_m[near].argsort(kind="stable")]
             for solids in self._solids:
@@ -62,7 +63,7 @@ class Stances:
                 for height_m in _LOOKING_FROM_M[entity.slides :]:
                     start = feet[near] + np.array([0.0, height_m + rise_m, 0.0])
                     way = np.clip(start, low, high) - start
-                    sees |= solids.cast(start, way).distance >= _lengths(way) - 0.01
+                    sees |= solids.cast(start, way).distance >= lengths(way) - 0.01
                 if sees.any():
                     chosen = near[sees]
                     polygons, first = np.unique(
@@ -70,8 +71,3 @@ class Stances:
                     )
                     return Stance(polygons, feet[chosen[first]], gaps_m[chosen[first]])
         return Stance(np.zeros(0, np.int32), np.zeros((0, 3)), np.zeros(0))
-
-
-def _lengths(ways: Array) -> Array:
-    x, y, z = ways.T
-    return np.sqrt(x * x + y * y + z * z)

@@ -42,6 +42,8 @@ class Appender:
         self._waiting_bytes = 0
         self._unwritten = bytearray()
         self._closing = self._failing = False
+        self.gave_up = False
+        """A level could not be packed. That has been said, and nothing more will be written."""
         self._file = _created(path)
         self._thread = threading.Thread(
             target=self._work, args=(opening,), name="recorder", daemon=True
@@ -74,7 +76,7 @@ class Appender:
                 for entry in opening:  # singly, or a large level would pass for a backlog
                     self._write([entry], last=False)
             except GreylightError as error:
-                self._warn(f"{self._path}: nothing can be recorded. {error}")
+                self._give_up(f"nothing can be recorded. {error}")
                 return
             last = False
             while not last:
@@ -86,8 +88,12 @@ class Appender:
                     self._write(chain.from_iterable(entries), last)
                 except GreylightError as error:
                     self._write([], last=True)
-                    self._warn(f"{self._path}: the recording ends at an edit. {error}")
+                    self._give_up(f"the recording ends at an edit. {error}")
                     return
+
+    def _give_up(self, why: str) -> None:
+        self.gave_up = True
+        self._warn(f"{self._path}: {why}")
 
     def _write(self, entries: Iterable[Entry], last: bool) -> None:
         for entry in entries:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from greylight.errors import GreylightError
+from greylight.world import saves
 
 VERSION = 2
 FIRST_LINE = b"Greylight replay %d\n" % VERSION
@@ -70,7 +71,7 @@ def read_first_line(file: BinaryIO, path: Path) -> None:
     found = _VERSION_LINE.fullmatch(line)
     if found is None and FIRST_LINE.startswith(line):
         raise Cut
-    if found is None and line.startswith(b"Greylight save "):
+    if found is None and line.startswith(saves.SIGNATURE):
         raise GreylightError(f"{path}: this is a save, not a replay. Open it with `play --save`.")
     if found is None:
         raise GreylightError(

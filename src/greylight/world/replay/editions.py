@@ -88,9 +88,8 @@ def marks_after(old: tuple[bytes, ...], change: Kept) -> tuple[bytes, ...]:
         raise Damaged("its marks are cut short")
     numbers = np.frombuffer(change.steps, "<i4").cumsum(dtype=np.int64)
     is_new = numbers < 0
-    if (numbers >= len(before)).any() or len(change.places) != np.count_nonzero(
-        is_new
-    ) * _PLACE_BYTES:
+    new_bytes = np.count_nonzero(is_new) * _PLACE_BYTES
+    if (numbers >= len(before)).any() or len(change.places) != new_bytes:
         raise Damaged("it keeps marks that it never had")
     after = np.empty(len(numbers), _PLACED)
     after["id"] = np.frombuffer(change.ids, "<u4")

@@ -18,11 +18,11 @@ from greylight.world.replay.checks import LAYOUT, Checker, encode
 from greylight.world.replay.chunks import MAX_CHUNK_BYTES, Kind
 from greylight.world.replay.editions import Kept, Packer, kept
 from greylight.world.replay.entries import Header, Join, Leave, Move, Step, Stored, commands
-from greylight.world.state import SIMULATION, State
+from greylight.world.state import SIMULATION, TICKS_PER_S, State
 from greylight.world.world import World, watching
 
-FLUSH_TICKS = 64  # the most that a crash loses
-STORE_TICKS = 4 * 64  # the longest that a seek simulates, or that changed rules can drift
+FLUSH_TICKS = TICKS_PER_S  # the most that a crash loses
+STORE_TICKS = 4 * TICKS_PER_S  # the longest that a seek simulates, or that changed rules can drift
 _PIECE_BYTES = 64 * marks.PAGE_BYTES  # of a level, marks or ticks: far below a chunk's limit
 
 
@@ -67,10 +67,15 @@ class Recorder:
         if rules := self._world.rules:
             header = replace(header, rules=rules.name, rules_fingerprint=rules.fingerprint)
         yield Kind.HEADER, tick, encode(header)
-        yield from ((Kind.LEVEL, tick, piece) for piece in _pieces(self._packer.pack(level)))
+        yield from self._parcel(Kind.LEVEL, level, tick)
+
+    def _parcel(self, kind: Kind, level: Level, tick: int) -> Iterator[Entry]:
+        """A generator, so that the packing is left to the writing thread."""
+        for piece in _pieces(self._packer.pack(level)):
+            yield kind, tick, piece
 
     def _hear(self, change: Change) -> None:
-        if self._stopped:
+        if self._stopped or self._file.gave_up:
             return
         state = self._world.state
         if state.tick != self._state.tick + isinstance(change, Stepped):
@@ -112,11 +117,8 @@ class Recorder:
         self._flush()
         look = followed(look_of(self._level), look_of(self._played), look_of(level))
         self._level, self._played, self._state = with_look(level, look), level, state
-        self._file.add_later(self._patch(self._level, state.tick))
+        self._file.add_later(self._parcel(Kind.PATCH, self._level, state.tick))
         self._file.add(Kind.EDIT, state.tick, encode(self._checker.check(state)))
-
-    def _patch(self, level: Level, tick: int) -> Iterator[Entry]:
-        yield from ((Kind.PATCH, tick, piece) for piece in _pieces(self._packer.pack(level)))
 
     def _flush(self) -> None:
         if self._steps:
