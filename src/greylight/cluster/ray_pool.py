@@ -30,7 +30,6 @@ class RayPool(Spread):
     @contextmanager
     def hire(self, work: bytes) -> Iterator[Crew]:
         os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
-        os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "error")
         import ray
 
         try:
