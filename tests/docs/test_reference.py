@@ -100,7 +100,7 @@ def test_every_source_file_that_is_named_exists():
         f"{page}: {name}"
         for page, path in PAGES.items()
         for name in re.findall(r"`([\w/]+/\w+\.(?:py|wgsl))`", prose_of(path))
-        if not any((root / name).exists() for root in (ROOT, ROOT / "src/greylight"))
+        if not ((ROOT / name).exists() or any(ROOT.glob(f"src/**/{name}")))
     ]
     assert not missing
 
