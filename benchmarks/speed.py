@@ -91,9 +91,8 @@ def measure(path, style, seconds):
     for name, most in (("classic", 2.5 if dressed else 2), ("Mitsuba + OIDN", 1 / 12)):
         median, slow = figures["neural, settled"] / figures[name]
         verdict = "met" if max(median, slow) <= most else "MISSED"
-        print(
-            f"  neural / {name:14} median {median:.3f}  95th {slow:.3f}  target {most:.3g}  {verdict}"
-        )
+        ratios = f"median {median:.3f}  95th {slow:.3f}"
+        print(f"  neural / {name:14} {ratios}  target {most:.3g}  {verdict}")
         met &= max(median, slow) <= most
     return met
 

@@ -96,7 +96,7 @@ def measure(frames=40):
                 renderers[name].draw(Snapshot(), camera)
             seconds = time.perf_counter() - start
             print(
-                f"{name}: {len(level.triangles):,} triangles, ready and settled in {seconds:.0f} s"
+                f"{name}: {len(level.triangles):,} triangles, settled in {seconds:.0f} s"
             )
     for camera in views:
         for name, renderer in renderers.items():
