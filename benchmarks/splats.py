@@ -21,6 +21,8 @@ import numpy as np
 import greylight as gl
 from greylight.level.value import Cloud, Effect
 from greylight.metrics.psnr import psnr
+from greylight.render.device import device
+from greylight.render.software.device import BACKEND
 from greylight.render.splats.still import still_of
 from greylight.scene.snapshot import Snapshot
 from greylight.scene.tour import tour
@@ -65,10 +67,11 @@ def cost(biker):
         "biker.spz": (scan, around, "classic", ""),
         "in the neural look": (scan, around, "neural", ""),
         "swaying": (wearing(cloud.splats, Effect("sway")), around, "classic", ""),
-        "as quads, through wgpu": (scan, around, "classic", "wgpu"),
         "100,000 splats": (wearing(thickened(cloud.splats, 100_000)), around, "classic", ""),
         "1,000,000 splats": (wearing(thickened(cloud.splats, 1_000_000)), around, "classic", ""),
     }
+    if device().adapter.info["backend_type"] != BACKEND:
+        cases["as quads, through wgpu"] = scan, around, "classic", "wgpu"
     times, renderers = {name: [] for name in cases}, {}
     with ExitStack() as stack:
         for name, (level, _, look, rasteriser) in cases.items():

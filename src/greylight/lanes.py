@@ -18,6 +18,8 @@ from greylight.native import intrinsic
 
 WIDTH = 16
 Lanes = Any
+# Where the lanes stand when they are a square of 4 × 4 pixels.
+ACROSS, DOWN = (tuple(float(divmod(lane, 4)[axis]) for lane in range(WIDTH)) for axis in (1, 0))
 _INT = ir.IntType(32)
 _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
 _ZEROS = ir.Constant(_VECTOR, None)

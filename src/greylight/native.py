@@ -84,3 +84,17 @@ def newest(_: Any, counters: Any, index: Any) -> Any:
         return builder.load_atomic(_element(context, builder, *given), "acquire", 8)
 
     return types.int64(counters, types.int64), generate
+
+
+@intrinsic
+def prefetch(_: Any, array: Any) -> Any:
+    """Start bringing an array's first bytes into the cache."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, values[0]).data
+        whole = ir.IntType(32)
+        shape = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, whole, whole, whole])
+        function = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
+        builder.call(function, [builder.bitcast(data, cgutils.voidptr_t), *map(whole, (0, 3, 1))])
+
+    return types.void(array), generate

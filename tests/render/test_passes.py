@@ -8,7 +8,7 @@ from devices import on_backend, on_driver
 from scenes import SIZE, draw, ground, lamp, level_of, quad
 
 import greylight as gl
-from greylight.level.value import SURFACE_CLASSES, Sky, Sun, Texture
+from greylight.level.value import SURFACE_CLASSES, Entity, Sky, Sun, Texture
 from greylight.light.brdf import finish_of, reflectance
 from greylight.looks.studio import Studio
 from greylight.scene.snapshot import Snapshot
@@ -96,6 +96,12 @@ def test_the_gbuffer_describes_the_surface_and_the_sky():
     assert np.isinf(frame.depth[:45]).all() and not frame.ids[:45].any()
     height = math.sin(math.atan(44.5 / 80))
     assert frame.radiance[0, 80] == pytest.approx((1 - height, 1 - height, 2 * height), abs=0.01)
+
+
+def test_a_protected_thing_flush_with_a_wall_marks_only_the_pixels_that_it_won():
+    things = [Entity(f"key{id_}", "prop", id_, (0, 0, -4), protected=True) for id_ in (2, 3)]
+    frame = draw(level_of(wall(-4), wall(-4, id_=2), wall(-3, 1, id_=3), lamps=things), AHEAD)
+    assert set(frame.ids.ravel()) == {1, 3} and np.array_equal(frame.protected, frame.ids == 3)
 
 
 def test_the_back_of_a_surface_faces_the_camera():

@@ -105,6 +105,10 @@ fn unpack_surface(texel: vec4u) -> Surface {
     );
 }
 
+fn id_of(texel: vec4u) -> u32 {
+    return (texel.w >> 20u) | ((texel.x & 255u) << 12u);
+}
+
 // Nine bits a channel under one exponent.
 fn pack_light(light: vec3f) -> u32 {
     let most = clamp(max(max(light.r, light.g), light.b), 2e-5, 30000.0);

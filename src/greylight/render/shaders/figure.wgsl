@@ -59,7 +59,7 @@ fn place_bounds(@location(0) corner: vec3f, @location(1) chest: vec4f) -> Bounds
 @fragment
 fn light_figure(in: Bounds) -> @location(0) vec4f {
     let texel = textureLoad(gbuffer, vec2i(in.clip.xy), 0);
-    if ((texel.w >> 20u) | ((texel.x & 255u) << 12u)) != in.id {
+    if id_of(texel) != in.id {
         discard;
     }
     let surface = unpack_surface(texel);

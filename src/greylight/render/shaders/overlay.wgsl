@@ -31,7 +31,11 @@ fn place(
 // Every look runs this same pipeline on the same inputs, so these pixels agree to the bit.
 @fragment
 fn protect(in: Varyings) -> @location(0) vec4f {
-    let surface = unpack_surface(textureLoad(gbuffer, vec2i(in.clip.xy), 0));
+    let texel = textureLoad(gbuffer, vec2i(in.clip.xy), 0);
+    if id_of(texel) != in.finish.z {  // another surface at the very same depth was drawn first
+        discard;
+    }
+    let surface = unpack_surface(texel);
     let ambient = vec3f(view.sun_lux.w);
     let shading = shade(surface, pixel_ray(in.clip.xy) * surface.depth, view.plain_sun_lux.rgb, ambient, ambient);
     return vec4f(radiance_of(surface, shading), 1.0);

@@ -20,8 +20,6 @@ from greylight.render.software.triangles import Batch
 
 BAND_ROWS = 16
 _ON_THE_EDGE = -1e-37  # a pixel exactly on a left or a top edge is inside
-_ACROSS = tuple(float(lane % BLOCK) for lane in range(lanes.WIDTH))
-_DOWN = tuple(float(lane // BLOCK) for lane in range(lanes.WIDTH))
 
 
 class Waiting(NamedTuple):
@@ -59,7 +57,12 @@ def _shade(batch: Batch, waiting: Waiting, block: int, x: int, y: int) -> int:
 def _plane(triangle: Array, first: int) -> tuple[float, float, float, Lanes]:
     """Its three numbers, and how it changes within a block."""
     a, b = triangle[first], triangle[first + 1]
-    return a, b, triangle[first + 2], lanes.lanes_of(_ACROSS) * a + lanes.lanes_of(_DOWN) * b
+    return (
+        a,
+        b,
+        triangle[first + 2],
+        lanes.lanes_of(lanes.ACROSS) * a + lanes.lanes_of(lanes.DOWN) * b,
+    )
 
 
 @inlined_exact_kernel

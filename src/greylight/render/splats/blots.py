@@ -61,7 +61,9 @@ def blots_of(batches: Sequence[Batch], camera: Camera, size: tuple[int, int]) ->
         for spans in np.array_split(batch.spans, max(1, min(2 * CORES, len(batch.spans) // 8))):
             jobs.append((batch._replace(spans=np.ascontiguousarray(spans)), total))
             total += int((spans[:, 1] - spans[:, 0]).sum())
-    table, boxes = np.empty((total, WIDTH), np.float32), np.empty((total, 4), np.int16)
+    room = np.empty((total + 1) * WIDTH, np.float32)  # so that each row can be one cache line
+    table = room[-room.ctypes.data % 64 // 4 :][: total * WIDTH].reshape(-1, WIDTH)
+    boxes = np.empty((total, 4), np.int16)
     keys = np.empty(total, np.int64)
 
     def project(job: tuple[Batch, int]) -> Array:
