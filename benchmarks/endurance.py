@@ -20,9 +20,9 @@ import numpy as np
 import greylight as gl
 from greylight.world import marks
 from greylight.world.bots.names import add_bots
+from greylight.world.state import TICKS_PER_S
 
 LEVEL, WALL, BOTS = "vault", "weak wall", 16
-TICKS_PER_S = 64
 TIMES_REAL_TIME = 20
 ONWARD_TICKS = 60 * TICKS_PER_S  # that both go on for, after the reload
 SIZE = (640, 360)

@@ -27,9 +27,9 @@ from greylight.geometry.bvh import Bvh
 from greylight.level.generator import generate
 from greylight.level.value import merged
 from greylight.looks.renderer import LOOKS
+from greylight.scene.faces import face_normals
 from greylight.scene.figure.body import body
 from greylight.scene.figure.rig import bones_of, points_of, present_triangles
-from greylight.scene.mesh import face_normals
 from greylight.scene.publish import snapshot_of
 
 SIZE = (640, 360)

@@ -46,7 +46,7 @@ def test_a_level_file_keeps_its_spawn_and_is_lit_around_its_source(room):
     [
         ({"map": "MAP01"}, "Leave --map out"),
         ({"up": "x"}, "--up y or --up z"),
-        *(({"scale": bad}, "--scale 0.01") for bad in (0, -1, math.nan, math.inf, "big")),
+        *(({"scale": bad}, "--scale 0.01") for bad in (0, -1, math.nan, math.inf, 10**400, "big")),
     ],
 )
 def test_a_bad_option_is_refused(room, options, mend):

@@ -14,10 +14,9 @@ from greylight.scene.publish import snapshot_of
 from greylight.scene.snapshot import PlayerPose, Snapshot
 from greylight.world.replay.playback import Playback
 from greylight.world.replay.reader import Replay
-from greylight.world.state import EYE_HEIGHT_M, TICK_S
+from greylight.world.state import EYE_HEIGHT_M, TICK_S, TICKS_PER_S
 from greylight.world.world import World
 
-TICKS_PER_S = round(1 / TICK_S)
 _LEAP_M = 1.5  # in one tick, which is more than any fall: a respawn or a teleport
 _Moment = tuple[Snapshot, Level]
 

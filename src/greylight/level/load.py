@@ -1,7 +1,7 @@
 """`load_level`: from any supported file to a level that is ready to play."""
 
 import gc
-import math
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -96,7 +96,7 @@ def import_source(
             f"{path}: a {path.suffix} file holds one level, so there is no map {map!r} to choose. "
             "Leave --map out."
         )
-    if scale is not None and not (isinstance(scale, Real) and 0 < scale < math.inf):
+    if scale is not None and not (isinstance(scale, Real) and 0 < scale <= sys.float_info.max):
         raise GreylightError(
             f"{path}: the scale {scale!r} is not a positive number. "
             "Give the metres in one of the file's units: --scale 0.01 for centimetres."

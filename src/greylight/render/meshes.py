@@ -15,7 +15,8 @@ from greylight.render.occlusion import Screen
 from greylight.render.pictures import WHITE, bind_picture
 from greylight.scene.classes.names import liquid
 from greylight.scene.edits import Half
-from greylight.scene.mesh import SceneMesh, Surface, face_normals
+from greylight.scene.faces import face_normals
+from greylight.scene.mesh import SceneMesh, Surface
 from greylight.scene.paint import Paint, vertex_colors
 from greylight.scene.pieces import Piece
 

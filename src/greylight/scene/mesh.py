@@ -10,7 +10,7 @@ from greylight.arrays import Array
 from greylight.level.value import SURFACE_CLASSES, Entity, Level, Material, Node, Texture
 from greylight.scene.classes.finished import is_finished
 from greylight.scene.classes.names import liquid
-from greylight.scene.faces import face_normals as face_normals
+from greylight.scene.faces import face_normals
 from greylight.scene.joins import point_keys
 from greylight.scene.memo import Memo
 from greylight.scene.pieces import Piece, pieces_of

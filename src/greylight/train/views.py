@@ -7,7 +7,7 @@ import numpy as np
 from greylight.geometry.bvh import Bvh
 from greylight.level.value import Level
 from greylight.scene.camera import Camera
-from greylight.scene.mesh import face_normals
+from greylight.scene.faces import face_normals
 from greylight.scene.snapshot import Snapshot
 
 CLEARANCE_M = 0.35

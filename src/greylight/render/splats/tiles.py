@@ -60,18 +60,22 @@ def layer_of(blots: b.Blots, mesh_depth: Array | None) -> Layer:
     return Layer(out[..., :3], out[..., 3], depth, out[..., 5].astype(np.int32))
 
 
-def _run(blots: b.Blots, mesh_depth: Array | None, image: Array, layer: Array) -> None:
+def _lists(blots: b.Blots) -> tuple[Array, Array]:
+    """What `_file` lists, tile after tile, and where each tile's part starts."""
     across, down = (-(-side // SIDE) for side in blots.size)
-    parts = list(enumerate(spans(len(blots.order), len(blots.order) // CORES + 1)))
+    runs = spans(len(blots.order), len(blots.order) // CORES + 1)
     boxes = blots.boxes.view(np.int64).take(blots.order, axis=0).view(np.int16)
-    counts = np.zeros((len(parts), down, across), np.int64)
-    run_all(lambda p: _count(boxes[p[1]], counts[p[0]]), parts)
-    ends = (
-        counts.transpose(1, 2, 0).cumsum().reshape(down, across, len(parts))
-    )  # by tile, then by part
-    free, starts = ends.transpose(2, 0, 1) - counts, np.append(0, counts.sum(0).cumsum())
-    lists, free = np.empty((starts[-1], 2), np.int64), np.ascontiguousarray(free)
-    run_all(lambda p: _file(boxes[p[1]], blots.order[p[1]], free[p[0]], lists), parts)
+    counts = np.zeros((len(runs), down, across), np.int64)
+    run_all(lambda n: _count(boxes[runs[n]], counts[n]), range(len(runs)))
+    starts = np.append(0, counts.sum(0).cumsum())
+    free = starts[:-1].reshape(down, across) + counts.cumsum(0) - counts  # after the nearer runs'
+    lists = np.empty((starts[-1], 2), np.int64)
+    run_all(lambda n: _file(boxes[runs[n]], blots.order[runs[n]], free[n], lists), range(len(runs)))
+    return lists, starts
+
+
+def _run(blots: b.Blots, mesh_depth: Array | None, image: Array, layer: Array) -> None:
+    lists, starts = _lists(blots)
     depth = np.zeros((0, 0), F) if mesh_depth is None else np.ascontiguousarray(mesh_depth)
 
     def fill(first: int) -> None:
@@ -112,10 +116,7 @@ def _file(boxes: Array, order: Array, free: Array, lists: Array) -> None:
             rows = _run_of(box[1], box[3], row, 8) & 0x0101010101010101
             for column in _tiles(box[0], box[2]):
                 entry = lists[np.uint64(free[row, column])]
-                entry[0], entry[1] = (
-                    order[at],
-                    rows * _run_of(box[0], box[2], column, 1),
-                )
+                entry[0], entry[1] = order[at], rows * _run_of(box[0], box[2], column, 1)
                 free[row, column] += 1
 
 

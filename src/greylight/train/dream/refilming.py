@@ -16,7 +16,7 @@ from PIL import Image
 
 from greylight.arrays import Array
 from greylight.capture.easel import Easel, Parcelled
-from greylight.capture.footage import TICKS_PER_S, Footage
+from greylight.capture.footage import Footage
 from greylight.capture.shard import Header, write_shard
 from greylight.cluster.pool import Pool
 from greylight.errors import GreylightError
@@ -32,6 +32,7 @@ from greylight.world.changes import Change, Stepped
 from greylight.world.inputs import Input
 from greylight.world.replay.playback import Playback
 from greylight.world.replay.reader import Replay
+from greylight.world.state import TICKS_PER_S
 from greylight.world.world import watching
 
 TICKS, FINE = 4, 2  # to a frame; and how many times as wide it is drawn
