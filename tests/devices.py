@@ -29,12 +29,13 @@ def _device(backend, opener=gpu.device.__wrapped__):
 @contextmanager
 def on_backend(backend):
     device, usual = _device(backend), gpu.device
+    chosen = lambda: device  # noqa: E731, one for all who hold it, so that these may be nested
     users = [m for n, m in sys.modules.items() if n.startswith("greylight.render")]
     try:
         with pytest.MonkeyPatch.context() as patch:
             for module in users:
                 if getattr(module, "device", None) is usual:
-                    patch.setattr(module, "device", lambda: device)
+                    patch.setattr(module, "device", chosen)
             _forget()
             yield device
     finally:

@@ -4,6 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from typing import Any, TypeVar
 
 Job = TypeVar("Job")
@@ -15,7 +16,11 @@ _POOL = ThreadPoolExecutor(max(CORES - 1, 1), "greylight-worker")
 
 def start_on_spare_cores(work: Callable[[], None], most: int = CORES) -> list[Future[None]]:
     """The caller's core is not one. It must join in, and may then cancel those not yet begun."""
-    return [_POOL.submit(work) for _ in range(min(CORES - 1, most))]
+    helpers = []
+    with suppress(RuntimeError):  # Python is exiting, and starts no more: the caller works alone
+        for _ in range(min(CORES - 1, most)):
+            helpers.append(_POOL.submit(work))
+    return helpers
 
 
 def run_all(work: Callable[[Job], Result], jobs: Iterable[Job]) -> list[Result]:

@@ -6,87 +6,23 @@ import threading
 
 import numpy as np
 import pytest
-from devices import on_backend, on_driver
+from devices import on_backend
 from scenes import IN_HALL, hall_and_vault, pose, shoot
 from scipy.spatial import Delaunay
+from shading import ADD, COVERING, SIZE, drawn, on_both
 
 import greylight as gl
 from greylight.metrics.psnr import psnr
 from greylight.render import device as gpu
-from greylight.render.meshes import vertex_buffer, vertex_layout
 from greylight.render.software import machine, plan
 from greylight.render.transfer import Readback, write_texture
 from greylight.scene.snapshot import Snapshot
-
-SIZE = 61, 35  # no multiple of a block, a band or a vector
-SHADER = """
-@group(0) @binding(0) var picture: texture_2d<f32>;
-@group(0) @binding(1) var tiling: sampler;
-struct Varyings { @builtin(position) clip: vec4f, @location(0) v: vec4f }
-@vertex fn place(@location(0) clip: vec4f, @location(1) v: vec4f) -> Varyings {
-    return Varyings(clip, v);
-}
-@fragment fn shade(in: Varyings) -> @location(0) vec4f { let v = in.v; BODY }
-"""
-COVERING = [(-1, -1, 0.5, 1, -3, -2, 0, 1), (6, -2, 1, 2, 9, -1, 1, 2), (-3, 9, 1, 3, -2, 8, 4, 0)]
-ADD = gpu.blending(("one", "one"), ("one", "one"))
-TEXELS = np.random.default_rng(0).integers(0, 256, (8, 6, 4), np.uint8)
-
-
-def drawn(vertices, body="return v;", format_="rgba8unorm", repeat=True, **options):
-    """Rows of a clip position and four varyings."""
-    device, slots = gpu.device(), ("float", "sampler")
-    module = device.create_shader_module(label="test", code=SHADER.replace("BODY", body))
-    layout = vertex_layout("vertex", (0, "float32x4"), (1, "float32x4"))
-    entries = "place", "shade"
-    pipeline = gpu.pipeline(module, entries, [slots], "rgba16float", buffers=[layout], **options)
-    picture, target = gpu.texture((6, 8), format_), gpu.texture(SIZE, "rgba16float")
-    write_texture(picture, TEXELS)
-    depth = gpu.texture(SIZE, gpu.DEPTH).create_view() if "depth" in options else None
-    encoder = device.create_command_encoder()
-    drawing = gpu.begin(encoder, target.create_view(), depth, clear=True)
-    drawing.set_pipeline(pipeline)
-    drawing.set_bind_group(0, gpu.bind(slots, picture.create_view(), gpu.sampler(repeat=repeat)))
-    drawing.set_vertex_buffer(0, vertex_buffer(np.array(vertices, np.float32)))
-    drawing.draw(len(vertices))
-    drawing.end()
-    return Readback(target).read(encoder).astype(float)
-
-
-def on_both(draw):
-    with on_backend("Software"):
-        ours = draw()
-    with on_driver():
-        return ours, draw()
 
 
 @pytest.fixture
 def software():
     with on_backend("Software"):
         yield
-
-
-@pytest.mark.parametrize(
-    "body",
-    [
-        "return v;",
-        "return vec4f(dpdx(v.x * v.y), dpdy(v.z), in.clip.z, in.clip.x * 0.1);",
-        "return vec4f(exp2(v.x), sin(v.y * 3.0), cos(v.z), atan2(v.x + 9.0, v.y));",
-        "return vec4f(normalize(cross(v.xyz, v.wzx)), smoothstep(-1.0, 2.0, v.x) - length(v));",
-        "var s = v; if v.x > 0.5 { s.y = 1.0; } else if v.y < 0.0 { s = -s; } return s;",
-        "var s = 0.0; for (var i = 1; i < 4; i++) { s += v.x * f32(i / 2); } return vec4f(s);",
-        "var n = u32(in.clip.x) % 7u; var s = 0.0;"
-        "loop { s += v.z; n = n >> 1u; continuing { break if n == 0u; } } return vec4f(s);",
-        "return vec4f(v.xy * mat2x2f(v.zw, v.xy), mat2x2f(v.zw, v.xy) * v.xy) * 0.1;",
-        "if (i32(in.clip.x) & 3) == 1 { discard; } return v;",
-        "return textureLoad(picture, vec2i(in.clip.xy * 0.09), 0);",
-    ],
-)
-def test_a_shader_gives_what_the_driver_gives(body):
-    ours, theirs = on_both(lambda: drawn(COVERING, body))
-    is_derivative = "dpdx" in body  # a driver takes one for four pixels
-    assert ours == pytest.approx(theirs, abs=0.12 if is_derivative else 0.002, rel=0.002)
-    assert np.ptp(ours) > 0.5
 
 
 @pytest.mark.parametrize("repeat", [True, False])
@@ -139,6 +75,12 @@ def test_numbers_that_are_not_numbers_stay_inside_their_memory(software):
         assert np.array_equal(last, drawn(COVERING, body, repeat=repeat))
 
 
+def test_a_huge_product_stays_inside_a_texture_that_repeats(software):
+    """Fused, its fraction would be its rounding error: thousands of textures further on."""
+    picture = drawn(COVERING, "return textureSample(picture, tiling, (v.xy + 9.0) * 1.37e11);")
+    assert picture.min() > 0 and picture.max() <= 1 and np.ptp(picture, axis=(0, 1)).max() == 0
+
+
 def test_a_write_waits_for_the_work_submitted_before_it(software):
     device, texture = gpu.device(), gpu.texture((64, 1), "rgba8unorm")
     write_texture(texture, np.full((1, 64, 4), 7, np.uint8))
@@ -175,11 +117,6 @@ def test_a_shader_is_compiled_once_and_again_if_its_file_is_damaged(
     for count, damage in enumerate((b"", path.read_bytes()[:-9], b"\xff" * 4000), 2):
         path.write_bytes(damage)
         assert np.array_equal(drawn(COVERING), first) and len(compiled) == count
-
-
-def test_what_the_compiler_lacks_is_named(software):
-    with pytest.raises(SyntaxError, match="tanh is not supported"):
-        drawn(COVERING, "return tanh(v);")
 
 
 @pytest.mark.parametrize(

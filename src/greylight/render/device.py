@@ -10,13 +10,14 @@ from typing import Any, NamedTuple, TypeAlias, cast
 
 import wgpu
 
-from greylight.errors import GreylightError
+from greylight.errors import GreylightError, suggest
 from greylight.render.software import device as software
 from greylight.render.software.machine import is_able
 from greylight.render.type_names import look_up_simple_types
 
 Texture: TypeAlias = wgpu.GPUTexture
 DEPTH = "depth32float"
+_BACKENDS = software.BACKEND, "Vulkan", "OpenGL", "Metal", "D3D12"
 _BEST_FIRST = ("DiscreteGPU", "IntegratedGPU", "VirtualGPU", "Unknown", "CPU")
 _NO_ADAPTER = {
     "linux": "Install Mesa's drivers, which also work without a GPU: "
@@ -34,7 +35,14 @@ def device() -> wgpu.GPUDevice:
     `GREYLIGHT_BACKEND` (Software, Vulkan, OpenGL, Metal, D3D12) narrows the choice.
     """
     backend = os.environ.get("GREYLIGHT_BACKEND", "")
+    if backend and backend.lower() not in map(str.lower, _BACKENDS):
+        raise GreylightError(f"GREYLIGHT_BACKEND is {backend!r}. {suggest(backend, _BACKENDS)}")
     is_wanted = backend.lower() == software.BACKEND.lower()
+    if is_wanted and not is_able():
+        raise GreylightError(
+            "The software device needs an Arm processor or one with AVX2.\n"
+            "Leave GREYLIGHT_BACKEND unset, to draw with a driver."
+        )
     adapters = [] if is_wanted else _adapters(backend)
     has_gpu = any(adapter.info["adapter_type"] != "CPU" for adapter in adapters)
     if (is_wanted or not (backend or has_gpu)) and is_able():
@@ -59,7 +67,8 @@ def _opened(adapters: list[wgpu.GPUAdapter], backend: str) -> wgpu.GPUDevice:
     if not adapters:
         wanted = f" for GREYLIGHT_BACKEND={backend}" if backend else ""
         mend = _NO_ADAPTER.get(sys.platform, _NO_ADAPTER["linux"])
-        raise GreylightError(f"No graphics adapter was found{wanted}.\n{mend}")
+        spare = " Leave that unset, and none is needed." if backend and is_able() else ""
+        raise GreylightError(f"No graphics adapter was found{wanted}.{spare}\n{mend}")
 
     def rank(adapter: wgpu.GPUAdapter) -> tuple[int, bool]:
         kind = str(adapter.info["adapter_type"])

@@ -9,6 +9,7 @@ from greylight.render.software.queue import Queue
 from greylight.render.software.resources import BindGroup, Buffer, Sampler, Texture
 
 BACKEND = "Software"
+_SAMPLING = "linear", "greater-equal", None  # the only filter, and the only comparison
 
 
 class Adapter:
@@ -53,6 +54,8 @@ class SoftwareDevice:
         return Texture(size, format, mip_level_count)
 
     def create_sampler(self, address_mode_u: str, mipmap_filter: str, **rest: object) -> Sampler:
+        if address_mode_u == "mirror-repeat" or set(rest.values()) - {address_mode_u, *_SAMPLING}:
+            raise ValueError(f"The software device has no such sampler: {address_mode_u}, {rest}.")
         return Sampler(address_mode_u == "repeat", mipmap_filter == "linear")
 
     def create_bind_group_layout(self, entries: object) -> None:

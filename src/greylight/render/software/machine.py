@@ -1,6 +1,7 @@
 """LLVM IR to machine code for this CPU, kept on disk so that each shader is compiled once."""
 
 import hashlib
+import json
 import platform
 import threading
 from collections.abc import Callable
@@ -15,8 +16,10 @@ from greylight.errors import GreylightError
 from greylight.files import cache_dir, write_bytes
 from greylight.render.software.wgsl.code import Code
 
+# With `mustprogress`, LLVM drops the unused loops that tracing for derivatives leaves.
 _ATTRIBUTES = (
-    'attributes #0 = { nounwind "prefer-vector-width"="512" "min-legal-vector-width"="512" }'
+    "attributes #0 = { nounwind mustprogress "
+    '"prefer-vector-width"="512" "min-legal-vector-width"="512" }'
 )
 _DIGEST_BYTES = 32
 _lock = threading.Lock()
@@ -73,7 +76,7 @@ def _compiled(functions: list[Code]) -> bytes:
 class Program:
     """Compiled functions, which can be called for as long as this lives."""
 
-    def __init__(self, key: str, write: Callable[[], tuple[list[Code], bytes]]) -> None:
+    def __init__(self, key: str, write: Callable[[], tuple[list[Code], list[int]]]) -> None:
         """`write` gives the functions that `key` stands for, and a note to keep with them."""
         name = hashlib.sha256(_edition() + key.encode()).hexdigest()[:32]
         path, stored = cache_dir() / "shaders" / f"{name}.bin", b""
@@ -83,13 +86,23 @@ class Program:
         with _lock:
             if digest != hashlib.sha256(body).digest():
                 functions, note = write()
-                body = bytes([len(note)]) + note + _compiled(functions)
+                sizes = sorted({pair for code in functions for pair in code.least_bytes.items()})
+                body = json.dumps([note, sizes]).encode() + b"\n" + _compiled(functions)
                 with suppress(GreylightError):  # without a cache, it is only compiled again
                     write_bytes(path, hashlib.sha256(body).digest() + body)
-            self.note = body[1 : 1 + body[0]]
+            heading, machine_code = body.split(b"\n", 1)
+            self.note, self._least_bytes = json.loads(heading)
             self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _machine())
-            self._engine.add_object_file(llvm.ObjectFileRef.from_data(body[1 + body[0] :]))
+            self._engine.add_object_file(llvm.ObjectFileRef.from_data(machine_code))
             self._engine.finalize_object()
+
+    def check(self, sizes: list[int]) -> None:
+        """That each buffer of a draw's, by column, holds what the shader takes it to."""
+        for column, least in self._least_bytes:
+            if sizes[column] < least:
+                raise ValueError(
+                    f"A buffer of {sizes[column]} bytes is bound where {least} are read."
+                )
 
     def address(self, function: str) -> int:
         """0 if there is none of that name."""

@@ -7,7 +7,7 @@ from typing import Any
 from greylight.render.software import tables
 from greylight.render.software.machine import Program
 from greylight.render.software.resources import FORMATS
-from greylight.render.software.wgsl.code import Code, constant
+from greylight.render.software.wgsl.code import Code, constant, known_of
 from greylight.render.software.wgsl.fragments import Blend, fragment_stage
 from greylight.render.software.wgsl.stages import (
     Attribute,
@@ -16,11 +16,12 @@ from greylight.render.software.wgsl.stages import (
     varyings,
     vertex_stage,
 )
-from greylight.render.software.wgsl.syntax import parse
+from greylight.render.software.wgsl.syntax import parse, unsupported
 from greylight.render.software.wgsl.tracer import Tracer
 
 _TESTS = {
     "less": tables.LESS,
+    "less-equal": tables.LESS | tables.EQUAL,
     "equal": tables.EQUAL,
     "greater": tables.GREATER,
     "greater-equal": tables.GREATER | tables.EQUAL,
@@ -44,6 +45,7 @@ class RenderPipeline:
                 slot,
                 b["array_stride"],
                 a["offset"],
+                _words(a["format"]),
                 b["step_mode"] == "instance",
             )
             for slot, b in enumerate(vertex["buffers"])
@@ -51,37 +53,53 @@ class RenderPipeline:
         )
         (target,) = (fragment and fragment["targets"]) or [{"format": None, "blend": None}]
         self._target, self._blend = FORMATS.get(target["format"]), _factors(target["blend"])
+        if self._target and self._target.srgb:
+            raise unsupported("drawing into an sRGB texture")
         depth = depth_stencil or {}
+        self.formats = target["format"], depth.get("format")  # of the passes that it can draw in
+        self.buffers = len(vertex["buffers"])
+        if primitive["topology"] not in _TOPOLOGIES:
+            raise unsupported(primitive["topology"])
         self.flags = _TESTS[depth.get("depth_compare", "always")] | _CULLING[primitive["cull_mode"]]
         self.flags |= _TOPOLOGIES[primitive["topology"]] | tables.BLENDS * bool(self._blend)
         self.flags |= tables.WRITES_DEPTH * depth.get("depth_write_enabled", False)
         self._bias = round(depth.get("depth_bias_slope_scale", 0) * tables.BIAS_UNIT)
         self._compiled: dict[Traits, tuple[Program, list[int]]] = {}
 
-    def columns(self, traits: Traits) -> list[int]:
-        """A draw's, from PLACE_SHADER to SLOPE_BIAS."""
-        if traits not in self._compiled:
+    def compiled(self, traits: Traits) -> tuple[Program, list[int]]:
+        """With a draw's columns from PLACE_SHADER to SLOPE_BIAS."""
+        if not (found := self._compiled.get(traits)):
             key = self._source, self._entries, self._layout, self._target, self._blend, traits
             program = Program(repr(key), lambda: self._write(traits))
             words, discards = program.note
             shaders = [program.address(name) for name in ("place", "vertex", "fragment")]
             columns = [*shaders, words, self.flags | tables.DISCARDS * discards, self._bias]
-            self._compiled.setdefault(traits, (program, columns))
-        return self._compiled[traits][1]
+            found = self._compiled.setdefault(traits, (program, columns))
+        return found
 
-    def _write(self, traits: Traits) -> tuple[list[Code], bytes]:
+    def _write(self, traits: Traits) -> tuple[list[Code], list[int]]:
         module, entry = parse(self._source), self._entries[1]
         vertex = partial(vertex_stage, module, traits, self._layout, self._entries[0])
         functions, discards = [vertex("place", None)], False
         if entry:
             code, discards = fragment_stage(module, traits, entry, self._target, self._blend)
             functions += vertex("vertex", entry), code
-        return functions, bytes([varyings(module, entry)[1], discards])
+        return functions, [varyings(module, entry)[1], discards]
+
+
+def _words(format_: str) -> int:
+    """In a vertex attribute."""
+    element, _, count = format_.partition("x")
+    if not element.endswith("32"):
+        raise unsupported(f"the vertex format {format_}")
+    return int(count or 1)
 
 
 def _factors(blend: dict[str, dict[str, str]] | None) -> Blend | None:
     if not blend:
         return None
+    if any(part["operation"] != "add" for part in blend.values()):
+        raise unsupported("blending that does not add")
     colour, alpha = ((blend[p]["src_factor"], blend[p]["dst_factor"]) for p in ("color", "alpha"))
     return colour, alpha
 
@@ -91,19 +109,19 @@ class ComputePipeline:
         self.groups, self._source, self._entry = layout, compute["module"], compute["entry_point"]
         self._compiled: dict[Traits, tuple[Program, int]] = {}
 
-    def compiled(self, traits: Traits) -> tuple[int, int, int]:
-        """Its address, and its workgroups' width and height."""
-        if traits not in self._compiled:
-            program = Program(
-                repr((self._source, self._entry, traits)), lambda: self._write(traits)
-            )
-            self._compiled.setdefault(traits, (program, program.address("compute")))
-        program, address = self._compiled[traits]
-        return address, program.note[0], program.note[1]
+    def compiled(self, traits: Traits) -> tuple[Program, int]:
+        """With its shader's address. Its note is its workgroups' width and height."""
+        if not (found := self._compiled.get(traits)):
+            key = self._source, self._entry, traits
+            program = Program(repr(key), lambda: self._write(traits))
+            found = self._compiled.setdefault(traits, (program, program.address("compute")))
+        return found
 
-    def _write(self, traits: Traits) -> tuple[list[Code], bytes]:
+    def _write(self, traits: Traits) -> tuple[list[Code], list[int]]:
         module = parse(self._source)
         tracer = Tracer(Code(""), module, str, constant(True, "b"))
         sides = [tracer.value(side, ChainMap()) for side in module.functions[self._entry].workgroup]
-        note = bytes([*(int(getattr(side, "name", side)) for side in sides), 1])
-        return [compute_stage(module, traits, self._entry)], note
+        width, height, deep, *_ = *(int(known_of(side) or 0) for side in sides), 1, 1
+        if deep != 1:
+            raise unsupported("a workgroup of three dimensions")
+        return [compute_stage(module, traits, self._entry)], [width, height]

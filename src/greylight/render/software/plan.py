@@ -60,7 +60,3 @@ class Plan:
         self.draws = np.array(self._draws, np.int64).reshape(-1, t.DRAW_COLUMNS)
         self.pieces = np.array(self._pieces, np.int64).reshape(-1, t.PIECE_COLUMNS)
         return self
-
-    def close(self) -> None:
-        """Once it is done. A thread that comes late then finds no job, whatever has changed."""
-        self.phases[:, t.TAKEN : t.DONE + 1] = np.iinfo(np.int32).max

@@ -19,6 +19,7 @@ from greylight.render.software.triangles import Batch
 from greylight.workers import start_on_spare_cores
 
 NAP_S = 0.0002
+MOST_HELPERS = 15  # a frame has few more bands than this, and waking each thread takes the GIL
 
 
 def _work_through(plan: Plan, batch: Batch) -> None:
@@ -35,6 +36,7 @@ class Queue:
         self._rooms: dict[str, Array] = {}
 
     def write_buffer(self, buffer: Buffer, offset: int, values: Array) -> None:
+        buffer.check(offset, values.nbytes)  # now, or it would fail whoever next waits
         with self._lock:
             if self._running:
                 self._writes.append(partial(buffer.write, offset, np.array(values)))
@@ -50,16 +52,15 @@ class Queue:
         with self._lock:
             for plan in plans:
                 self.wait()
-                batch = self._batch(plan)
-                helpers = start_on_spare_cores(partial(_work_through, plan, batch))
-                self._running = plan, batch, helpers
+                # Noted before it starts, so that after Ctrl-C no other plan can share its rooms.
+                self._running = _, batch, helpers = plan, self._batch(plan), list[Future[None]]()
+                helpers += start_on_spare_cores(partial(_work_through, plan, batch), MOST_HELPERS)
 
     def wait(self) -> None:
         with self._lock:
             if self._running:
                 plan, batch, helpers = self._running
                 _work_through(plan, batch)
-                plan.close()
                 for helper in helpers:
                     helper.cancel()
                 for write in self._writes:

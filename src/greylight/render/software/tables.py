@@ -28,8 +28,8 @@ WRITES_DEPTH, BLENDS, DISCARDS, LINES, CULLS_BACKS = 8, 16, 32, 64, 128
 ) = range(10)  # fmt: skip
 
 # A triangle is a row of float64. First come four planes over the pixels, each a · x + b · y + c.
-# Three are its edges, positive inside. Times its SCALES, they are in proportion to the far corners'
-# weights. CORNERS are addresses among the shaded vertices.
+# Three are its edges, positive inside. Times its SCALES, they are the far corners' weights
+# over w. CORNERS are addresses among the shaded vertices.
 EDGES, DEPTH_PLANE, SCALES, CORNERS, TRIANGLE_DRAW, TRIANGLE_COLUMNS = 0, 9, 12, 15, 18, 19
 
 # A phase is a row of int64: jobs that may be done in any order, once the phase before is done.

@@ -94,7 +94,8 @@ def _add(batch: Batch, piece: Array, draw: Array, a: Corner, b: Corner, c: Corne
         summed = edges[0][part] * a.z + edges[1][part] * b.z + edges[2][part] * c.z
         out[t.DEPTH_PLANE + part] = summed * inverse
     out[t.CORNERS], out[t.CORNERS + 1], out[t.CORNERS + 2] = a.number, b.number, c.number
-    out[t.SCALES], out[t.SCALES + 1], out[t.SCALES + 2] = a.scale, b.scale, c.scale
+    out[t.SCALES], out[t.SCALES + 1] = a.scale * abs(inverse), b.scale * abs(inverse)
+    out[t.SCALES + 2] = c.scale * abs(inverse)
     out[t.TRIANGLE_DRAW] = piece[t.PIECE_DRAW]
     box = batch.boxes[index]
     box[0], box[1], box[2], box[3] = left, top, right, bottom

@@ -4,6 +4,7 @@ A number is the same in every lane, and then costs one scalar instruction, or it
 is left to fast-math, so an expression gives the same bits in every shader that has it.
 """
 
+import re
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,6 +16,8 @@ _ELEMENTS = {"f": "float", "i": "i32", "u": "i32", "b": "i1"}
 _FLOAT_OPS = {"+": "fadd", "-": "fsub", "*": "fmul", "/": "fdiv"}
 _WHOLE_OPS = {"+": "add", "-": "sub", "*": "mul", "&": "and", "|": "or", "^": "xor", "<<": "shl"}
 _SIGNED_OPS = {"/": ("sdiv", "udiv"), "%": ("srem", "urem"), ">>": ("ashr", "lshr")}
+_NAME = re.compile(r"%v\d+")
+_LARGEST_WORD = 2.0**32 - 256  # that a float32 holds
 COMPARISONS = {"<": "lt", ">": "gt", "<=": "le", ">=": "ge", "==": "eq", "!=": "ne"}
 
 
@@ -28,6 +31,7 @@ class Number:
     wide: bool
     name: str
     factors: tuple["Number", "Number"] | None = None  # if it is a product that a sum may fuse
+    known: int | None = None  # if it is a constant whole number
 
     @property
     def type(self) -> str:
@@ -50,11 +54,21 @@ def kind_of(*values: Scalar) -> str:
     return "f" if any(isinstance(value, float) for value in values) else "i"
 
 
+def known_of(value: Scalar) -> float | None:
+    return value.known if isinstance(value, Number) else value
+
+
 def constant(value: float, kind: str) -> Number:
     if kind == "f":
         single = struct.unpack("f", struct.pack("f", value))[0]
         return Number(kind, False, "0x" + struct.pack(">d", single).hex())
-    return Number(kind, False, str(bool(value)).lower() if kind == "b" else str(int(value)))
+    if kind == "b":
+        return Number(kind, False, str(bool(value)).lower())
+    if isinstance(value, float):
+        raise SyntaxError(f"WGSL: {value} stands where a whole number must")
+    least = -(2**31) if kind == "i" else 0
+    whole = (value - least) % 2**32 + least
+    return Number(kind, False, str(whole), known=whole)
 
 
 def lanes_constant(values: list[int]) -> Number:
@@ -66,6 +80,7 @@ class Code:
         self._heading, self._locals, self._lines = heading, list[str](), list[str]()
         self._count = 0
         self.declarations: set[str] = set()
+        self.least_bytes: dict[int, int] = {}  # of each buffer that it uses, by the draw's column
 
     def __str__(self) -> str:
         return "\n".join([f"define {self._heading} #0 {{", *self._locals, *self._lines, "}"])
@@ -80,6 +95,14 @@ class Code:
     def let(self, instruction: str) -> str:
         self.do(f"%{(name := self._fresh())} = {instruction}")
         return f"%{name}"
+
+    def made_from(self, names: set[str]) -> set[str]:
+        """These, and all that has so far been worked out from them."""
+        names = set(names)
+        for line in self._lines:
+            if not names.isdisjoint(found := _NAME.findall(line)) and not line.startswith("br"):
+                names.add(found[-1 if line.startswith("store") else 0])
+        return names
 
     def local(self, type_: str) -> str:
         """Memory on the stack, which LLVM turns into registers where it can."""
@@ -138,6 +161,8 @@ class Code:
         """All with a kind, and all wide if any is."""
         kind = kind_of(*values)
         numbers = [v if isinstance(v, Number) else constant(v, kind) for v in values]
+        if len({_ELEMENTS[number.kind] for number in numbers}) > 1:
+            raise SyntaxError("WGSL: floats, whole numbers and flags do not mix. Convert one.")
         if any(number.wide for number in numbers):
             return [number if number.wide else self.widened(number) for number in numbers]
         return numbers
@@ -158,8 +183,18 @@ class Code:
             return Number("f", a.wide, name, (a, b) if sign == "*" else None)
         if sign in ("<<", ">>"):  # LLVM leaves a longer shift undefined
             b = self.binary("&", b, 31)
+        if sign in ("/", "%") and not (isinstance(known := known_of(right), int) and known > 0):
+            b = self._safe_divisor(a, b)
         operation = _WHOLE_OPS.get(sign) or _SIGNED_OPS[sign][a.kind == "u"]
         return Number(a.kind, a.wide, self.let(f"{operation} {a}, {b.name}"))
+
+    def _safe_divisor(self, a: Number, b: Number) -> Number:
+        """1 where the CPU would trap, as WGSL says. Lanes that an `if` shuts out divide too."""
+        traps = self.binary("==", b, 0)
+        if a.kind == "i":
+            overflows = self.binary("&", self.binary("==", a, -(2**31)), self.binary("==", b, -1))
+            traps = self.binary("|", traps, overflows)
+        return self.alike(self.select(b, 1, traps))[0]
 
     def _fused(self, sign: str, left: Scalar, right: Scalar) -> Number | None:
         """A product and a sum in one instruction, unless that would widen a uniform product."""
@@ -190,8 +225,9 @@ class Code:
         return Number(a.kind, a.wide, self.let(f"select {condition}, {a}, {b}"))
 
     def converted(self, value: Scalar, kind: str) -> Number:
-        if not isinstance(value, Number):
-            return constant(value, kind)
+        if isinstance(known := known_of(value), int | float):
+            return constant(known if kind == "f" else int(known), kind)
+        assert isinstance(value, Number)
         if value.kind == "b" and kind != "b":
             return self.alike(self.select(constant(0, kind), constant(1, kind), value))[0]
         if (value.kind == "f") == (kind == "f"):
@@ -200,7 +236,11 @@ class Code:
         if kind == "f":
             sign = "s" if value.kind == "i" else "u"
             return Number(kind, value.wide, self.let(f"{sign}itofp {value} to {type_}"))
-        # Frozen: a NaN or a huge float must give some number, which can then be clamped.
+        if kind == "u":
+            limited = self.call("minnum", self.call("maxnum", value, 0.0), _LARGEST_WORD)
+            return Number(kind, value.wide, self.let(f"fptoui {limited} to {type_}"))
+        # Frozen: a NaN or a huge float must give some number, which can then be clamped. WGSL would
+        # have the nearest, which every pixel would pay for.
         whole = self.let(f"fptosi {value} to {type_}")
         return Number(kind, value.wide, self.let(f"freeze {type_} {whole}"))
 

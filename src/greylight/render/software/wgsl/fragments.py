@@ -14,7 +14,7 @@ from greylight.render.software.resources import BLOCK, Format
 from greylight.render.software.wgsl import memory, stages
 from greylight.render.software.wgsl.code import Code, Number, lanes_constant, vector_of
 from greylight.render.software.wgsl.memory import moved
-from greylight.render.software.wgsl.syntax import Module, Slot
+from greylight.render.software.wgsl.syntax import Module, Slot, unsupported
 from greylight.render.software.wgsl.tracer import Tracer, library
 from greylight.render.software.wgsl.values import Cells, Value, binary, each, packed, scalars
 
@@ -51,16 +51,19 @@ def _inputs_of(code: Code, module: Module, entry: str, triangle: str) -> list[li
     addresses = [code.let(f"fptosi double {cell(tables.CORNERS + n)} to i64") for n in range(3)]
     corners = [code.let(f"inttoptr i64 {address} to ptr") for address in addresses]
 
-    def given(shift: int, weights: list[Number], slot: Slot) -> Value:
-        if "builtin" in slot.marks:
-            return 0.0, 0.0, depths[shift], 1.0  # x and y are the same for every triangle
+    def given(shift: int, weights: list[Number], inverse_w: Number, slot: Slot) -> Value:
+        if "builtin" in slot.marks:  # x and y are the same for every triangle: see `_placed`
+            return stages.built_in(slot, position=(0.0, 0.0, depths[shift], inverse_w))
+        manner = slot.marks.get("interpolate", "perspective").split(",")[0]
+        if manner not in ("flat", "perspective"):
+            raise unsupported(f"@interpolate({manner})")
         (kind, count), first, parts = stages.shape_of(slot), firsts[slot.marks["location"]], []
         for word in range(first, first + count):
             words = [memory.read(code, at, word * stages.WORD_BYTES, 1)[0] for at in corners]
             base, *others = (code.reinterpreted(own, kind) for own in words)
             value = base
             for other, weight in zip(others, weights, strict=True):
-                if "interpolate" not in slot.marks:
+                if manner == "perspective":
                     rise = code.binary("*", code.binary("-", other, base), weight)
                     value = code.binary("+", value, rise)
             parts.append(value)
@@ -69,10 +72,9 @@ def _inputs_of(code: Code, module: Module, entry: str, triangle: str) -> list[li
     inputs, scales = [], tuple(single(cell(tables.SCALES + n)) for n in range(3))
     for shift in range(len(_SHIFTS)):
         own = binary(code, "*", tuple(edge[shift] for edge in edges), scales)
-        weights = binary(code, "/", own[1:], reduce(partial(code.binary, "+"), own))
-        inputs.append(
-            stages.arguments(module, module.functions[entry], partial(given, shift, weights))
-        )
+        inverse_w = reduce(partial(code.binary, "+"), own)
+        of_slot = partial(given, shift, binary(code, "/", own[1:], inverse_w), inverse_w)
+        inputs.append(stages.arguments(module, module.functions[entry], of_slot))
     return inputs
 
 
@@ -87,7 +89,7 @@ def _interpolated(code: Code, module: Module, entry: str, mask: Number) -> list[
         )
         word = memory.read(code, "%owners", code.binary("*", lane, 4), 1)[0]
         owner = code.reinterpreted(word, "f")
-        start = code.binary("*", code.converted(owner, "u"), 8 * tables.TRIANGLE_COLUMNS)
+        start = code.binary("*", code.converted(owner, "i"), 8 * tables.TRIANGLE_COLUMNS)
         inputs = _inputs_of(code, module, entry, moved(code, "%triangles", start))
         own = code.binary("==", owners, owner)
         return inputs, own, code.binary("&", bits, code.binary("^", code.bits(own), -1))
@@ -125,6 +127,8 @@ def _blended(code: Code, blend: Blend, source: Value, there: Value) -> Value:
     def term(factor: str, value: Value, channel: int) -> Value:
         if factor in ("zero", "one"):
             return value[channel] if factor == "one" else 0.0
+        if "constant" in factor or "saturated" in factor:
+            raise unsupported(f"the blend factor {factor}")
         weight = (source if "src" in factor else there)[3 if "alpha" in factor else channel]
         weight = binary(code, "-", 1.0, weight) if "minus" in factor else weight
         return binary(code, "*", value[channel], weight)
@@ -146,9 +150,14 @@ def _store(code: Code, tracer: Tracer, colour: Value, target: Format, blend: Ble
     convert = partial(tracer.call, module=library())
     old = packed(memory.read_runs(code, rows, target.words))
     if blend:
+        colour = convert("saturate", colour) if target.words == 1 else colour
         colour = _blended(code, blend, colour, convert("decoded", target._asdict(), old))
     new = each(code.select, old, convert("encoded", target._asdict(), colour), tracer.alive)
     memory.write_runs(code, rows, code.alike(*scalars(new)))
+
+
+def _names(value: Value) -> set[str]:
+    return {part.name for part in scalars(value) if isinstance(part, Number)}
 
 
 def fragment_stage(
@@ -156,6 +165,9 @@ def fragment_stage(
 ) -> tuple[Code, bool]:
     """The function, which returns the lanes that were kept, and whether it may discard any."""
     code = Code("i64 @fragment(ptr %draw, ptr %triangles, ptr %owners, i64 %x, i64 %y, i64 %mask)")
+    result = module.functions[entry].result
+    if result and result.marks != {"location": "0"}:
+        raise unsupported("a fragment shader's result that is not one colour at location 0")
     mask = stages.parameter(code, "mask", "u")
     inputs, covered = _interpolated(code, module, entry, mask), code.flags(mask)
 
@@ -166,12 +178,19 @@ def fragment_stage(
 
     seen: list[list[Value]] = [[] for _ in _SHIFTS]  # what derivatives are asked of, in turn
 
+    stand_ins: set[str] = set()
+
     def note(shift: int, axis: int, value: Value) -> Value:
         seen[shift].append(value)
-        return value
+        stand_in = each(partial(code.reinterpreted, kind="f"), value)  # by a name of its own
+        stand_ins.update(_names(stand_in))
+        return stand_in
 
     tracer, colour = trace(0, partial(note, 0))
     if seen[0]:
+        if code.made_from(stand_ins) & _names(seen[0]):
+            mend = "textureSample takes one: use textureSampleLevel."
+            raise unsupported("a derivative of what was made with another", mend)
         for shift in (1, 2):
             trace(shift, partial(note, shift))
         beside = iter(zip(*seen[1:], strict=True))

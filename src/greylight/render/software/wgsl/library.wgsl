@@ -6,7 +6,6 @@ const PI = 3.14159265;
 fn clamp(x: T, low: T, high: T) -> T { return min(max(x, low), high); }
 fn saturate(x: T) -> T { return clamp(x, 0.0, 1.0); }
 fn mix(a: T, b: T, share: T) -> T { return a + (b - a) * share; }
-fn fract(x: T) -> T { return x - floor(x); }
 fn inverseSqrt(x: T) -> T { return 1.0 / sqrt(x); }
 fn length(v: T) -> f32 { return sqrt(dot(v, v)); }
 fn normalize(v: T) -> T { return v * inverseSqrt(dot(v, v)); }
@@ -20,7 +19,7 @@ fn smoothstep(low: T, high: T, x: T) -> T {
 }
 
 // These series are all good to about one part in 100,000.
-fn exp2(x: f32) -> f32 {
+fn exp2(x: T) -> T {
     let limited = clamp(x, -100.0, 126.0);
     let whole = floor(limited + 0.5);
     let t = (limited - whole) * 0.69314718;
@@ -28,15 +27,15 @@ fn exp2(x: f32) -> f32 {
     return part * bitcast<f32>((i32(whole) + 127) << 23);
 }
 
-fn sin(x: f32) -> f32 {
+fn sin(x: T) -> T {
     let t = (abs(fract(x * (0.5 / PI) - 0.25) - 0.5) - 0.25) * (2.0 * PI);
     let u = t * t;
     return t * (1.0 + u * (-1.0 / 6.0 + u * (1.0 / 120.0 + u * (-1.0 / 5040.0 + u * (1.0 / 362880.0)))));
 }
 
-fn cos(x: f32) -> f32 { return sin(x + 0.5 * PI); }
+fn cos(x: T) -> T { return sin(x + 0.5 * PI); }
 
-fn atan2(y: f32, x: f32) -> f32 {
+fn atan2(y: T, x: T) -> T {
     let slope = min(abs(x), abs(y)) / max(max(abs(x), abs(y)), 1e-30);
     let t = slope / (1.0 + sqrt(1.0 + slope * slope));  // half the angle, where the series is quick
     let u = t * t;
@@ -59,6 +58,7 @@ fn from_srgb(c: vec3f) -> vec3f {
 
 fn decoded(t: T, words: T) -> T {
     if t.words == 4 { return words; }
+    if t.depth { return bitcast<f32>(words); }
     if t.words == 2 { return from_half(words.xxyy >> vec4u(0u, 16u, 0u, 16u)); }
     let texel = bytes_of(words) * (1.0 / 255.0);
     if t.srgb { return vec4f(from_srgb(texel.rgb), texel.a); }
@@ -68,7 +68,7 @@ fn decoded(t: T, words: T) -> T {
 fn encoded(t: T, texel: T) -> T {
     if t.words == 4 { return texel; }
     if t.words == 2 { return vec2u(pack2x16float(texel.xy), pack2x16float(texel.zw)); }
-    let bytes = vec4u(saturate(texel) * 255.0 + 0.5);
+    let bytes = vec4u(vec4i(saturate(texel) * 255.0 + 0.5));
     return bytes.x | (bytes.y << 8u) | (bytes.z << 16u) | (bytes.w << 24u);
 }
 
@@ -85,18 +85,21 @@ fn level_of(t: T, level: T) -> Level {
 
 fn textureDimensions(t: T) -> vec2u { return vec2u(level_of(t, 0).size); }
 
-fn offset_of(t: T, texel: vec2i) -> i32 {
-    let level = level_of(t, 0);
+fn last_mip(t: T) -> u32 { return read_words(t.memory, 12, 1); }
+
+fn offset_of(t: T, texel: vec2i, mip: T) -> i32 {
+    let level = level_of(t, mip);
     let at = clamp(texel, vec2i(0), level.size - 1);
     return level.start + at.y * level.pitch + at.x * (4 * t.words);
 }
 
 fn textureLoad(t: T, texel: T, level: T) -> T {
-    return decoded(t, read_words(t.memory, offset_of(t, vec2i(texel)), t.words));
+    let mip = min(u32(level), last_mip(t));
+    return decoded(t, read_words(t.memory, offset_of(t, vec2i(texel), mip), t.words));
 }
 
 fn textureStore(t: T, texel: T, value: T) {
-    write_words(t.memory, offset_of(t, vec2i(texel)), encoded(t, value));
+    write_words(t.memory, offset_of(t, vec2i(texel), 0), encoded(t, value));
 }
 
 // The four texels round a point, as two reads of two: each row ends with its first texel again.
@@ -143,12 +146,12 @@ fn filtered(t: T, sampler: T, uv: vec2f, layer: T, mip: T) -> vec4f {
         return blended_bytes(select(four.upper.xz, four.upper.yw, is_odd), select(four.lower.xz, four.lower.yw, is_odd), four.part);
     }
     let four = four_at(t, sampler, uv, layer, mip);
-    if t.words == 1 && !t.srgb { return blended_bytes(four.upper, four.lower, four.part); }
+    if t.words == 1 && !t.srgb && !t.depth { return blended_bytes(four.upper, four.lower, four.part); }
     return mix(across(t, four.upper, four.part.x), across(t, four.lower, four.part.x), four.part.y);
 }
 
-fn at_level(t: T, sampler: T, uv: vec2f, layer: T, level: f32) -> vec4f {
-    let last = i32(read_words(t.memory, 12, 1));
+fn at_level(t: T, sampler: T, uv: vec2f, layer: i32, level: f32) -> vec4f {
+    let last = i32(last_mip(t));
     let limited = clamp(level, 0.0, f32(last));
     if sampler.blends {
         let finer = i32(limited);

@@ -1,32 +1,14 @@
-"""A shader's reads and writes of memory. Every index is clamped, so none can leave its resource.
+"""Reads and writes of memory, at an offset for each lane. The caller keeps those within bounds.
 
 Lanes are read one by one, up to four words each, and then transposed. That costs less than a
 gather instruction for each word, and textures can stay in the order that NumPy sees.
 """
 
-from dataclasses import dataclass, replace
 from typing import Any
 
 from greylight.lanes import WIDTH
-from greylight.render.software.resources import HEADER_BYTES, SPARE_AT
-from greylight.render.software.wgsl.code import (
-    Code,
-    Number,
-    Scalar,
-    constant,
-    lanes_constant,
-    vector_of,
-)
-from greylight.render.software.wgsl.syntax import Module, Type
-from greylight.render.software.wgsl.values import (
-    Cells,
-    Value,
-    binary,
-    each,
-    numeric,
-    packed,
-    scalars,
-)
+from greylight.render.software.resources import SPARE_AT
+from greylight.render.software.wgsl.code import Code, Number, Scalar, lanes_constant, vector_of
 
 QUAD = 4  # words in 128 bits
 
@@ -130,90 +112,3 @@ def write(code: Code, pointer: str, offset: Scalar, words: list[Number], active:
     with code.when(active):
         offsets = code.widened(code.select(SPARE_AT, offset, code.widened(active)))
         write_runs(code, _lane_pointers(code, pointer, offsets), words)
-
-
-@dataclass(frozen=True)
-class Place:
-    """Somewhere in a buffer, not yet read."""
-
-    code: Code
-    module: Module
-    type: Type
-    pointer: str
-    offset: Scalar = HEADER_BYTES
-
-    def _within(self, type_: Type, further: Scalar) -> "Place":
-        offset = binary(self.code, "+", self.offset, further)
-        return Place(self.code, self.module, type_, self.pointer, offset)
-
-    def _measure(self, type_: Type) -> tuple[int, int]:
-        """Its size and its alignment, in bytes."""
-        if shape := numeric(type_):
-            return 4 * shape[1], 4 * (shape[1] + (shape[1] == 3))
-        if type_.of:  # an atomic, or an array
-            count = int(type_.of[1].name) if len(type_.of) > 1 else 1
-            return count * self._stride(type_.of[0]), self._measure(type_.of[0])[1]
-        members = self.module.structs[type_.name]
-        end = self._starts(type_)[members[-1].name] + self._measure(members[-1].type)[0]
-        return end, max(self._measure(slot.type)[1] for slot in members)
-
-    def _stride(self, type_: Type) -> int:
-        size, alignment = self._measure(type_)
-        return size + -size % alignment
-
-    def _starts(self, struct: Type) -> dict[str, int]:
-        starts, end = {}, 0
-        for slot in self.module.structs[struct.name]:
-            size, alignment = self._measure(slot.type)
-            starts[slot.name] = end + -end % alignment
-            end = starts[slot.name] + size
-        return starts
-
-    def member(self, name: str) -> "Place":
-        slot = next(slot for slot in self.module.structs[self.type.name] if slot.name == name)
-        return self._within(slot.type, self._starts(self.type)[name])
-
-    def element(self, index: Scalar) -> "Place":
-        code, stride = self.code, self._stride(self.type.of[0])
-        if isinstance(index, Number):
-            room = code.binary("-", read(code, self.pointer, 0, 1)[0], self.offset)
-            last = code.binary("-", code.binary("/", room, stride), 1)
-            index = code.call("umin", code.converted(index, "u"), last)
-        return self._within(self.type.of[0], binary(code, "*", index, stride))
-
-    def read(self) -> Value:
-        """Lanes mostly want the same element, which is then read once."""
-        code, offset = self.code, self.offset
-        if not (isinstance(offset, Number) and offset.wide):
-            return self._read()
-        first = Number(offset.kind, False, code.let(f"extractelement {offset}, i32 0"))
-        cells = Cells(code, each(code.widened, replace(self, offset=first)._read()))
-        with code.when(code.binary("!=", offset, first)):
-            cells.keep(self._read())
-        return cells.kept()
-
-    def _read(self) -> Value:
-        if self.type.name == "atomic":
-            return self._within(self.type.of[0], 0)._read()
-        if shape := numeric(self.type):
-            words = read(self.code, self.pointer, self.offset, shape[1])
-            return packed([self.code.reinterpreted(word, shape[0]) for word in words])
-        return {s.name: self.member(s.name)._read() for s in self.module.structs[self.type.name]}
-
-    def write(self, value: Value, active: Number) -> None:
-        """A value with no padding in it."""
-        for index, part in enumerate(scalars(value)):
-            offset = binary(self.code, "+", self.offset, 4 * index)
-            write(self.code, self.pointer, offset, [self.code.reinterpreted(part, "u")], active)
-
-    def count_up(self, step: Scalar, active: Number) -> Number:
-        """`atomicAdd`, of one step in every active lane."""
-        code, bits = self.code, self.code.bits(active)
-        before = Cells(code, constant(0, "u"))
-        with code.when(active):
-            total = code.binary("*", code.call("ctpop", bits), step)
-            at = moved(code, self.pointer, self.offset)
-            old = code.let(f"atomicrmw add ptr {at}, {total} monotonic")
-            before.keep(Number("u", False, old))
-        earlier = code.binary("&", bits, lanes_constant([(1 << n) - 1 for n in range(WIDTH)]))
-        return code.binary("+", before.kept(), code.binary("*", code.call("ctpop", earlier), step))

@@ -1,11 +1,12 @@
 """The built-in functions that cannot be written in WGSL. The others are in `library.wgsl`."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial, reduce
 
 from greylight.render.software.wgsl import memory
 from greylight.render.software.wgsl.code import Code, Number, Scalar, kind_of, vector_of
-from greylight.render.software.wgsl.values import Value, binary, dot, each, packed, scalars
+from greylight.render.software.wgsl.values import Value, binary, dot, each, packed, scalars, unified
 
 
 def _lanewise(function: Callable[..., Scalar]) -> Callable[..., Value]:
@@ -14,13 +15,26 @@ def _lanewise(function: Callable[..., Scalar]) -> Callable[..., Value]:
 
 def _extreme(sign: str, code: Code, a: Scalar, b: Scalar) -> Scalar:
     """With a NaN it gives `b`, so clamping to constants always ends in a number."""
+    a, b = unified([a, b])
     return code.select(b, a, binary(code, sign, a, b))
 
 
 def _absolute(code: Code, value: Scalar) -> Scalar:
     if kind_of(value) == "f":
         return code.call("fabs", value)
+    if kind_of(value) == "u":
+        return value
     return _extreme(">", code, value, binary(code, "-", 0, value))
+
+
+def _of_float(name: str, code: Code, value: Scalar) -> Number:
+    return code.call(name, code.converted(value, "f"))
+
+
+def _fraction(code: Code, value: Scalar) -> Number:
+    """Never fused with a product, which would take it past 1, and a texel past its texture."""
+    number = replace(code.converted(value, "f"), factors=None)
+    return code.binary("-", number, code.call("floor", number))
 
 
 def _typed(like: Number, element: str) -> str:
@@ -41,20 +55,20 @@ def _from_half(code: Code, word: Number) -> Number:
 
 
 def _select(code: Code, otherwise: Value, then: Value, condition: Value) -> Value:
-    return each(code.select, otherwise, then, condition)
+    return each(code.select, *unified([otherwise, then]), condition)
 
 
 PRIMITIVES: dict[str, Callable[..., Value]] = {
     "min": _lanewise(partial(_extreme, "<")),
     "max": _lanewise(partial(_extreme, ">")),
     "abs": _lanewise(_absolute),
-    "floor": _lanewise(lambda code, value: code.call("floor", value)),
-    "sqrt": _lanewise(lambda code, value: code.call("sqrt", value)),
+    "floor": _lanewise(partial(_of_float, "floor")),
+    "fract": _lanewise(_fraction),
+    "sqrt": _lanewise(partial(_of_float, "sqrt")),
     "select": _select,
     "dot": dot,
     "all": lambda code, flags: reduce(partial(binary, code, "&"), scalars(flags)),
     "any": lambda code, flags: reduce(partial(binary, code, "|"), scalars(flags)),
-    "atomicLoad": lambda code, value: value,
     # For the library alone.
     "to_half": _lanewise(_to_half),
     "from_half": _lanewise(_from_half),

@@ -3,7 +3,7 @@
 Shaded vertices are kept sixteen to a block, word by word.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -11,9 +11,10 @@ from greylight.lanes import WIDTH
 from greylight.render.software import tables
 from greylight.render.software.resources import HEADER_BYTES, Format, Sampler
 from greylight.render.software.wgsl import memory
-from greylight.render.software.wgsl.code import Code, Number, lanes_constant, vector_of
-from greylight.render.software.wgsl.memory import Place, moved
-from greylight.render.software.wgsl.syntax import Function, Module, Slot
+from greylight.render.software.wgsl.code import Code, Number, constant, lanes_constant, vector_of
+from greylight.render.software.wgsl.memory import moved
+from greylight.render.software.wgsl.places import Place
+from greylight.render.software.wgsl.syntax import Function, Module, Slot, Type, unsupported
 from greylight.render.software.wgsl.tracer import Tracer
 from greylight.render.software.wgsl.values import Cells, Value, numeric, packed, scalars
 
@@ -27,6 +28,7 @@ class Attribute(NamedTuple):
     buffer: int
     stride: int
     offset: int
+    words: int
     instanced: bool
 
 
@@ -42,13 +44,29 @@ def parameter(code: Code, name: str, kind: str = "i") -> Number:
 def bound(code: Code, module: Module, traits: Traits, name: str) -> Value:
     slot = module.resources[name]
     group, binding = int(slot.marks["group"]), int(slot.marks["binding"])
-    own, pointer = traits[group][binding], column(code, group * tables.MOST_BINDINGS + binding)
-    return own._asdict() | {"memory": pointer} if own else Place(code, module, slot.type, pointer)
+    if group >= len(traits) or binding >= len(traits[group]):
+        raise ValueError(f"Nothing is bound to {name}, at group {group} and binding {binding}.")
+    own, pointer = (
+        traits[group][binding],
+        column(code, at := group * tables.MOST_BINDINGS + binding),
+    )
+    if own:
+        return own._asdict() | {"memory": pointer}
+    place = Place(code, module, slot.type, pointer)
+    code.least_bytes[at] = place.size
+    return place
+
+
+def built_in(slot: Slot, **supported: Value) -> Value:
+    if (name := slot.marks["builtin"]) not in supported:
+        raise unsupported(f"@builtin({name})")
+    return supported[name]
 
 
 def shape_of(slot: Slot) -> tuple[str, int]:
     shape = numeric(slot.type)
-    assert shape, slot
+    if not shape:
+        raise unsupported(f"a {slot.type.name} between stages")
     return shape
 
 
@@ -76,6 +94,10 @@ def varyings(module: Module, entry: str | None) -> tuple[dict[str, int], int]:
     return firsts, end
 
 
+def _by_location(slots: Iterable[Slot]) -> dict[str, Type]:
+    return {slot.marks["location"]: slot.type for slot in slots if "location" in slot.marks}
+
+
 def _over_lanes(code: Code, body: Callable[[Number, Number], None]) -> Code:
     """Run `body` from %first to %end, with where its lanes start and which are before the end."""
     counter, end = Cells(code, parameter(code, "first")), parameter(code, "end")
@@ -98,27 +120,34 @@ def vertex_stage(
     function, (firsts, words) = module.functions[entry], varyings(module, fragment_entry)
     firsts, words = (firsts, words) if fragment_entry else ({"position": 0}, 4)
     instance = parameter(code, "copy", "u")
+    assert function.result
+    outputs = list(flattened(module, [function.result]))
+    if fragment_entry:
+        given_out = _by_location(outputs)
+        taken = _by_location(flattened(module, module.functions[fragment_entry].parameters))
+        if not taken.items() <= given_out.items():
+            raise SyntaxError(f"WGSL: {fragment_entry} takes what {entry} does not give")
 
     def shade(first: Number, alive: Number) -> None:
         at = moved(code, "%indices", code.binary("*", first, 4))
         index = Number("u", True, code.let(f"load {vector_of('i32')}, ptr {at}, align 4"))
 
         def given(slot: Slot) -> Value:
-            if slot.marks.get("builtin") == "vertex_index":
-                return index
+            if "builtin" in slot.marks:
+                return built_in(slot, vertex_index=index, instance_index=instance)
             own = next(a for a in layout if a.location == int(slot.marks["location"]))
             pointer, (kind, count) = column(code, tables.BUFFERS + own.buffer), shape_of(slot)
             start = code.binary("*", instance if own.instanced else index, own.stride)
             start = code.binary("+", start, HEADER_BYTES + own.offset)
             start = code.call("umin", start, memory.read(code, pointer, 0, 1)[0])
-            found = memory.read(code, pointer, start, count)
-            return packed([code.reinterpreted(word, kind) for word in found])
+            found = memory.read(code, pointer, start, min(count, own.words))
+            rest = [constant(int(word == 3), kind) for word in range(len(found), count)]
+            return packed([code.reinterpreted(word, kind) for word in found] + rest)
 
         tracer = Tracer(code, module, partial(bound, code, module, traits), alive)
         result = tracer.call(entry, *arguments(module, function, given))
         block = moved(code, "%out", code.binary("*", first, 4 * words))
-        assert function.result
-        for slot in flattened(module, [function.result]):
+        for slot in outputs:
             start = firsts.get(slot.marks.get("builtin") or slot.marks["location"])
             if start is not None:
                 parts = scalars(result[slot.name] if isinstance(result, dict) else result)
@@ -135,8 +164,9 @@ def compute_stage(module: Module, traits: Traits, entry: str) -> Code:
     row = parameter(code, "row", "u")
 
     def run(first: Number, alive: Number) -> None:
-        place = code.converted(code.binary("+", first, LANE_NUMBERS), "u"), row, 0
+        place = code.converted(code.binary("+", first, LANE_NUMBERS), "u"), row, constant(0, "u")
+        given = partial(built_in, global_invocation_id=place)
         tracer = Tracer(code, module, partial(bound, code, module, traits), alive)
-        tracer.call(entry, *arguments(module, module.functions[entry], lambda _: place))
+        tracer.call(entry, *arguments(module, module.functions[entry], given))
 
     return _over_lanes(code, run)

@@ -1,6 +1,7 @@
 """WGSL as a tree. Statements and expressions are tuples that begin with their kind."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, NamedTuple
@@ -8,11 +9,18 @@ from typing import Any, NamedTuple
 Node = tuple[Any, ...]
 
 _TOKEN = re.compile(
-    r"//[^\n]*|(0x[0-9a-f]+u?|[0-9]+\.?[0-9]*(?:e[-+]?[0-9]+)?u?|\w+|->|\+\+|&&|\|\||<<|>>"
-    r"|[-+*/&|<>=!]=|\S)"
+    r"//[^\n]*|/\*(?s:.*?)\*/|(0[xX][0-9a-fA-F]+[iu]?|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?[iuf]?"
+    r"|\w+|->|\+\+|--|&&|\|\||<<=?|>>=?|[-+*/%^&|<>=!]=|\S)"
 )
+_SHAPED = re.compile(r"vec\d|mat\dx\d")
+_SPACES = "uniform", "storage"
 _LOOSEST_FIRST = ("||", "&&", "|", "^", "&", "< > <= >= == !=", "<< >>", "+ -", "* / %")
 _BINDS = {sign: rank for rank, signs in enumerate(_LOOSEST_FIRST) for sign in signs.split()}
+
+
+def unsupported(what: str, mend: str = "") -> SyntaxError:
+    """What the compiler lacks it refuses, and never guesses at."""
+    return SyntaxError(f"WGSL: {what} is not supported by the software device. {mend}".strip())
 
 
 class Type(NamedTuple):
@@ -45,8 +53,21 @@ class Module:
 
 @cache
 def parse(source: str) -> Module:
-    """It checks no types: wgpu does that, and the tests run every shader through it too."""
+    """Few types are checked: wgpu does that, and the tests run every shader through it too."""
     return _Parser(source).module()
+
+
+def root_name(target: Node) -> str:
+    """Of the variable that an assignment changes."""
+    return str(target[1]) if target[0] == "name" else root_name(target[1])
+
+
+def assigned_names(node: object) -> Iterator[str]:
+    if isinstance(node, tuple) and node[:1] == ("set",):
+        yield root_name(node[1])
+    elif isinstance(node, tuple | list):
+        for part in node:
+            yield from assigned_names(part)
 
 
 class _Parser:
@@ -57,6 +78,8 @@ class _Parser:
         return str(self._tokens.pop())
 
     def _takes(self, token: str) -> bool:
+        if token == ">" and self._tokens[-1] in (">>", ">="):  # the end of a type
+            self._tokens += self._next()[::-1]
         return self._tokens[-1] == token and bool(self._tokens.pop())
 
     def _expect(self, token: str) -> None:
@@ -67,7 +90,8 @@ class _Parser:
         items = []
         while not self._takes(end):
             items.append(read())
-            self._takes(",")
+            if not self._tokens[-1].startswith(end):
+                self._expect(",")
         return items
 
     def module(self) -> Module:
@@ -82,8 +106,8 @@ class _Parser:
                 self._expect("{")
                 module.structs[name] = self._listed(self._slot, "}")
             elif word == "var":
-                if self._takes("<"):
-                    self._listed(self._next, ">")
+                if self._takes("<") and (space := self._listed(self._next, ">")[0]) not in _SPACES:
+                    raise unsupported(f"var<{space}>")
                 slot = self._slot()._replace(marks=marks)
                 module.resources[slot.name] = slot
                 self._expect(";")
@@ -91,7 +115,7 @@ class _Parser:
                 name = self._next()
                 module.functions[name] = self._function(marks)
             else:
-                raise SyntaxError(f"WGSL: {word} is not supported")
+                raise unsupported(word)
         return module
 
     def _function(self, marks: dict[str, str]) -> Function:
@@ -117,11 +141,18 @@ class _Parser:
         return Slot(name, self._type(), marks)
 
     def _type(self) -> Type:
-        return Type(self._next(), tuple(self._listed(self._type, ">")) if self._takes("<") else ())
+        name = self._next()
+        of = tuple(self._listed(self._type, ">")) if self._takes("<") else ()
+        if _SHAPED.fullmatch(name) and of and of[0].name.endswith("32"):
+            return Type(name + of[0].name[0])  # vec3<f32> is vec3f
+        return Type(name, of)
 
     def _block(self) -> list[Node]:
         self._expect("{")
-        return self._listed(self._statement, "}")
+        statements = []
+        while not self._takes("}"):
+            statements.append(self._statement())
+        return statements
 
     def _statement(self) -> Node:
         if self._takes("if"):
@@ -136,37 +167,45 @@ class _Parser:
             step = self._simple()
             self._expect(")")
             return "for", first, condition, step, self._block()
-        if self._takes("loop"):  # only one that ends with `continuing { break if ...; }`
-            *body, ((_, condition),) = self._block()
-            return "loop", body, condition
+        if self._takes("loop"):
+            match self._block():
+                case *body, ("continuing", [*more, ("break if", done)]):
+                    return "loop", body + more, done
+            raise unsupported("a loop that does not end with `continuing { break if ...; }`")
         if self._takes("continuing"):
-            return tuple(self._block())
+            return "continuing", self._block()
+        if self._tokens[-1] in ("while", "switch", "continue", "{"):
+            raise unsupported(self._next())
         statement = self._simple()
         self._expect(";")
         return statement
 
     def _simple(self) -> Node:
-        if self._takes("let") or self._takes("var"):
+        if self._takes("let") or self._takes("var") or self._takes("const"):
             return self._declaration()
         if self._takes("return"):
             return "return", None if self._tokens[-1] == ";" else self._expression()
         if self._takes("break"):
-            self._expect("if")
-            return "break", self._expression()
+            if not self._takes("if"):
+                raise unsupported("break", "End the loop with `continuing { break if ...; }`.")
+            return "break if", self._expression()
         if self._takes("discard"):
             return ("discard",)
         target = self._unary()
         if target[0] == "call":
             return target
-        if (sign := self._next()) == "++":
-            return "set", target, ("binary", "+", target, ("number", "1"))
+        if (sign := self._next()) in ("++", "--"):
+            return "set", target, ("binary", sign[0], target, ("number", "1"))
         value = self._expression()
-        return "set", target, value if sign == "=" else ("binary", sign[0], target, value)
+        return "set", target, value if sign == "=" else ("binary", sign[:-1], target, value)
 
     def _declaration(self) -> Node:
-        name = self._next()
+        name, type_ = self._next(), self._type() if self._takes(":") else None
+        if type_ and self._tokens[-1] == ";":
+            return "declare", name, ("call", type_, [])
         self._expect("=")
-        return "declare", name, self._expression()
+        value = self._expression()
+        return "declare", name, ("typed", type_, value) if type_ else value
 
     def _expression(self, least: int = 0) -> Node:
         left = self._unary()
@@ -175,7 +214,7 @@ class _Parser:
         return left
 
     def _unary(self) -> Node:
-        if self._tokens[-1] in ("-", "!", "~", "&"):
+        if self._tokens[-1] in ("-", "!", "~", "&", "*"):
             return "unary", self._next(), self._unary()
         value = self._primary()
         while self._tokens[-1] in (".", "["):
@@ -191,9 +230,10 @@ class _Parser:
             inner = self._expression()
             self._expect(")")
             return inner
-        if self._tokens[-1][0].isdigit():
+        if (token := self._tokens[-1]).removeprefix(".")[:1].isdigit():
             return "number", self._next()
-        called = self._type() if self._tokens[-1] == "bitcast" else Type(self._next())
+        is_generic = token in ("bitcast", "array") or _SHAPED.fullmatch(token)
+        called = self._type() if is_generic else Type(self._next())
         if self._takes("("):
             return "call", called, self._listed(self._expression, ")")
         return "name", called.name
