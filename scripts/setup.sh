@@ -54,15 +54,6 @@ make_venv() {
     exit 1
 }
 
-# Numba judges a cached kernel by its own file, so after a pull it could call another's old code.
-forget_stale_kernels() {
-    now=$(find "$root/src" -name '*.py' -exec grep -lE '^@(.*kernel|helper)' {} + | sort |
-        while read -r file; do cat "$file"; done | cksum)
-    [ "$(cat "$venv/kernels" 2>/dev/null || echo "$now")" = "$now" ] ||
-        find "$root/src" -name '*.nb[ic]' -exec rm -f {} +
-    echo "$now" >"$venv/kernels"
-}
-
 prepare() {
     ensure_driver
     stamp=$venv/installed-${1:-base}

@@ -10,7 +10,6 @@ import venv
 from importlib.metadata import distribution
 from pathlib import Path
 
-from numba.core.caching import UserProvidedCacheLocator
 from packaging.requirements import Requirement
 
 from greylight.compiling import kernel_folder
@@ -87,13 +86,12 @@ class Install:
         self._lend_kernels()
 
     def _lend_kernels(self):
-        """Compiling takes a minute. Numba takes a cached kernel only if its source is the same."""
-        folder = Path(kernel_folder(self.package, ""))
-        for cached in PACKAGE.rglob("__pycache__/*.nb[ic]"):
-            source = self.package / cached.parent.relative_to(PACKAGE)
-            place = folder / UserProvidedCacheLocator.get_suitable_cache_subpath(source)
-            place.mkdir(exist_ok=True)
-            shutil.copy(cached, place)
+        """Compiling takes a minute. A cached kernel is taken only if its sources are the same."""
+        shutil.copytree(
+            kernel_folder(),
+            self.package / "__pycache__/kernels",
+            ignore=shutil.ignore_patterns(".*"),
+        )
 
     def start(self, *arguments):
         variables = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}

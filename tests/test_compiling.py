@@ -1,4 +1,4 @@
-"""Kernels of an installed build are cached apart from those of the build before it."""
+"""A cached kernel is used only while all that it was compiled from is unchanged."""
 
 import os
 import shutil
@@ -18,14 +18,13 @@ from greylight.kernels import kernel
 def ask():
     return answer()
 """
-ASK = "from greylight.caller import ask; print(ask(), len(ask.stats.cache_hits))"
+ASK = "from greylight.caller import ask; print(ask(), len(ask._outer.stats.cache_hits))"
 
 
 @pytest.fixture
 def site(tmp_path):
     """The few modules that compile, as if installed, and a kernel that calls another file's."""
     (tmp_path / "site/greylight").mkdir(parents=True)
-    (tmp_path / "site/greylight-1.dist-info").mkdir()
     for name in ("__init__", "compiling", "errors", "files", "kernels"):
         shutil.copy(Path(greylight.__file__).with_name(f"{name}.py"), tmp_path / "site/greylight")
     (tmp_path / "site/greylight/caller.py").write_text(CALLER)
@@ -34,9 +33,9 @@ def site(tmp_path):
 
 
 def install(site, answer):
-    text = f"from greylight.kernels import kernel\n@kernel\ndef answer():\n    return {answer}\n"
-    (site / "greylight/callee.py").write_text(text)
-    (site / "greylight-1.dist-info/RECORD").write_text(f"greylight/callee.py,{answer}")
+    text = "from greylight import facts\nfrom greylight.kernels import kernel\n"
+    (site / "greylight/callee.py").write_text(f"{text}@kernel\ndef answer(): return facts.ANSWER")
+    (site / "greylight/facts.py").write_text(f"ANSWER = {answer}")
 
 
 def ask(site):
@@ -51,13 +50,20 @@ def test_an_upgrade_compiles_again_and_clears_the_old_kernels_away(site):
     assert [ask(site), ask(site)] == [(1, 0), (1, 1)]
     install(site, 22)
     assert ask(site) == (22, 0)
-    assert len(list((site / "greylight/__pycache__").iterdir())) == 1
+    assert len(list(site.glob("greylight/__pycache__/kernels/*.bin"))) == 1
+
+
+def test_a_damaged_file_is_compiled_again(site):
+    ask(site)
+    (path,) = site.glob("greylight/__pycache__/kernels/*.bin")
+    path.write_bytes(path.read_bytes()[:-100])
+    assert [ask(site), ask(site)] == [(1, 0), (1, 1)]
 
 
 def test_a_read_only_install_uses_the_cache_folder_or_goes_without(site):
     (site / "greylight/__pycache__").touch()  # a file: not even root can make a folder here
     assert ask(site) == (1, 0)
-    assert len(list(site.parent.glob("cache/kernels-*/*/*.nbi"))) == 2
+    assert len(list(site.parent.glob("cache/kernels/*.bin"))) == 1
     shutil.rmtree(site.parent / "cache")
     (site.parent / "cache").touch()
     assert ask(site) == (1, 0)

@@ -26,7 +26,6 @@ class Checkout:
         shutil.copytree(ROOT / "scripts", self.root / "scripts")
         for name in ["play", "test", "pyproject.toml"]:
             shutil.copy(ROOT / name, self.root)
-        (self.root / "src/__pycache__").mkdir(parents=True)
         self.tools.mkdir()
         for name in ["python3", "apt-get"]:
             self.add_tool(name, RECORDER)
@@ -60,17 +59,6 @@ def test_it_installs_once_and_again_when_the_project_changes(checkout):
     assert "pip" not in checkout.run("test") + checkout.run("play")
     (checkout.root / "pyproject.toml").write_text("changed")
     assert "pip install" in checkout.run("play")
-
-
-def test_cached_kernels_go_when_a_file_of_kernels_has_changed(checkout):
-    kernels, cached = checkout.root / "src/rays.py", checkout.root / "src/__pycache__/a.nbi"
-    kernels.write_text("@kernel\ndef cast(): ...")
-    cached.touch()
-    checkout.run("play")
-    (checkout.root / "src/words.py").write_text("def say(): ...")
-    assert checkout.run("play").endswith("greylight play\n") and cached.exists()
-    kernels.write_text("@kernel\ndef cast(): return 1")
-    assert checkout.run("play").endswith("greylight play\n") and not cached.exists()
 
 
 def test_a_failed_install_stops_and_is_tried_again(checkout):

@@ -30,9 +30,5 @@ def long_kernel(function: Function) -> Function:
 
 
 def helper(function: Function) -> Function:
-    """Plain Python when Python calls it, and compiled into any kernel that does.
-
-    Numba notices an edit only in a kernel's own file: after changing a helper that another file
-    uses, delete the `__pycache__` folders under `src/`.
-    """
+    """Plain Python when Python calls it, and compiled into any kernel that does."""
     return cast(Function, register_jitable(**_OPTIONS)(function))

@@ -98,7 +98,7 @@ def import_source(
         )
     if scale is not None and not (isinstance(scale, Real) and 0 < scale <= sys.float_info.max):
         raise GreylightError(
-            f"{path}: the scale {scale!r} is not a positive number. "
+            f"{path}: the scale {scale!r:.40} is not a positive number. "
             "Give the metres in one of the file's units: --scale 0.01 for centimetres."
         )
     scale = None if scale is None else float(scale)
