@@ -95,9 +95,7 @@ def measure(frames=40):
             for camera in views:
                 renderers[name].draw(Snapshot(), camera)
             seconds = time.perf_counter() - start
-            print(
-                f"{name}: {len(level.triangles):,} triangles, settled in {seconds:.0f} s"
-            )
+            print(f"{name}: {len(level.triangles):,} triangles, settled in {seconds:.0f} s")
     for camera in views:
         for name, renderer in renderers.items():
             start = time.perf_counter()
