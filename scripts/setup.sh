@@ -41,8 +41,9 @@ has_driver() {
 
 ensure_driver() {
     [ "$(uname)" != Linux ] || has_driver || apt_install mesa-vulkan-drivers libvulkan1 ||
-        say "no Vulkan or EGL driver was found. Install Mesa's, which needs no GPU:" \
-            "mesa-vulkan-drivers (Debian, Ubuntu, Fedora) or vulkan-swrast (Arch)."
+        say "no Vulkan or EGL driver was found, so Greylight will draw on the CPU." \
+            "For an Intel or AMD GPU, or a processor without AVX2, install Mesa's drivers:" \
+            "mesa-vulkan-drivers (Debian, Ubuntu, Fedora) or vulkan-intel, -radeon or -swrast (Arch)."
 }
 
 make_venv() {
