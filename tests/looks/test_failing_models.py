@@ -1,5 +1,7 @@
 """A model that throws, or gives NaN, costs one frame and one message."""
 
+import linecache
+import re
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -10,6 +12,7 @@ from scenes import IN_HALL, SIZE, hall_and_vault, same
 
 import greylight as gl
 from greylight.level.value import Choice
+from greylight.looks import neural
 from greylight.models.breaker import Breaker
 from greylight.models.network import Network
 from greylight.scene.cloth import SIDE
@@ -101,9 +104,20 @@ def test_a_model_that_keeps_failing_is_tried_ever_less_often_and_can_come_back()
             frames = [renderer.draw(STATE, IN_HALL).look for _ in range(40)]
         assert set(frames) == {"classic"} and len(runs) == 5
         assert "neural" in (renderer.draw(STATE, IN_HALL).look for _ in range(32))
-    assert renderer.warnings == [
-        "The neural look fell back to classic. ZeroDivisionError: out of luck"
-    ]
+    (told,) = renderer.warnings
+    assert told.startswith("The neural look fell back to classic. ZeroDivisionError in ")
+
+
+def test_a_fault_of_our_own_is_told_once_with_its_place_even_just_after_a_models(monkeypatch):
+    with gl.Renderer(LEVEL, (64, 36), style="clay") as renderer:
+        with failing("light", gives(np.nan)):
+            renderer.draw(STATE, IN_HALL)
+        monkeypatch.setattr(neural, "describe", None)
+        assert {renderer.draw(STATE, IN_HALL).look for _ in range(12)} == {"classic"}
+    models, ours = renderer.warnings
+    assert "not finite" in models
+    line = int(re.search(r"TypeError in greylight/looks/neural\.py, line (\d+): 'None", ours)[1])
+    assert "describe(" in linecache.getline(neural.__file__, line)
 
 
 def test_a_live_frame_is_unsettled_only_while_the_next_would_try_again():
