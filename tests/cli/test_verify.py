@@ -86,6 +86,7 @@ def with_view(**keys):
         (lambda: '{"format": 1}', "not a report"),
         (lambda: edited(format=2), "Upgrade"),
         (lambda: edited(views=[]), "no pictures"),
+        (lambda: edited(checks=[{"value": 1e308}]), "checks[0].value"),
         (lambda: with_view(png="AAAA"), "views[0] is damaged"),
         (lambda: with_view(position=[1e30, 0, 0]), "views[0] is damaged"),
     ],
@@ -109,6 +110,8 @@ def test_a_bad_baseline_is_refused(verify, text, cause):
         (("--memory", "inf"), "--memory inf"),
         (("--samples", 4), "only with --reference"),
         (("--models", "nowhere"), "no such folder"),
+        (("--models", "x" * 300), "cannot be read"),
+        (("--baseline", "x" * 300), "cannot be read"),
         (("--out", EARLIER), "not a folder"),
         (("--reference",), "greylight[reference]"),
     ],
@@ -126,3 +129,20 @@ def test_the_baseline_is_never_overwritten(verify, given):
     result = verify("--baseline", given)
     assert result.status == 2 and "would overwrite" in result.err
     assert Path("out/report.json").read_bytes() == EARLIER.read_bytes()
+
+
+@pytest.mark.parametrize("name", ["report.json", "report.html"])
+def test_another_programs_report_is_never_overwritten(verify, name):
+    Path("out").mkdir()
+    Path("out", name).write_text('{"tests": ["greylight"]}')
+    result = verify()
+    assert result.status == 2 and name in result.err and "did not write this" in result.err
+    assert [path.read_text() for path in Path("out").iterdir()] == ['{"tests": ["greylight"]}']
+
+
+def test_a_folder_is_used_again_and_may_hold_the_baseline_under_another_name(verify, no_room):
+    assert verify().status == 0
+    kept = Path(shutil.copy("out/report.json", "out/accepted.json")).read_bytes()
+    assert verify("--baseline", "out/accepted.json").status == 0
+    assert "baseline.picture" in {check["name"] for check in report()["checks"]}
+    assert Path("out/accepted.json").read_bytes() == kept

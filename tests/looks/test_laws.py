@@ -54,7 +54,8 @@ def test_it_passes_every_check_of_verify(look, tmp_path):
     (tmp_path / "a.toml").write_text('base = "neon-rain"\nlimits.class.ceiling.chroma = 0.05')
     record = verify(Subject(LEVEL, SIZE, look, str(tmp_path / "a.toml")), Plan(12)).record
     assert [check for check in record.checks if not check.passed] == record.warnings == []
-    assert {one.name for one in record.unchecked} == {*NAMES, "cost.frame_time", "cost.memory"}
+    unasked = {*NAMES, "look.light", "cost.frame_time", "cost.memory"}
+    assert {one.name for one in record.unchecked} == unasked
 
 
 @every_look

@@ -20,6 +20,12 @@ def test_texture_does_not_lose_an_outline_and_a_shift_does():
     assert (outline_votes(np.roll(PLAIN, 2, 1) + TEXTURE, PLAIN, DEPTH, NORMAL)[:, 23] < 0).all()
 
 
+def test_an_outline_that_the_plain_picture_does_not_show_has_no_vote():
+    even = np.full_like(PLAIN, 0.5)
+    assert not outline_votes(even + TEXTURE, even, DEPTH, NORMAL).any()
+    assert (outline_votes(even, PLAIN, DEPTH, NORMAL)[:, 23] < 0).all()
+
+
 def test_a_floor_that_runs_to_the_horizon_has_no_outline():
     floor = np.repeat(30 / np.arange(1, 49, dtype=np.float32)[:, None], 48, 1)
     assert not outline_votes(PLAIN + TEXTURE, PLAIN + TEXTURE, floor, NORMAL).any()

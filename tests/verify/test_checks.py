@@ -7,17 +7,19 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from broken_looks import HALL, blind_to, drawing, hall, lighting, painting, seeing
+from clouds import level_with, yard
 from scipy.ndimage import gaussian_filter
 
 import greylight as gl
 from greylight import stopwatch
 from greylight.looks.neural import light_network
+from greylight.models.network import SHIPPED
 from greylight.scene.tour import tour
-from greylight.verify import baseline, laws, room, traced, walk
+from greylight.verify import baseline, laws, room, traced, walk, weights
 from greylight.verify.claims import CLAIMS
 from greylight.verify.findings import Findings
 from greylight.verify.run import Plan, verify
-from greylight.verify.subject import FellBackError
+from greylight.verify.subject import FellBackError, Subject
 
 GATE = gl.World(room.in_room(hall()).level).entity("gate").id
 
@@ -167,7 +169,8 @@ CASES = {
     "its noise follows the camera": (boils, on_the_path, {"picture.flicker"}),
     "it leaks": (leaks, on_the_path, {"cost.memory_growth"}),
 }  # fmt: skip
-ELSEWHERE = {"look.drawn", "law4.style", "cost.frame_time", "cost.memory", *traced.NAMES}
+ELSEWHERE = {"look.drawn", "look.light", "law4.style", "cost.frame_time", "cost.memory"}
+ELSEWHERE |= set(traced.NAMES)
 
 
 def failed(findings):
@@ -205,6 +208,55 @@ def test_the_dream_may_differ_a_little_on_a_revisit_and_no_more():
         on_the_path(hall(make, "dream"), findings := Findings())
         check = findings.checks["law2.revisit"]
         assert (check.passed, check.limit, check.unit) == (passes, 35, "dB")
+
+
+def with_weights(name, folder, change):
+    """The shipped network, in `folder`, after `change(onnx, graph)`."""
+    onnx = pytest.importorskip("onnx", reason="needs the train extra")
+    model = onnx.load(SHIPPED / f"{name}.onnx")
+    change(onnx, model.graph)
+    onnx.save(model, folder / f"{name}.onnx")
+    return folder
+
+
+def shuffle(onnx, graph):
+    for tensor in (one for one in graph.initializer if len(one.dims) == 4):
+        values = np.random.default_rng(0).permuted(onnx.numpy_helper.to_array(tensor))
+        tensor.CopyFrom(onnx.numpy_helper.from_array(values, tensor.name))
+
+
+def test_a_broken_dream_fails_the_dreams_looser_limits(tmp_path):
+    scrambled = replace(hall(look="dream"), models=with_weights("dream", tmp_path, shuffle))
+    for subject, name in (
+        (scrambled, "picture.structure"),
+        (hall(shifted, "dream"), "picture.structure"),
+        (hall(blurred, "dream"), "picture.structure"),
+        (hall(invents, "dream"), "picture.invented"),
+    ):
+        with subject.easel() as easel:
+            walk.walk_out(easel, stops()[::4], findings := Findings(), lambda: None)
+        assert name in failed(findings), findings.checks
+
+
+@pytest.mark.parametrize("look", ["classic", "neural", "dream"])
+def test_a_closet_with_nothing_to_see_but_its_corners_is_not_failed(look, tmp_path):
+    (tmp_path / "a.toml").write_text("format = 1\n[[room]]\noutline = [[0,0], [2,0], [2,2], [0,2]]")
+    level, findings = gl.load_level(tmp_path / "a.toml"), Findings()
+    with Subject(level, (320, 180), look, "clay").easel() as easel:
+        walk.walk_out(easel, list(tour(level, 4, walk.FPS)), findings, lambda: None)
+    assert not failed(findings) and "picture.structure" in findings.unchecked
+
+
+@pytest.mark.parametrize(("gain", "passes"), [(0, False), (1.05, True), (2, False)])
+def test_light_weights_that_run_but_light_wrongly_fail(gain, passes, tmp_path):
+    def scale(onnx, graph):
+        graph.node[-1].output[0] = "unscaled"
+        graph.initializer.append(onnx.numpy_helper.from_array(np.float32(gain), "gain"))
+        graph.node.append(onnx.helper.make_node("Mul", ["unscaled", "gain"], ["indirect"]))
+
+    subject = replace(hall(), models=with_weights("light", tmp_path, scale))
+    weights.check_light(subject, findings := Findings())
+    assert findings.checks["look.light"].passed == passes, findings.checks
 
 
 def test_a_slow_stage_is_named_and_fails_the_budget(monkeypatch):
@@ -254,6 +306,13 @@ def test_a_finishing_network_that_gives_way_is_a_fallback(option, tmp_path):
     subject = replace(hall(), models=tmp_path, options=options)
     with subject.easel() as easel, pytest.raises(FellBackError):
         easel.draw(stops()[0].snapshot, stops()[0].camera).image  # noqa: B018
+
+
+def test_a_splat_program_that_is_turned_off_is_a_fallback(tmp_path):
+    options = {"splat_program": lambda splats, world: 1 / 0}
+    subject = Subject(level_with(tmp_path, yard()), (64, 36), "classic", options=options)
+    (check,) = verify(subject, Plan(3)).record.checks
+    assert (check.name, check.passed) == ("look.drawn", False)
 
 
 def test_a_probe_that_shows_nothing_is_not_checked():

@@ -11,7 +11,7 @@ from greylight.cli import options
 from greylight.cli.progress import progress
 from greylight.cli.report import warn
 from greylight.errors import GreylightError
-from greylight.files import unwound
+from greylight.files import reading, unwound
 
 EXIT_FAILED = 1
 SECONDS = 0.25, 600.0  # three frames, and about half an hour's work
@@ -57,8 +57,10 @@ def verify(
     _check_numbers(seconds, budget, memory)
     if samples and not reference:
         raise GreylightError("--samples applies only with --reference. Give that, or leave it out.")
-    if models and not models.is_dir():
-        raise GreylightError(f"--models {models}: no such folder. Check the path.")
+    if models:
+        with reading(models):
+            if not models.is_dir():
+                raise GreylightError(f"--models {models}: no such folder. Check the path.")
     options.check_look(look)
     options.check_style(style)
     finish = options.finishing(look, pixels, upscale, own_model)

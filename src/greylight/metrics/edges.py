@@ -13,6 +13,7 @@ REACH_PX = 4  # how far to each side of an outline the picture is read
 TILE_PX = 12  # an outline is averaged along this much of itself, which cancels texture
 SHARP = 1.8  # the step within a pixel of an outline, over the greatest further off
 EXPECTED = 0.1  # the share of the plain picture's contrast at which a missing edge counts
+FAINTEST = 5 / 255  # across three pixels. Less is only shading, as where two walls are lit alike
 
 COARSE_PX = 2.0  # a blur that leaves shapes and takes fine texture away
 STRONG = 0.25  # a step of this much of the range must be accounted for
@@ -24,7 +25,8 @@ def outline_votes(picture: Array, plain: Array, depth: Array, normal: Array) -> 
     """(H, W): each outline's contrast, negative unless the picture steps sharply right on it.
 
     An outline is a crease or a jump in depth. One that is too near another to tell them apart has
-    no vote. `plain` is the view with no dressing. Both pictures are (H, W, 3), from 0 to 1.
+    no vote, nor has one that `plain`, the view with no dressing, does not show either.
+    Both pictures are (H, W, 3), from 0 to 1.
     """
     parts = picture, plain, depth, normal
     across = _votes_in_rows(*parts)
@@ -38,7 +40,8 @@ def _votes_in_rows(picture: Array, plain: Array, depth: Array, normal: Array) ->
     x, offsets = x + REACH_PX, np.arange(-REACH_PX, REACH_PX + 1)
     aside = np.abs(offsets) > 1
     alone = ~outline[y[:, None], x[:, None] + offsets[aside]].any(1)
-    y, x = y[alone], x[alone]
+    shown = np.abs(plain[y, x + 2] - plain[y, x - 1]).max(1) >= FAINTEST
+    y, x = y[alone & shown], x[alone & shown]
     rows, columns = y[:, None], x[:, None] + offsets
     steps = picture[rows, columns + 1] - picture[rows, columns]
     expected = plain[y, x + 1] - plain[y, x]

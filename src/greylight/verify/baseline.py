@@ -10,6 +10,7 @@ from PIL import Image
 
 from greylight.arrays import Array
 from greylight.errors import GreylightError
+from greylight.files import reading
 from greylight.level.value import Level
 from greylight.metrics.psnr import PERFECT_DB, psnr
 from greylight.scene.camera import Camera
@@ -44,12 +45,9 @@ class Baseline:
     pictures: list[Array]  # of its views
 
 
-def file_of(given: Path) -> Path:
-    return given / FILE_NAME if given.is_dir() else given
-
-
 def read_baseline(given: Path) -> Baseline:
-    path = file_of(given)
+    with reading(given):
+        path = given / FILE_NAME if given.is_dir() else given
     record, pictures = read_record(path), []
     if not record.views:
         raise GreylightError(f"{path}: that run drew no pictures. Give one that did.")

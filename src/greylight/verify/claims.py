@@ -24,6 +24,7 @@ GROUPS = {  # by the part of a name before its dot
 
 CLAIMS = {
     "look.drawn": Claim("Nothing falls back from the look and weights asked for", "fallbacks"),
+    "look.light": Claim("Your light weights agree with ours in the test room", "dB", True),
     "law1.digest": Claim("A game has the same digests whether it is drawn or not", "ticks"),
     "law2.revisit": Claim("Each view is the same on the way back", "pixels"),
     "law2.reload": Claim("A saved game looks the same in a new renderer", "pixels"),

@@ -16,7 +16,7 @@ GALLERIES = (  # a title, a line about it, and the groups whose exhibits it hold
     ("Against the baseline", "The earlier run's views, drawn again.", ("baseline",)),
     ("Along the path", "Drag a picture, or use the arrow keys.", ("picture",)),
     ("Against a path trace", "Mitsuba, denoised, and the look. Both in clay.", ("reference",)),
-    ("The laws", "What each probe saw.", ("law3", "law4", "law2")),
+    ("The laws", "What each probe saw.", ("look", "law3", "law4", "law2")),
 )
 PLOTS = (
     ("structure", "Structure", "% of outlines' contrast that is sharp and in place"),

@@ -15,8 +15,10 @@ from greylight.verify.pictures import BAD, DOUBT, GOOD, heat, marked
 from greylight.verify.subject import Subject
 
 # These lie between the real looks, on the built-in levels and on imported ones, and broken looks.
-# Per cent. Real: 43 to 97, and the dream from 20. Moved by 3 pixels, or blurred: 12 or less.
-LEAST_STRUCTURE = {"classic": 30.0, "neural": 30.0, "dream": 15.0}
+# Per cent. Real: from 43. The dream: 52 to 78, but 30 in the alley and 23 in a dim Quake map. Its
+# limit is only a little over chance: on eleven levels, another level's dream scored 8 to 15,
+# a blurred one 6 or less, and one moved by 3 pixels 11 or less on all but one, where it scored 22.
+LEAST_STRUCTURE = {"classic": 30.0, "neural": 30.0, "dream": 20.0}
 # Per cent. Real: up to 0.04, in rain. The dream's own textures have strong edges: up to 0.8.
 MOST_INVENTED = {"classic": 0.15, "neural": 0.15, "dream": 1.5}
 # Levels. Real: up to 0.6, and 2.6 with rain or wet floors. A tenth's wobble in exposure: 3 to 12.
@@ -24,6 +26,8 @@ MOST_FLICKER = {"classic": 2.0, "neural": 3.5, "dream": 3.5}
 
 FEWEST_VOTES = 200  # pixels of outline on the whole path, below which chance decides
 CREASE_CONTRAST = 0.15  # how strong an edge a right angle accounts for, as a step in colour would
+LEVEL_COSINE = 0.55  # with the vertical: a surface that faces further up or down is no wall
+DREAM_NEAREST_M = 2.0  # nearer, its texels are so large that a texture cannot be told from a shape
 MAP_LEVELS = 16
 
 
@@ -73,7 +77,8 @@ class Quality:
     ) -> tuple[Array, Array]:
         picture, plain = image / np.float32(255), self._picture(classic) / np.float32(255)
         normal = self._buffer(classic.normal)
-        votes = outline_votes(picture, plain, depth, normal)
+        facing = _facings(depth, normal) if self._look == "dream" else normal
+        votes = outline_votes(picture, plain, depth, facing)
         if self._clouds:  # splats have soft edges
             votes[binary_dilation(np.isin(self._buffer(classic.ids), self._clouds))] = 0
         sharp, contrast = float(votes.clip(0).sum()), float(np.abs(votes).sum())
@@ -85,8 +90,11 @@ class Quality:
         if self._look == "neural":  # materials, and a style's sun, rain and reflections
             direct = frame.radiance - frame.albedo * frame.indirect
             causes += [np.sqrt(frame.albedo), tone_mapped(direct, exposure_for(frame.radiance))]
-        invented = invented_edges(picture, causes) & np.isfinite(depth)  # a sky is free
-        self._invented.append(100 * float(invented.mean()))
+        judged = np.isfinite(depth)  # a sky is free
+        if self._look == "dream":
+            judged &= depth > DREAM_NEAREST_M
+        invented = invented_edges(picture, causes) & judged
+        self._invented.append(100 * float(invented.mean()) if judged.any() else None)
         return votes, invented
 
     def judge(self, findings: Findings) -> None:
@@ -98,14 +106,14 @@ class Quality:
             findings.judge("picture.structure", share, LEAST_STRUCTURE[self._look])
         else:
             findings.skip("picture.structure", "too few outlines of meshes show on the path")
-        for name, values, limits in (
-            ("picture.invented", self._invented, MOST_INVENTED),
-            ("picture.flicker", self._flicker, MOST_FLICKER),
+        for name, values, limits, lack in (
+            ("picture.invented", self._invented, MOST_INVENTED, "at a distance that can be judged"),
+            ("picture.flicker", self._flicker, MOST_FLICKER, "in two frames running"),
         ):
             if known := [value for value in values if value is not None]:
                 findings.judge(name, float(np.mean(known)), limits[self._look])
             else:
-                findings.skip(name, "no surface shows in two frames running")
+                findings.skip(name, f"no surface shows {lack}")
 
     def _picture(self, frame: Frame) -> Array:
         return np.asarray(Image.fromarray(frame.image).resize(self._size, Image.Resampling.BOX))
@@ -118,3 +126,12 @@ class Quality:
             for count, whole in zip(self._size[::-1], buffer.shape, strict=False)
         )
         return buffer[np.ix_(rows, columns)]
+
+
+def _facings(depth: Array, normal: Array) -> Array:
+    """Unit vectors that tell only floors, walls, ceilings and sky apart.
+
+    The dream lights every wall alike, as Doom does, so where two walls meet it owes no edge.
+    """
+    kinds = 1 + (normal[..., 1] > LEVEL_COSINE) - (normal[..., 1] < -LEVEL_COSINE)
+    return np.eye(4, dtype=np.float32)[np.where(np.isfinite(depth), kinds, 3)]

@@ -16,6 +16,7 @@ MOST_BYTES = 64 * 2**20  # a real one is 2 or 3 MB, nearly all of it pictures
 MOST_VIEWS = 64
 
 Amount = Annotated[float, Meta(ge=0, le=1e12)]
+Measure = Annotated[float, Meta(ge=-1e12, le=1e12)]  # a later run makes its limits from these
 
 
 def amount(value: float | None, unit: str = "") -> str:
@@ -29,7 +30,7 @@ def amount(value: float | None, unit: str = "") -> str:
 class Check(Struct, frozen=True):
     name: str
     passed: bool
-    value: float | None  # None if the measure was not finite, which fails
+    value: Measure | None  # None if the measure was not finite, which fails
     limit: float
     unit: str = ""
     at_least: bool = False

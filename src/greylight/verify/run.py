@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from greylight.scene.tour import TourStop, tour
-from greylight.verify import baseline, laws, room, traced, walk
+from greylight.verify import baseline, laws, room, traced, walk, weights
 from greylight.verify.claims import CLAIMS, group_of
 from greylight.verify.findings import Exhibit, Findings
 from greylight.verify.record import Costs, Record, Setup, View
@@ -72,6 +72,7 @@ def verify(
             for check in room.CHECKS:
                 check(subject, findings)
                 advance()
+            weights.check_light(subject, findings)
         if plan.samples:
             with progress("Path tracing", traced.VIEWS) as advance:
                 traced.check_reference(

@@ -14,9 +14,9 @@ from greylight.scene.snapshot import Snapshot
 from greylight.scene.style import DEFAULT_STYLE
 from greylight.world.world import World
 
-# Without its materials or its finishing network, the neural look goes on under its own name.
-# Only a warning tells, and these words are how.
-MODEL_WORDS = ".onnx", "Super-resolution", "Your model"
+# Without its materials, its finishing network or its splat program, a look goes on under its own
+# name. Only a warning tells, and these words are how.
+MODEL_WORDS = ".onnx", "Super-resolution", "Your model", "The splat program"
 
 
 class FellBackError(Exception):
