@@ -15,6 +15,7 @@ from scenes import IN_HALL, hall_and_vault
 import greylight as gl
 from greylight.capture.easel import Easel
 from greylight.cluster.address import checked_address
+from greylight.cluster.baggage import Baggage
 from greylight.cluster.pool import AHEAD
 from greylight.cluster.processes import Processes
 from greylight.scene.snapshot import Snapshot
@@ -34,16 +35,38 @@ def test_a_job_whose_worker_dies_is_run_again(tmp_path):
         assert list(results) == jobs and jobs[1].exists()
 
 
-@pytest.mark.parametrize(
-    ("work", "message"),
-    [
-        (chores.die, "3 workers in turn died"),
-        (chores.invert, r"chores\.py, line \d+: ZeroDivisionError"),
-    ],
-)
-def test_a_job_that_cannot_be_done_is_a_message(work, message):
-    with pytest.raises(gl.GreylightError, match=message), Processes(2).run(work, [0]) as results:
+def test_a_worker_that_dies_while_it_writes_leaves_no_part_of_a_file(tmp_path):
+    out = tmp_path / "out"
+    with Processes(2).write(chores.write_or_die, [(out / "a.txt", tmp_path / "died")]) as made:
+        list(made)
+    with (
+        pytest.raises(gl.GreylightError, match="3 workers in turn died"),
+        Processes(2).write(chores.write_or_die, [(out / "b.txt", None)]) as made,
+    ):
+        list(made)
+    assert {path.name: path.read_text() for path in out.iterdir()} == {"a.txt": "whole"}
+
+
+def test_a_closed_terminal_is_left_to_the_parent():
+    with Processes(2).run(chores.hang_up, [None]) as results:
+        assert list(results) == [None]
+
+
+def test_a_job_that_raises_is_a_message():
+    with (
+        pytest.raises(gl.GreylightError, match=r"chores\.py, line \d+: ZeroDivisionError"),
+        Processes(2).run(chores.invert, [0]) as results,
+    ):
         list(results)
+
+
+def test_baggage_takes_nothing_from_outside_its_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("GREYLIGHT_CACHE", str(tmp_path / "cache"))
+    (model := tmp_path / "home" / "a.onnx").parent.mkdir()
+    for path in (model, other := tmp_path / "other"):
+        path.write_text(f"in {path.name}")
+    sent = pickle.dumps(Baggage(model, ["a.onnx", "../other", str(other), "a\0b"]))
+    assert b"in other" not in sent and pickle.loads(sent).path.read_text() == "in a.onnx"
 
 
 def test_an_easel_draws_the_same_where_none_of_its_files_are(tmp_path, monkeypatch):

@@ -90,4 +90,4 @@ class Easel:
 def _with_weights(model: Path) -> Baggage:
     data = model.read_bytes()
     names = (data[at.end() : at.end() + ord(at[1])] for at in _WEIGHTS_BESIDE.finditer(data))
-    return Baggage(model, {model.name, *(name.decode(errors="replace") for name in names)})
+    return Baggage(model, [model.name, *sorted({name.decode(errors="replace") for name in names})])

@@ -9,13 +9,21 @@ from typing import Any
 from greylight.files import cache_dir, write_bytes
 
 
+def _is_inside(part: str) -> bool:
+    path = Path(part)
+    return not (path.anchor or ".." in path.parts or "\0" in part)
+
+
 class Baggage:
     """A file or folder. Pickled, it takes its contents along and unpacks them in the cache."""
 
     def __init__(self, path: Path, parts: Iterable[str] | None = None) -> None:
-        """`parts` name the files to take, from `path`'s parent. By default, `path` alone."""
+        """`parts` name the files to take, from `path`'s parent. By default, `path` alone.
+
+        One that leads out of that folder is left behind, or it would be unpacked outside the cache.
+        """
         self.path, self._home = path, str(path)
-        self._parts = [path.name] if parts is None else list(parts)
+        self._parts = [path.name] if parts is None else list(filter(_is_inside, parts))
 
     @classmethod
     def of_weights(cls, folder: Path) -> "Baggage":
@@ -33,7 +41,8 @@ class Baggage:
         contents = {}
         for part in self._parts:
             with suppress(OSError):  # it is then missing there too, which whoever reads it tells
-                contents[part] = (self.path.parent / part).read_bytes()
+                if (path := self.path.parent / part).is_file():
+                    contents[part] = path.read_bytes()
         return self._home, self.path.name, contents
 
     def __setstate__(self, state: tuple[str, str, dict[str, Any]]) -> None:

@@ -7,13 +7,13 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Protocol, TypeVar
 
 from greylight.errors import GreylightError
-from greylight.files import write_bytes
+from greylight.files import clear_scratch, write_bytes
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -35,8 +35,14 @@ class Pool:
     """Whether workers may lack this machine's files."""
 
     @contextmanager
-    def run(self, work: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator[Iterator[Result]]:
-        """Yields the results, in the jobs' order. Leaving cancels what is unfinished."""
+    def run(
+        self, work: Callable[[Job], Result], jobs: Iterable[Job],
+        tidy: Callable[[Job], None] = lambda _: None,
+    ) -> Iterator[Iterator[Result]]:  # fmt: skip
+        """Yields the results, in the jobs' order. Leaving cancels what is unfinished.
+
+        `tidy` is called here with each job whose worker may have been killed in the middle of it.
+        """
         yield map(work, jobs)
 
     @contextmanager
@@ -44,7 +50,8 @@ class Pool:
         self, work: Callable[[Path, Job], Result], orders: Iterable[tuple[Path, Job]]
     ) -> Iterator[Iterator[Result]]:
         """As `run`, for work that writes one file atomically. That file appears on this machine."""
-        with self.run(partial(_file_job, work, self.is_remote), orders) as results:
+        job = partial(_file_job, work, self.is_remote)
+        with self.run(job, orders, lambda order: clear_scratch(order[0])) as results:
             yield map(_landed, results)
 
 
@@ -82,7 +89,7 @@ class Crew(Protocol):
 
 @dataclass
 class _Errand:
-    job: bytes
+    job: Any
     answer: Future[bytes]
     tries: int = 1
 
@@ -94,23 +101,36 @@ class Spread(Pool):
         raise NotImplementedError
 
     @contextmanager
-    def run(self, work: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator[Iterator[Result]]:
-        with closing(self._results(work, map(pickle.dumps, jobs))) as results:
-            yield results
+    def run(
+        self, work: Callable[[Job], Result], jobs: Iterable[Job],
+        tidy: Callable[[Job], None] = lambda _: None,
+    ) -> Iterator[Iterator[Result]]:  # fmt: skip
+        errands = deque[_Errand]()
+        try:
+            with closing(self._results(work, iter(jobs), errands, tidy)) as results:
+                yield results
+        finally:
+            for errand in errands:
+                tidy(errand.job)
 
-    def _results(self, work: Callable[[Any], Any], jobs: Iterator[bytes]) -> Generator[Any]:
-        if (first := next(jobs, None)) is None:
+    def _results(
+        self, work: Callable[[Job], Result], jobs: Iterator[Job], errands: deque[_Errand],
+        tidy: Callable[[Job], None],
+    ) -> Generator[Result]:  # fmt: skip
+        if not (first := list(islice(jobs, 1))):
             return
+        jobs = chain(first, jobs)
         with self.hire(pickle.dumps(work)) as crew:
-            errands = deque([_Errand(first, crew.submit(first))])
             while True:
                 room = max(min(AHEAD * crew.size, MOST_AHEAD) - len(errands), 0)
-                errands.extend(_Errand(job, crew.submit(job)) for job in islice(jobs, room))
+                for job in islice(jobs, room):
+                    errands.append(_Errand(job, crew.submit(pickle.dumps(job))))
                 if not errands:
                     return
                 pending = [errand.answer for errand in errands if not errand.answer.done()]
-                for errand in errands:
-                    _renew_if_lost(errand, crew)
+                for errand in filter(_is_lost, errands):
+                    tidy(errand.job)
+                    pending.append(_renewed(errand, crew))
                 if errands[0].answer.done() and not _is_lost(errands[0]):
                     yield _opened(errands.popleft().answer.result())
                 else:
@@ -121,15 +141,14 @@ def _is_lost(errand: _Errand) -> bool:
     return errand.answer.done() and isinstance(errand.answer.exception(), Lost)
 
 
-def _renew_if_lost(errand: _Errand, crew: Crew) -> None:
-    if not _is_lost(errand):
-        return
+def _renewed(errand: _Errand, crew: Crew) -> Future[bytes]:
     if errand.tries == TRIES:
         raise GreylightError(
             f"{TRIES} workers in turn died on one job, perhaps for want of memory. "
             "Run fewer at once on each machine."
         )
-    errand.answer, errand.tries = crew.submit(errand.job), errand.tries + 1
+    errand.answer, errand.tries = crew.submit(pickle.dumps(errand.job)), errand.tries + 1
+    return errand.answer
 
 
 def _opened(answer: bytes) -> Any:

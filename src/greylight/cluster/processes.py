@@ -9,8 +9,8 @@ import threading
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
-from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
+from typing import Any
 
 from greylight.cluster.pool import POLL_S, Crew, Lost, Pool, Spread
 from greylight.cluster.serving import serve
@@ -65,7 +65,8 @@ class _Crew:
         self._own.hand = None
         raise Lost
 
-    def _start(self) -> tuple[BaseProcess, Connection]:
+    def _start(self) -> tuple[BaseProcess, Any]:
+        """With our end of its pipe, which is of another class on Windows."""
         with self._lock:
             if self._is_closed:
                 raise Lost
@@ -77,9 +78,11 @@ class _Crew:
         return worker, ours
 
 
-def _labour(work: bytes, pipe: Connection) -> None:
-    """Ctrl-C is left to the parent, which then terminates this."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+def _labour(work: bytes, pipe: Any) -> None:
+    """Ctrl-C and a closed terminal are left to the parent, which then terminates this."""
+    for number in signal.Signals:
+        if number.name in ("SIGINT", "SIGHUP", "SIGBREAK"):
+            signal.signal(number, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, _unwind)
     with suppress(EOFError, OSError):
         while True:
