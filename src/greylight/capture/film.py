@@ -6,14 +6,13 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from PIL import Image
 
 from greylight.capture.easel import Easel, Parcelled
 from greylight.capture.folder import encoded, write_capture
+from greylight.capture.foreign.pictures import write_png
 from greylight.capture.output import Output
 from greylight.capture.video import write_video
 from greylight.cluster.pool import Pool
-from greylight.files import replacing
 from greylight.level.value import Level
 from greylight.looks.renderer import Renderer
 from greylight.looks.restyle import Restyle, Restyler
@@ -95,9 +94,7 @@ def film(
         elif output.kind == "video":
             write_video(output.path, frames(), fps)
         else:
-            image = Image.fromarray(next(frames()))
-            with replacing(output.path) as scratch:
-                image.save(scratch, "PNG")
+            write_png(output.path, next(frames()))
     return list(warnings)
 
 

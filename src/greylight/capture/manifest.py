@@ -6,6 +6,7 @@ from typing import Annotated
 
 import msgspec
 
+from greylight.capture.identity import check_identity
 from greylight.errors import GreylightError
 from greylight.files import read_bytes, write_bytes
 from greylight.limits import MAX_FRAME_SIDE, MAX_SAVE_BYTES
@@ -60,13 +61,6 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
         return names | {NAME}
 
 
-class _Identity(msgspec.Struct):
-    """The part that every version has."""
-
-    format: str = ""
-    version: int = 0
-
-
 def write_manifest(folder: Path, size: tuple[int, int], fps: float, frames: list[Entry]) -> None:
     manifest = Manifest(
         format=FORMAT, version=VERSION, size=size, fps=fps, conventions=CONVENTIONS, frames=frames
@@ -78,14 +72,7 @@ def read_manifest(folder: Path) -> Manifest:
     path = folder / NAME
     text = read_bytes(path, MAX_SAVE_BYTES).removeprefix(codecs.BOM_UTF8)  # as .NET writes it
     try:
-        identity = msgspec.json.decode(text, type=_Identity)
-        if identity.format != FORMAT:
-            raise GreylightError(f'its format is not "{FORMAT}". Check the path.')
-        if identity.version != VERSION:
-            raise GreylightError(
-                f"this is version {identity.version}, and this Greylight reads version {VERSION}. "
-                "Upgrade Greylight."
-            )
+        check_identity(text, FORMAT, VERSION)
         return msgspec.json.decode(text, type=Manifest)
     except GreylightError as error:
         raise GreylightError(f"{path}: {error}") from None

@@ -3,6 +3,7 @@
 import io
 import zipfile
 import zlib
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
@@ -15,6 +16,7 @@ import numpy as np
 from PIL import Image
 
 from greylight.arrays import Array
+from greylight.capture.identity import check_identity
 from greylight.capture.moments import Line, Names
 from greylight.errors import GreylightError, suggest
 from greylight.files import replacing
@@ -33,18 +35,12 @@ from greylight.scene.style import DREAM_THEMES
 FORMAT, VERSION = "greylight-episode", 1
 HEADER, MOMENTS = "episode.json", "moments.jsonl"
 LEVELS = ("level.toml", "level.parcel", "level.glb", "level.obj", "level.map", "level.wad")
-_BOM = b"\xef\xbb\xbf"
 _DAMAGE = (
     zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, NotImplementedError,
     RuntimeError, SyntaxError, msgspec.DecodeError, Image.DecompressionBombError,
 )  # fmt: skip
 
 Side = Annotated[int, msgspec.Meta(ge=MIN_FRAME_SIDE, le=MAX_EPISODE_SIDE)]
-
-
-class _Identity(msgspec.Struct):
-    format: str = ""
-    version: int = 0
 
 
 class Header(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -91,7 +87,7 @@ class Shard:
         self._folder = min(found, key=len, default=HEADER).removesuffix(HEADER)
         self.header = self._header()
         with self._blamed(MOMENTS):
-            text = self._read(MOMENTS).removeprefix(_BOM)
+            text = self._read(MOMENTS).removeprefix(BOM_UTF8)
             self._lines = [line for line in text.splitlines() if line.strip()]
             if not 0 < len(self._lines) <= MAX_EPISODE_FRAMES:
                 raise ValueError(f"it must have from 1 to {MAX_EPISODE_FRAMES:,} lines")
@@ -139,15 +135,8 @@ class Shard:
 
     def _header(self) -> Header:
         with self._blamed(HEADER):
-            text = self._read(HEADER).removeprefix(_BOM)
-            identity = msgspec.json.decode(text, type=_Identity)
-            if identity.format != FORMAT:
-                raise GreylightError(f'its format is not "{FORMAT}".')
-            if identity.version != VERSION:
-                raise GreylightError(
-                    f"this is version {identity.version}, and this Greylight reads version "
-                    f"{VERSION}. Upgrade Greylight."
-                )
+            text = self._read(HEADER).removeprefix(BOM_UTF8)
+            check_identity(text, FORMAT, VERSION)
             header = msgspec.json.decode(text, type=Header)
             if (theme := header.theme) not in DREAM_THEMES:
                 raise GreylightError(f"there is no theme {theme!r}. {suggest(theme, DREAM_THEMES)}")
