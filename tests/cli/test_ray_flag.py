@@ -33,5 +33,7 @@ def test_a_dream_is_not_cut_into_jobs(greylight):
 def test_splats_are_not_fitted_under_torchrun(greylight, monkeypatch):
     monkeypatch.setenv("WORLD_SIZE", "2")
     monkeypatch.setenv("MASTER_ADDR", "127.0.0.1")
+    monkeypatch.setenv("MASTER_PORT", "29500")
+    monkeypatch.setenv("RANK", "0")
     result = greylight("splat", "train", "--out", "a.ply")
     assert result.status == 2 and "Leave out torchrun" in result.err

@@ -12,7 +12,7 @@ from pathlib import Path
 import torch
 
 from greylight.cli import main
-from greylight.train import fitting, team
+from greylight.train import fitting, light, team
 from greylight.train.upscale import pairs
 
 STAGE = fitting.Stage("Training", steps=12, rate=0.5, cooling=0.5, seed=3)
@@ -81,6 +81,9 @@ def run(commands):
     notes |= {"resumed": fit_toy("cut.pt"), "stages": {}, "statuses": []}
     watch(notes["stages"])
     pairs.SIZES, pairs.STYLES = ((192, 108),) * 2, ("clay",)
+    torch.cuda.is_available = lambda: False
+    if team.leads():
+        light.choose_device = lambda _: torch.device("cpu")  # as if it alone had a GPU
     for command in commands:
         sys.argv = ["greylight", "train", *command.split()]
         try:

@@ -150,6 +150,16 @@ def test_a_checkpoint_that_does_not_fit_is_refused_and_kept(data, tmp_path):
         train(data, tmp_path)
 
 
+def test_a_checkpoint_that_calls_its_network_model_still_resumes(tmp_path):
+    given = RECIPE.design, torch.device("cpu"), tmp_path / "checkpoint.pt"
+    state = training.Run(*given).state() | {"step": 5}
+    state["model"] = weights = state.pop("network")
+    torch.save(state, given[2])
+    run = training.Run(*given)
+    assert run.step == 5
+    torch.testing.assert_close(run.model.state_dict(), weights)
+
+
 def test_the_dynamics_learn_more_than_to_keep_going(data, tmp_path):
     learned, held = train_dynamics(data, tmp_path, 200, 0, quietly, quietly)
     assert learned < 0.8 * held and (tmp_path / "dynamics.onnx").exists()

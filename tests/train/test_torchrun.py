@@ -12,6 +12,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
+import psutil
 import pytest
 from PIL import Image
 
@@ -20,6 +21,7 @@ pytest.importorskip("vizdoom", reason="needs the train extra")
 
 from train import ranks  # noqa: E402
 
+from greylight.cli.cluster import is_one_of_many  # noqa: E402
 from greylight.train.devices import reseed  # noqa: E402
 from greylight.train.dream.recording import record_arenas  # noqa: E402
 from greylight.train.fitting import fit  # noqa: E402
@@ -35,16 +37,14 @@ COMMANDS = {
     "dynamics": "dynamics ../data --steps 3 --out out/dynamics",
 }
 ONLY_THE_LEADER_HAS_DATA = "dynamics own --out out/never"
+ONLY_THE_LEADER_HAS_A_GPU = "light --levels 2 --paths 2 --device cuda --out out/never"
 
 
 def torchrun(folder, *arguments):
-    with socket.create_server(("127.0.0.1", 0)) as spare:
-        port = spare.getsockname()[1]
     loopback = next(name for _, name in socket.if_nameindex() if name.startswith("lo"))
     # torch would ask a name server about each of its own connections, only to log the answer.
     own = {"GLOO_SOCKET_IFNAME": loopback, "RES_OPTIONS": "attempts:0"}
-    command = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", "2"]
-    command += ["--master-addr", "127.0.0.1", "--master-port", str(port), *arguments]
+    command = [sys.executable, Path(__file__).with_name("launcher.py"), *arguments]
     return subprocess.Popen(
         command, cwd=folder, env=os.environ | own, text=True,
         stdout=subprocess.PIPE, stderr=subprocess.PIPE,
@@ -67,7 +67,8 @@ def run(tmp_path_factory):
     grain = np.random.default_rng(0).integers(100, 150, (256, 256, 3), np.uint8)
     for kind in ("albedo", "roughness", "normal"):
         Image.fromarray(grain).save(scan / f"{kind}.png")
-    process = torchrun(folder, ranks.__file__, *COMMANDS.values(), ONLY_THE_LEADER_HAS_DATA)
+    faulty = ONLY_THE_LEADER_HAS_DATA, ONLY_THE_LEADER_HAS_A_GPU
+    process = torchrun(folder, ranks.__file__, *COMMANDS.values(), *faulty)
     out, err = finish(process)
     assert process.returncode == 0, err
     notes = [json.loads((folder / f"rank-{rank}.json").read_text()) for rank in (0, 1)]
@@ -110,8 +111,21 @@ def test_ranks_see_other_batches_and_end_with_the_same_weights(run, name):
 
 def test_only_the_leader_writes_and_it_tells_another_ranks_fault(run):
     assert not list((run.folder / "rank-1").iterdir())
-    assert [notes["statuses"] for notes in run.notes] == [[0] * 6 + [2], [0] * 7]
+    assert [notes["statuses"] for notes in run.notes] == [[0] * 6 + [2, 2], [0] * 8]
     assert run.err.count("no such folder") == run.err.count("On rank 1: own: no such folder") == 1
+
+
+def test_another_ranks_fault_is_told_before_any_example_is_made(run):
+    assert "On rank 1: torch" in run.err and not (run.folder / "rank-0/out/never").exists()
+
+
+def test_a_schedulers_variables_alone_do_not_make_a_team(monkeypatch):
+    monkeypatch.delenv("RANK", raising=False)
+    for name, value in {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": "1", "WORLD_SIZE": "2"}.items():
+        monkeypatch.setenv(name, value)
+    assert not is_one_of_many()
+    monkeypatch.setenv("RANK", "0")
+    assert is_one_of_many()
 
 
 def test_ctrl_c_on_torchrun_saves_the_step_that_was_reached(run, tmp_path):
@@ -119,8 +133,11 @@ def test_ctrl_c_on_torchrun_saves_the_step_that_was_reached(run, tmp_path):
     process = torchrun(tmp_path, "-m", "greylight", "train", "dynamics", *flags)
     while not (checkpoint := tmp_path / "out/dynamics-0.pt").exists() and process.poll() is None:
         time.sleep(0.05)
+    family = [agent := psutil.Process(process.pid), *agent.children()]
+    heard = {c.laddr.ip for p in family for c in p.net_connections() if c.status == "LISTEN"}
     process.send_signal(signal.SIGINT)
     err = finish(process)[1]
+    assert heard == {"127.0.0.1"}
     assert "forcefully" not in err  # as torchrun says of a rank that it has to kill
     step = torch.load(checkpoint)["step"]
     assert err.count("Stopped at step") == err.count(f"Stopped at step {step:,}, which is") == 1

@@ -27,4 +27,5 @@ def pool_at(address: str | None, use_gpus: bool = False) -> "Pool | None":
 
 def is_one_of_many() -> bool:
     """Whether `torchrun` started this process beside others."""
-    return "MASTER_ADDR" in os.environ and os.environ.get("WORLD_SIZE", "1") != "1"
+    is_told = all(map(os.environ.get, ("MASTER_ADDR", "MASTER_PORT", "RANK", "WORLD_SIZE")))
+    return is_told and os.environ["WORLD_SIZE"] != "1"

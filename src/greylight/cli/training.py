@@ -19,7 +19,9 @@ Out = Annotated[Path, typer.Option(help="Folder for the weights, and for all tha
 Levels = Annotated[int, typer.Option(min=2, help="Generated levels to make examples of.")]
 Paths = Annotated[int, typer.Option(min=2, max=2048, help="Paths traced for each target pixel.")]
 Steps = Annotated[int, typer.Option(min=1, help="Optimiser steps.")]
-Seed = Annotated[int, typer.Option(min=0, help="Seed of the first weights and the batches.")]
+Seed = Annotated[
+    int, typer.Option(min=0, max=2**64 - 1, help="Seed of the first weights and the batches.")
+]
 Batch = Annotated[int, typer.Option(min=1, max=1024, help="Crops in a step, for each process.")]
 Data = Annotated[Path, typer.Argument(metavar="DATA", help="A folder that `record` has filled.")]
 Device = Annotated[

@@ -8,7 +8,7 @@ import numpy as np
 from greylight.arrays import Array
 from greylight.looks.features import FEATURES, describe, without_hints
 from greylight.looks.neural import hints_alone
-from greylight.metrics.psnr import exposure_for
+from greylight.metrics.psnr import GAMMA, exposure_for
 from greylight.train.examples import VIEWS, Example, examples_path, load_examples
 from greylight.train.truth import COLUMNS, LOBE_ALBEDO, MATTE
 
@@ -45,7 +45,7 @@ def _stack(example: Example, hinted: bool) -> Array:
     picture = direct + matte * bounce + lobe * reflection
     exposure = exposure_for(picture[:, samples.range > 0])
     picture = np.maximum(picture * exposure, DARKEST)
-    slope = (picture / (1 + picture)) ** (1 / 2.2 - 1) / (2.2 * (1 + picture) ** 2)
+    slope = (picture / (1 + picture)) ** (1 / GAMMA - 1) / (GAMMA * (1 + picture) ** 2)
     rays = np.maximum(reflection, hints.mirror[:, :3].T.reshape(matte.shape))
     parts = (truth[:3], bounce, matte * slope), (truth[3:MATTE], 3 * rays, lobe * slope)
     target = np.concatenate([_without_fireflies(*part) for part in parts])

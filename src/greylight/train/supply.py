@@ -34,6 +34,7 @@ class Supply(Generic[Examples]):
 
     def levels(self, count: int, progress: Progress, pool: Pool | None) -> Iterator[Examples]:
         """Each level's, on every rank. They are made on `pool`, or else on this machine."""
+        team.meet()  # another rank's fault is told now, and not after hours of tracing
         with closing(self._own(count, progress, pool)) as own:
             for number in range(count):
                 yield team.share(partial(next, own))

@@ -37,7 +37,7 @@ FIREFLY = 60.0  # the most that one highlight along a path may add, in radiance 
 
 
 @kernel
-def _incoming(stage: Stage, now: Switches, point: Vec3, way: Vec3, stream: int) -> Vec3:
+def incoming(stage: Stage, now: Switches, point: Vec3, way: Vec3, stream: int) -> Vec3:
     """One path's estimate of the radiance that arrives at a point from a direction."""
     total, carried = (0.0, 0.0, 0.0), (1.0, 1.0, 1.0)
     for step in range(MOST_BOUNCES):
@@ -111,12 +111,12 @@ def _trace(
             way = cosine_direction(
                 normal, (path + rise) / matte_paths, (turn + path * GOLDEN) % 1.0
             )
-            radiance = _incoming(stage, now, point, _above(way, plane), stream + 1 + path)
+            radiance = incoming(stage, now, point, _above(way, plane), stream + 1 + path)
             bounce = along(bounce, radiance, 1.0 / matte_paths)
         for path in range(lobe_paths):
             u, v = (path + rise) / lobe_paths, (turn + path * GOLDEN) % 1.0
             way, weight = sample_lobe(finish, normal, to_eye, u, v)
-            radiance = _incoming(stage, now, point, _above(way, plane), stream + 2048 + path)
+            radiance = incoming(stage, now, point, _above(way, plane), stream + 2048 + path)
             reflection = along(reflection, mul(radiance, weight), 1.0 / lobe_paths)
         put(out, index, BOUNCE, bounce)
         for channel in range(3):

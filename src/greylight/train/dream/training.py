@@ -84,7 +84,7 @@ class Run(Learner):
             was, now = getattr(saved, key), getattr(self.model.design, key)
             if key != "themes" and was != now:
                 raise self.unfit(f"it was trained with {key} {was}, and this run has {now}")
-        super().load(state)
+        super().load({"network": state.get("model")} | state)  # its name in earlier releases
         self.model.design, self.curve = saved, [Point(*point) for point in state["curve"]]
         if self._codes:
             self._codes.sightings = state["sightings"]

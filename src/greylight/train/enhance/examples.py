@@ -27,7 +27,7 @@ from greylight.scene.mesh import scene_mesh
 from greylight.scene.paint import own_paints
 from greylight.train.examples import FIRST_SEED
 from greylight.train.stored import read_arrays, write_arrays
-from greylight.train.truth import _incoming
+from greylight.train.truth import incoming
 from greylight.train.views import CLEARANCE_M, random_cameras, random_state
 
 VIEWS = 6
@@ -75,7 +75,7 @@ def _look(
         for path in range(paths):
             way = cosine_direction(normal, (path + rise) / paths, (turn + path * GOLDEN) % 1.0)
             if not sky_rays or blocked(stage.rays, point, way, FAR_M):
-                arriving = _incoming(stage, now, point, way, stream + 1 + path)
+                arriving = incoming(stage, now, point, way, stream + 1 + path)
                 bounce = along(bounce, arriving, 1.0 / paths)
         out[index, DEPTH] = distance / math.sqrt(dot(ray, ray))
         put(out, index, NORMAL, normal)
