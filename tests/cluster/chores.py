@@ -1,11 +1,19 @@
 """Jobs for other processes, which find them by importing this."""
 
 import os
-import signal
+import subprocess
+import sys
 import time
 from pathlib import Path
 
-from greylight.files import replacing
+from greylight.files import replacing, write_bytes
+
+STUBBORN = """
+import signal, time
+signal.signal(signal.SIGTERM, signal.SIG_IGN)  # as ViZDoom will not go either
+print(flush=True)
+time.sleep(600)
+"""
 
 
 def square(number):
@@ -29,9 +37,16 @@ def write_or_die(path, mark):
         die_once(mark)
 
 
-def hang_up(job):
-    signal.raise_signal(getattr(signal, "SIGHUP", signal.SIGINT))
-    return job
+def start_a_child(note):
+    """The first to do this job notes its child and itself, and then waits to be ended."""
+    if not note.exists():
+        child = subprocess.Popen([sys.executable, "-c", STUBBORN], stdout=subprocess.PIPE)
+        child.stdout.readline()
+        try:
+            write_bytes(note, b"%d %d" % (os.getpid(), child.pid))
+            child.wait(600)  # with a limit it polls, and so cannot miss a signal
+        finally:
+            child.kill()
 
 
 def die(_):

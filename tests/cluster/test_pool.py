@@ -4,12 +4,18 @@ import multiprocessing
 import pickle
 import shutil
 import socket
+import subprocess
+import sys
 import threading
+import time
 from itertools import count, islice
+from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 from cluster import chores
+from cluster.ending import survivors
 from scenes import IN_HALL, hall_and_vault
 
 import greylight as gl
@@ -19,6 +25,14 @@ from greylight.cluster.baggage import Baggage
 from greylight.cluster.pool import AHEAD
 from greylight.cluster.processes import Processes
 from greylight.scene.snapshot import Snapshot
+
+ONE_JOB = """
+import pathlib, sys
+from cluster import chores
+from greylight.cluster.processes import Processes
+with Processes(2).run(chores.start_a_child, [pathlib.Path(sys.argv[1])]) as results:
+    list(results)
+"""
 
 
 def test_results_come_in_order_and_few_jobs_are_taken_ahead():
@@ -47,9 +61,17 @@ def test_a_worker_that_dies_while_it_writes_leaves_no_part_of_a_file(tmp_path):
     assert {path.name: path.read_text() for path in out.iterdir()} == {"a.txt": "whole"}
 
 
-def test_a_closed_terminal_is_left_to_the_parent():
-    with Processes(2).run(chores.hang_up, [None]) as results:
-        assert list(results) == [None]
+@pytest.mark.skipif(sys.platform == "win32", reason="needs process groups")
+@pytest.mark.parametrize("killed", ["worker", "parent"])
+def test_no_process_is_left_behind_by_one_that_is_killed(tmp_path, killed):
+    note, tests = tmp_path / "note", Path(__file__).parents[1]
+    with subprocess.Popen([sys.executable, "-c", ONE_JOB, note], cwd=tests) as parent:
+        while not note.exists():
+            assert parent.poll() is None
+            time.sleep(0.02)
+        worker, child = (psutil.Process(int(pid)) for pid in note.read_text().split())
+        (worker if killed == "worker" else parent).kill()
+    assert not survivors([worker, child]) and (parent.returncode == 0) == (killed == "worker")
 
 
 def test_a_job_that_raises_is_a_message():

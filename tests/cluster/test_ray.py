@@ -14,6 +14,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import psutil
 import pytest
+from cluster.ending import survivors
 from PIL import Image
 from world.edits import HALL, SHRUNK, level_of
 
@@ -133,16 +134,18 @@ def record_game():
 
 
 def test_recording_is_the_same_though_a_worker_is_killed_in_mid_game(cluster):
+    games = []
+
     def kill_one():
-        game = until(lambda: cluster.named("vizdoom"))[0]
-        worker = game.parent()
+        games.extend(until(lambda: cluster.named("vizdoom")))
+        worker = games[0].parent()
         assert worker in cluster.named("greylight_job")
         worker.kill()
 
     names = assert_as_at_home(
         cluster, "record", "--maps", 2, "--frames", 60, "--jobs", 1, meanwhile=kill_one
     )
-    assert len(names) == 2
+    assert len(names) == 2 and not survivors(games)
 
 
 def test_a_replays_capture_is_the_same_with_its_motion_though_a_worker_is_killed(cluster):
@@ -189,7 +192,7 @@ def test_ctrl_c_cancels_the_jobs_and_leaves_nothing(cluster):
     games = until(lambda: found if len(found := cluster.named("vizdoom")) == 2 else None)
     process.send_signal(signal.SIGINT)
     assert finish(process, 130).strip() == "" and not files(".")
-    assert not psutil.wait_procs(games, 30)[1]
+    assert not survivors(games)
     until(lambda: not cluster.named("greylight_job"))
 
 

@@ -4,8 +4,11 @@
 """
 
 import multiprocessing
+import os
 import signal
+import sys
 import threading
+import time
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
@@ -47,12 +50,12 @@ class _Crew:
 
     def close(self) -> None:
         with self._lock:
-            self._is_closed = True
-        for worker in self._workers:
+            self._is_closed, workers = True, self._workers.copy()
+        for worker in workers:
             worker.terminate()
-        for worker in self._workers:
+        for worker in workers:
             worker.join(UNWINDING_S)
-            worker.kill()
+            _end(worker)
         self._threads.shutdown(cancel_futures=True)
 
     def _ask(self, job: bytes) -> bytes:
@@ -63,6 +66,10 @@ class _Crew:
                 if pipe.poll(POLL_S):
                     return pipe.recv_bytes()
         self._own.hand = None
+        with self._lock:
+            if not self._is_closed:
+                self._workers.remove(worker)
+                _end(worker)
         raise Lost
 
     def _start(self) -> tuple[BaseProcess, Any]:
@@ -78,15 +85,32 @@ class _Crew:
         return worker, ours
 
 
+def _end(worker: BaseProcess) -> None:
+    """Also what it has started: a killed worker's game would wait for it for ever."""
+    worker.kill()
+    if sys.platform != "win32" and worker.pid:
+        with suppress(OSError):
+            os.killpg(worker.pid, signal.SIGKILL)
+
+
 def _labour(work: bytes, pipe: Any) -> None:
-    """Ctrl-C and a closed terminal are left to the parent, which then terminates this."""
-    for number in signal.Signals:
-        if number.name in ("SIGINT", "SIGHUP", "SIGBREAK"):
-            signal.signal(number, signal.SIG_IGN)
+    """It leads its own process group. Ctrl-C is left to the parent, which then terminates this."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, _unwind)
+    if sys.platform != "win32":
+        os.setpgid(0, 0)
+    threading.Thread(target=_outlive_no_parent, daemon=True).start()
     with suppress(EOFError, OSError):
         while True:
             pipe.send_bytes(serve(work, pipe.recv_bytes()))
+
+
+def _outlive_no_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os.kill(os.getpid(), signal.SIGTERM)
+        time.sleep(UNWINDING_S)
+        os._exit(1)
 
 
 def _unwind(*_: object) -> None:
