@@ -20,6 +20,7 @@ import wgpu
 
 import greylight as gl
 from greylight.metrics.psnr import PERFECT_DB, psnr
+from greylight.render.software.resources import Resource
 from greylight.scene.tour import tour
 
 MOST_SHARE = 0.25  # of a new renderer's time to its first frame
@@ -36,7 +37,9 @@ def timed(work):
 def held():
     gc.collect()
     counts = wgpu.diagnostics.object_counts.get_dict()
-    return sum(counts[kind]["count"] for kind in ("Buffer", "Texture")), threading.active_count()
+    drivers = sum(counts[kind]["count"] for kind in ("Buffer", "Texture") if kind in counts)
+    ours = sum(issubclass(type(own), Resource) for own in gc.get_objects())
+    return drivers + ours, threading.active_count()
 
 
 def measure(text, path, drags, edits):
