@@ -1,6 +1,7 @@
 """One pool of threads for Numba kernels that release the GIL."""
 
 import os
+import weakref
 from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -14,12 +15,20 @@ CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os
 _POOL = ThreadPoolExecutor(max(CORES - 1, 1), "greylight-worker")
 
 
+def _do_if_held(reference: weakref.ref[Callable[[], None]]) -> None:
+    if work := reference():
+        work()
+
+
 def start_on_spare_cores(work: Callable[[], None], most: int = CORES) -> list[Future[None]]:
-    """The caller's core is not one. It must join in, and may then cancel those not yet begun."""
+    """The caller's core is not one. It must join in, and may then cancel those not yet begun.
+
+    It must hold `work` until then. The pool does not, or a busy one would keep frames' arrays.
+    """
     helpers = []
     with suppress(RuntimeError):  # Python is exiting, and starts no more: the caller works alone
         for _ in range(min(CORES - 1, most)):
-            helpers.append(_POOL.submit(work))
+            helpers.append(_POOL.submit(_do_if_held, weakref.ref(work)))
     return helpers
 
 

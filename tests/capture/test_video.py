@@ -44,3 +44,14 @@ def test_an_interruption_leaves_the_old_file_and_no_scraps(tmp_path, written):
     with pytest.raises(KeyboardInterrupt):
         write_video(tmp_path / "a.mp4", interrupted(), fps=30)
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"old"]
+
+
+def test_the_same_frames_give_the_same_bytes_whatever_is_in_memory(tmp_path):
+    random, files = np.random.default_rng(0), set()
+    scene = random.integers(0, 256, (16, 40, 3), np.uint8).repeat(4, 0).repeat(4, 1)
+    for _ in range(12):
+        litter = [random.bytes(size) for size in random.integers(100, 90_000, 200)]
+        litter.clear()
+        write_video(tmp_path / "a.mp4", (scene[:, n : n + 96] for n in range(30)), 30)
+        files.add((tmp_path / "a.mp4").read_bytes())
+    assert len(files) == 1

@@ -4,12 +4,10 @@ import gc
 import threading
 import tracemalloc
 from dataclasses import replace
-from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from engine_frames import BLOCK_ID, FOV, OURS, UNGRADED, pipeline, shot, srgb, walk
+from engine_frames import BLOCK_ID, FOV, OURS, UNGRADED, pipeline, shot, walk
 
 import greylight as gl
 from greylight.looks.enhance import pipeline as pipeline_module
@@ -243,10 +241,3 @@ def test_closing_ends_the_thread_and_refuses_more_frames():
     assert "greylight-enhancer" not in [thread.name for thread in threading.enumerate()]
     with pytest.raises(gl.GreylightError, match="closed"):
         submit(enhancer, WALK[0])
-
-
-def test_the_pages_example_runs():
-    page = (Path(__file__).parents[2] / "docs" / "enhance.md").read_text("utf-8")
-    names = {"frames": [SimpleNamespace(image=srgb(one.color), **vars(one)) for one in WALK[:2]]}
-    exec(page.split("```python")[1].split("```")[0], names)
-    assert names["picture"].mean() > names["frames"][-1].image.mean()

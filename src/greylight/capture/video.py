@@ -13,6 +13,8 @@ from greylight.files import replacing
 
 # Near to lossless to the eye; the adaptive mode spends bits on dark areas, which band first.
 ENCODER_OPTIONS = {"crf": "16", "preset": "fast", "aq-mode": "3"}
+# Without this, x264's AVX-512 code gives other bytes from run to run.
+ENCODER_OPTIONS |= {"x264-params": "cpu-independent=1"}
 # Code points of ITU-T H.273. Untagged video is shown with whatever colours a player guesses.
 BT709 = 1
 SRGB_TRANSFER = 13

@@ -31,7 +31,7 @@ def _work_through(plan: Plan, batch: Batch) -> None:
 class Queue:
     def __init__(self) -> None:
         self._lock = threading.RLock()
-        self._running: tuple[Plan, Batch, list[Future[None]]] | None = None
+        self._running: tuple[Callable[[], None], list[Future[None]]] | None = None
         self._writes: list[Callable[[], None]] = []  # that wait for it
         self._rooms: dict[str, Array] = {}
 
@@ -52,15 +52,19 @@ class Queue:
         with self._lock:
             for plan in plans:
                 self.wait()
+                task, helpers = (
+                    partial(_work_through, plan, self._batch(plan)),
+                    list[Future[None]](),
+                )
                 # Noted before it starts, so that after Ctrl-C no other plan can share its rooms.
-                self._running = _, batch, helpers = plan, self._batch(plan), list[Future[None]]()
-                helpers += start_on_spare_cores(partial(_work_through, plan, batch), MOST_HELPERS)
+                self._running = task, helpers
+                helpers += start_on_spare_cores(task, MOST_HELPERS)
 
     def wait(self) -> None:
         with self._lock:
             if self._running:
-                plan, batch, helpers = self._running
-                _work_through(plan, batch)
+                task, helpers = self._running
+                task()
                 for helper in helpers:
                     helper.cancel()
                 for write in self._writes:
