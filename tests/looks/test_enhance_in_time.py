@@ -1,6 +1,7 @@
 """`enhance` from frame to frame: following the camera, history, cuts, and the live `Enhancer`."""
 
 import gc
+import sys
 import threading
 import tracemalloc
 from dataclasses import replace
@@ -141,6 +142,7 @@ def test_memory_does_not_grow_with_the_clip():
             enhance(shot(camera, size=(64, 36)).passes())
             if number % (2 * VIEWS) == 0:
                 gc.collect()
+                sys._clear_type_cache()  # it holds up to 4,096 names that Numba has looked up
                 held.append(tracemalloc.get_traced_memory()[0])
     finally:
         tracemalloc.stop()

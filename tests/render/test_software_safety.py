@@ -125,7 +125,7 @@ def test_a_write_that_does_not_fit_fails_at_once_and_only_once():
     assert drawn(COVERING).any()
 
 
-@pytest.mark.parametrize("where", ["start_on_spare_cores", "_work_through"])
+@pytest.mark.parametrize("where", ["start_on_spare_cores", "work"])
 def test_a_plan_that_ctrl_c_interrupts_is_finished_before_the_next(monkeypatch, where):
     def interrupt(*_):
         raise KeyboardInterrupt
