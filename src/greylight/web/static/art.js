@@ -1,8 +1,9 @@
 // The art panel. It shows what the host says and sends what the artist asks; it decides nothing.
 // Only `textContent` and `value` are set: names and prompts come from users.
 
-import { identity, POST, route } from "./identity.js";
-import { element, press, write } from "./panels.js";
+import { identity } from "./identity.js";
+import { element, make, press, write } from "./panels.js";
+import { POST, route } from "./routes.js";
 
 const SLIDER_GAP_MS = 40;
 const MAX_UPLOAD_MB = 32; // as in limits.py; a browser would not read the refusal of a larger one
@@ -114,7 +115,7 @@ export class Art {
     for (const [name, title] of Object.entries(styles)) {
       let button = [...list.children].find(({ value }) => value === name);
       if (!button) {
-        button = Object.assign(document.createElement("button"), { value: name, textContent: title });
+        button = make("button", { value: name }, title);
         button.addEventListener("click", () => this.#send("restyle", { style: name }));
         list.append(button);
       }

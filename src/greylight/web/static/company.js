@@ -1,9 +1,7 @@
 // Playing with others: the scoreboard, this player's name, the invitation and saving.
 // Only `textContent` and `value` are set: names come from strangers.
 
-import { element, press, toast, write } from "./panels.js";
-
-const make = (tag, textContent) => Object.assign(document.createElement(tag), { textContent });
+import { element, make, press, toast, write } from "./panels.js";
 
 export class Company {
   #send;
@@ -93,13 +91,10 @@ export class Company {
   }
 
   #row({ name, color, score, deaths }) {
-    const [row, who, swatch] = [make("tr", ""), make("th", ""), make("i", "")];
-    swatch.className = "swatch";
+    const swatch = make("i", { className: "swatch" });
     swatch.style.background = color;
-    who.scope = "row";
-    who.append(swatch, make("bdi", name));
-    row.classList.toggle("own", name === this.#player);
-    row.append(who, make("td", score), make("td", deaths));
-    return row;
+    const who = make("th", { scope: "row" }, swatch, make("bdi", {}, name));
+    const counts = [score, deaths].map((textContent) => make("td", { textContent }));
+    return make("tr", { className: name === this.#player ? "own" : "" }, who, ...counts);
   }
 }

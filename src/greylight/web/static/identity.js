@@ -81,11 +81,3 @@ export const identity = {
     addEventListener("hashchange", () => takeHostSecret() && act());
   },
 };
-
-/** Under the page's own policy, no referrer, some browsers would send no true Origin either. */
-export const POST = { method: "POST", referrerPolicy: "strict-origin" };
-
-/** One of the host's routes, with the key. */
-export function route(path, query = {}) {
-  return new URL(`${path}?${new URLSearchParams({ key, ...query })}`, location.href);
-}

@@ -1,12 +1,9 @@
 // The WebSocket to the host, kept open for as long as the page is. `protocol.py` is the other end.
 
-import { POST, route } from "./identity.js";
+import { CLOSE_ENDED, FIRST_RETRY_MS, LAST_RETRY_MS, openSocket, refusalAt } from "./routes.js";
 
-const FIRST_RETRY_MS = 250;
-const LAST_RETRY_MS = 3000;
 const SILENCE_MS = 15000; // the host pings every second, so the network has gone
 const CLOSE_REPLACED = 4001;
-const CLOSE_ENDED = 4002;
 
 export class Link {
   #on;
@@ -32,9 +29,7 @@ export class Link {
   /** Connect, in place of any connection that there is. */
   open() {
     this.#drop();
-    const address = route("play");
-    address.protocol = address.protocol.replace("http", "ws");
-    const socket = (this.#socket = new WebSocket(address));
+    const socket = (this.#socket = openSocket("play"));
     let wasOpen = false;
     let decoded = Promise.resolve(); // pictures take turns, whatever their codec
     socket.binaryType = "arraybuffer";
@@ -77,10 +72,9 @@ export class Link {
   }
 
   async #askWhy() {
-    const signal = AbortSignal.timeout(SILENCE_MS);
-    const answer = await fetch(route("check"), { ...POST, signal }).catch(() => null);
+    const refusal = await refusalAt("check", SILENCE_MS);
     if (this.#socket) return;
-    if (answer?.status === 403) this.#on.refused(await answer.text());
+    if (refusal !== null) this.#on.refused(refusal);
     else this.#retry("");
   }
 

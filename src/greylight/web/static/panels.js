@@ -9,6 +9,12 @@ export const element = (id) => document.getElementById(id);
 let timed = { view: "", frameTimes: [] };
 let toastTimer;
 
+export function make(tag, properties = {}, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children.filter(Boolean));
+  return made;
+}
+
 export function write(id, text) {
   if (element(id).textContent !== text) element(id).textContent = text;
 }
@@ -62,8 +68,7 @@ export function showLevel(name) {
 export function showWarnings(warnings) {
   const list = element("warning-list");
   if (warnings.join() === [...list.children].map((item) => item.textContent).join()) return;
-  const item = (textContent) => Object.assign(document.createElement("li"), { textContent });
-  list.replaceChildren(...warnings.map(item));
+  list.replaceChildren(...warnings.map((text) => make("li", {}, text)));
   write("warning-count", warnings.length === 1 ? "1 warning" : `${warnings.length} warnings`);
   element("warnings").hidden = !warnings.length;
   element("warnings").open = true;

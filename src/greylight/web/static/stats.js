@@ -1,13 +1,12 @@
 // The stats overlay: what each stage of the host's frames costs, against the budget.
 
-import { element, press, write } from "./panels.js";
+import { element, make, press, write } from "./panels.js";
 
 const RATE_MS = 1000; // pictures are counted over this long
 const PLOTTED = 90; // frames, as in pacer.py
 const HEADROOM = 1.5; // the plot's top, over the budget or the usual frame, whichever is more
 const OFTEN = { 1: "every frame", 2: "every 2nd frame", 3: "every 3rd frame" };
 
-const make = (tag, fields) => Object.assign(document.createElement(tag), fields);
 const milliseconds = (ms) => ms.toFixed(ms < 100 ? 1 : 0);
 
 export class Stats {
@@ -66,11 +65,8 @@ function showStages(stages) {
   const row = ([name, ms]) => {
     const bar = make("i");
     bar.style.width = `${(100 * ms) / longest}%`;
-    const cells = [make("th", { scope: "row", textContent: name }), make("td"), make("td", { textContent: milliseconds(ms) })];
-    cells[1].append(bar);
-    const line = make("tr", { className: ms ? "" : "idle" });
-    line.append(...cells);
-    return line;
+    const cells = [make("th", { scope: "row" }, name), make("td", {}, bar), make("td", {}, milliseconds(ms))];
+    return make("tr", { className: ms ? "" : "idle" }, ...cells);
   };
   element("stats-stages").replaceChildren(...Object.entries(stages).map(row));
 }

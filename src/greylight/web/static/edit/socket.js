@@ -1,11 +1,9 @@
 // The editor's WebSocket, kept open for as long as the page is. `editor/protocol.py` is the other end.
 
-import { identity, POST, key, route } from "../identity.js";
+import { identity } from "../identity.js";
+import { CLOSE_ENDED, FIRST_RETRY_MS, LAST_RETRY_MS, openSocket, refusalAt } from "../routes.js";
 
-const FIRST_RETRY_MS = 250;
-const LAST_RETRY_MS = 3000;
 const PART_BYTES = 8000;
-const CLOSE_ENDED = 4002;
 const CLOSE_NOT_HOST = 4003;
 const PULSE_MS = 5000;
 const SILENT_PULSES = 4; // with a question asked at each, the network has gone
@@ -42,9 +40,7 @@ export class Socket {
   }
 
   open() {
-    const address = route("socket");
-    address.protocol = address.protocol.replace("http", "ws");
-    const socket = (this.#socket = new WebSocket(address));
+    const socket = (this.#socket = openSocket("socket"));
     this.#silence = 0;
     socket.onopen = () => this.send("hello", { host: identity.host, page: PAGE });
     socket.onmessage = ({ data }) => {
@@ -71,12 +67,8 @@ export class Socket {
       return this.#on.barred(
         "Only the host can edit. Open the link that Greylight printed, with its #host= part.",
       );
-    // A browser does not say why a WebSocket was refused.
-    const check = new URL(`../check?${new URLSearchParams({ key })}`, location.href);
-    const answer = await fetch(check, { ...POST, signal: AbortSignal.timeout(PULSE_MS) }).catch(
-      () => null,
-    );
-    if (answer?.status === 403) return this.#on.barred(await answer.text());
+    const refusal = await refusalAt("../check", PULSE_MS);
+    if (refusal !== null) return this.#on.barred(refusal);
     setTimeout(() => this.open(), this.#retryMs);
     this.#retryMs = Math.min(this.#retryMs * 2, LAST_RETRY_MS);
   }

@@ -13,7 +13,7 @@ const THINNEST_M = 0.1;
 const FACING = -0.9; // the cosine between two walls that a link can join, at most
 
 /** Null if the room is no link. */
-export function linkOf(plan, room) {
+function linkOf(plan, room) {
   if (room?.outline.length !== 4 || room.parent || room.children.length || room.isStairs)
     return null;
   const isCorner = (point) => room.ring.some((corner) => g.meets(corner, point));

@@ -5,7 +5,7 @@ import * as g from "./geometry.js";
 import { added, amended, fresh, freeName, ID, mapped, namesIn, patched } from "./level.js";
 import { familyOf, HEIGHT_M, isDoorway, landingAt, planOf } from "./plan.js";
 
-export const RISER_M = 0.2;
+const RISER_M = 0.2;
 export const HEADROOM_M = 2;
 const PLATFORM_M = 0.25; // low enough to walk onto, high enough to be seen
 const SLOPE = 0.5; // of a flight that has no landing to aim for

@@ -2,15 +2,9 @@
 
 import { ICONS } from "../icons.js";
 
-export { element, write } from "../../panels.js";
+export { element, make, write } from "../../panels.js";
 
 const SVG = "http://www.w3.org/2000/svg";
-
-export function make(tag, properties = {}, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children.filter(Boolean));
-  return made;
-}
 
 export function icon(name) {
   const [svg, path] = ["svg", "path"].map((tag) => document.createElementNS(SVG, tag));

@@ -65,7 +65,7 @@ export function drawSnap(pen, { point, on, guides = [] }) {
 }
 
 /** Badges, lamps last, then shapes from the smallest. A trigger is held by its badge or its edge. */
-export function thingsAt({ shown, camera }, point, isWanted = () => true) {
+function thingsAt({ shown, camera }, point, isWanted = () => true) {
   const [radius, reach] = [(badgeRadius(camera) + 2) / camera.scale, 4 / camera.scale];
   const near = shown.filter(
     (thing) => g.boxesMeet(g.grown(thing.box, radius), [...point, ...point]) && isWanted(thing),
