@@ -92,6 +92,7 @@ def test_a_guest_on_this_very_computer_cannot_save_and_learns_no_path(tmp_path, 
     monkeypatch.chdir(tmp_path)
     level = replace(gl.load_level(TWO_ROOMS), notes=(Note("warning", "/home/ada/a.png is bad"),))
     with hosted(flat, lambda: level) as server, joined(server.url) as host:
+        host.picture()  # or the guest may be in play before the host is
         claims = {"host": server.keys.key, "nearby": True}
         with joined(server.invitation, claims) as guest:
             guest.picture()
