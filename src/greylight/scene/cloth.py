@@ -29,7 +29,7 @@ class Cloth:
 
 
 def _bytes(*channels: Array) -> Array:
-    return np.round(np.stack(channels, -1)).clip(0, 255).astype(np.uint8)
+    return np.stack([np.round(own).clip(0, 255).astype(np.uint8) for own in channels], -1)
 
 
 def _other_tinting(lightness: Array, pieces: Array | None) -> Array:
@@ -48,8 +48,9 @@ def _other_tinting(lightness: Array, pieces: Array | None) -> Array:
 
 
 def cloth_of(maps: Maps, cavities: bool = True) -> Cloth:
-    stack = np.dstack([maps.albedo, maps.roughness, maps.metallic, maps.height, maps.slope])
-    planes = resized(np.moveaxis(stack, -1, 0), SIDE, SIDE)
+    colours, slope = (np.moveaxis(own, -1, 0) for own in (maps.albedo, maps.slope))
+    planes = np.array([*colours, maps.roughness, maps.metallic, maps.height, *slope])
+    planes = resized(planes, SIDE, SIDE)
     albedo, (roughness, metallic, height, right, up) = planes[:3].clip(1e-4, 1), planes[3:]
     lightness = np.log(albedo.mean(0) + 0.01)
     # No light hint is fine enough to see into a joint, so its own shade is folded in here.
