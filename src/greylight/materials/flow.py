@@ -105,7 +105,7 @@ class Flow:
     """The trained network, from a folder of weights or else the shipped ones."""
 
     def __init__(self, folder: str | os.PathLike[str] | None = None) -> None:
-        self._network = Network("materials", INPUT_NAMES, folder)
+        self._network = Network("materials", INPUT_NAMES, folder, spins=False)  # beside play
         try:
             card = msgspec.json.decode(self._network.notes.get("greylight", ""), type=Card)
         except msgspec.DecodeError:

@@ -42,11 +42,12 @@ class Network:
 
     def __init__(
         self, name: str | Path, inputs: Sequence[str] | None,
-        folder: str | os.PathLike[str] | None, threads: int = MOST_THREADS,
+        folder: str | os.PathLike[str] | None, threads: int = MOST_THREADS, spins: bool = True,
     ) -> None:  # fmt: skip
         """`name` is one of ours, or the `Path` of any file.
 
-        Without `inputs`, call `expect` once the notes have said what they are.
+        Without `inputs`, call `expect` once the notes have said what they are. Threads that spin
+        between layers are quicker on free cores, and waste those that other work wants.
         """
         import onnxruntime
 
@@ -58,6 +59,7 @@ class Network:
         options.log_severity_level = 4
         # Threads that spun on after a run would take the cores that the rasteriser needs next.
         options.add_session_config_entry("session.force_spinning_stop", "1")
+        options.add_session_config_entry("session.intra_op.allow_spinning", str(int(spins)))
         present = onnxruntime.get_available_providers()
         source = str(name) if isinstance(name, Path) else data  # its weights may lie beside it
         try:
