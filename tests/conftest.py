@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 from pathlib import Path
@@ -27,6 +28,20 @@ def on_a_driver():
 
     with on_driver():
         yield
+
+
+@pytest.fixture
+def coarse(monkeypatch):
+    """Small materials and weathering, at a tenth of the cost, where their detail is not tested."""
+    from greylight.looks import tailor
+    from greylight.scene.charts import SIDES, find_charts
+
+    monkeypatch.setattr(tailor, "SIDE", 128)
+    monkeypatch.setattr(find_charts, "__defaults__", (SIDES[:1],))
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection walks all that torch and the others have imported
 
 
 def pytest_sessionfinish(session):

@@ -22,6 +22,8 @@ def assert_well_exposed(image):
 
 @pytest.mark.parametrize("name", [None, *MESH_LEVELS])
 def test_a_levels_first_view_is_neither_black_nor_blown_out(name, request):
+    if name:
+        request.getfixturevalue("coarse")
     level = gl.load_level(name and request.getfixturevalue("corpus") / "levels" / name)
     world = gl.World(level)
     world.join("ada")
@@ -79,7 +81,7 @@ def test_closing_lets_go_of_the_light_and_its_thread():
     assert cache() is None and threads and not any(thread.is_alive() for thread in threads)
 
 
-def test_every_small_gltf_file_of_the_corpus_shows(corpus):
+def test_every_small_gltf_file_of_the_corpus_shows(corpus, coarse):
     paths = sorted((corpus / "gltf").rglob("*.gl[bt]*"))
     assert len(paths) == 13
     for path in paths:
