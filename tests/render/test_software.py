@@ -128,9 +128,7 @@ def test_a_shader_is_compiled_once_and_again_if_its_file_is_damaged(
         ("industrial", {"style": "sunlit"}),
     ],
 )
-def test_a_whole_frame_is_the_drivers(level, options, request):
-    if level != "alley":  # whose materials other tests have made
-        request.getfixturevalue("coarse")
+def test_a_whole_frame_is_the_drivers(level, options):
     level = gl.load_level(level)
     world = gl.World(level)
     world.join("ada")
